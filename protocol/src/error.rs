@@ -1,0 +1,58 @@
+use std::time::Duration;
+
+/// Why a log could not be read or written. No variant holds a token.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LogError {
+    /// The address cannot be used.
+    #[error("{0}")]
+    Address(String),
+    /// No answer came, or only part of one.
+    #[error("the remote cannot be reached: {0}")]
+    Unreachable(String),
+    /// The token is unknown, revoked, expired or not allowed to write.
+    #[error("the remote refused the token: {0}")]
+    Unauthorized(String),
+    /// The space or database has used up its allowance.
+    #[error("the remote's quota is used up: {0}")]
+    QuotaExceeded(String),
+    /// Too many requests were made.
+    #[error("the remote asks for fewer requests")]
+    RateLimited {
+        /// How long the remote asked us to wait, if it said.
+        retry_after: Option<Duration>,
+    },
+    /// Nothing that keeps a log answers at this address.
+    #[error("there is no log at this address: {0}")]
+    NotFound(String),
+    /// The request broke a rule or a limit of the log.
+    #[error("the remote refused the request: {0}")]
+    Refused(String),
+    /// The log is kept in a format that this release does not know.
+    #[error("the log has format {0}, which is newer than this release")]
+    NewerFormat(u32),
+    /// The remote or its storage failed, or its answer made no sense.
+    #[error("the remote failed: {0}")]
+    Failed(String),
+}
+
+impl LogError {
+    /// What the user can do about it.
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Self::Address(_) | Self::NotFound(_) => {
+                "check the address, and set it with `waybook sync init URL --token TOKEN`"
+            }
+            Self::Unreachable(_) => "check the network and the server; changes are kept until then",
+            Self::Unauthorized(_) => {
+                "get a new token, and set it with `waybook sync init URL --token TOKEN`"
+            }
+            Self::QuotaExceeded(_) => "raise the quota, or free room with `waybook erase --trash`",
+            Self::RateLimited { .. } => "wait; sync slows down by itself",
+            Self::NewerFormat(_) => "upgrade Waybook on this device",
+            Self::Refused(_) | Self::Failed(_) => {
+                "look at the server's log; changes are kept until it works again"
+            }
+        }
+    }
+}

@@ -1,0 +1,198 @@
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use libsql::OpenFlags;
+use pollster::block_on;
+
+use crate::{Connection, Error, Result, params};
+
+/// Writers queue on the file lock. This only covers waiting for readers, and for recovery.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// One connection to a database file. Any number may be open, in any number of processes.
+pub struct Database {
+    // Closing checkpoints, so the connection is declared, and thus dropped, before the lock.
+    connection: Connection,
+    lock: Option<File>,
+    path: PathBuf,
+}
+
+impl Database {
+    /// Opens or creates a database in write-ahead mode. A commit is on disk when it returns.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut lock_path = path.as_os_str().to_owned();
+        lock_path.push(".lock");
+        let lock = File::options().create(true).truncate(false).write(true).open(lock_path);
+        let lock = lock.map_err(|error| open_error(path, error))?;
+        let mut database = Self::connect(path, OpenFlags::default(), Some(lock))?;
+        database.connection.execute_script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        let mode = database.connection.value::<String>("PRAGMA journal_mode", params![]);
+        if !mode.is_ok_and(|mode| mode == "wal") {
+            database.locked(|sql| sql.execute("PRAGMA journal_mode = WAL", params![]))?;
+        }
+        Ok(database)
+    }
+
+    /// Opens a database that exists, for reading only.
+    pub fn open_read_only(path: &Path) -> Result<Self> {
+        Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY, None)
+    }
+
+    fn connect(path: &Path, flags: OpenFlags, lock: Option<File>) -> Result<Self> {
+        // An absolute path cannot be mistaken for `:memory:` or a `file:` address.
+        let path = std::path::absolute(path).map_err(|error| open_error(path, error))?;
+        let connection = block_on(libsql::Builder::new_local(&path).flags(flags).build())
+            .and_then(|database| database.connect())
+            .map_err(|error| open_error(&path, error))?;
+        connection.busy_timeout(BUSY_TIMEOUT).map_err(Error::from_libsql)?;
+        Ok(Self { connection: Connection::new(connection), lock, path })
+    }
+
+    /// Runs `work` on one consistent snapshot. It must not write.
+    pub fn read<T, E: From<Error>>(
+        &mut self,
+        work: impl FnOnce(&Connection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        transaction(&self.connection, "BEGIN", work)
+    }
+
+    /// Runs `work` in a write transaction, which commits if it succeeds.
+    pub fn write<T, E: From<Error>>(
+        &mut self,
+        work: impl FnOnce(&Connection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.locked(|sql| transaction(sql, "BEGIN IMMEDIATE", work))
+    }
+
+    /// Runs `work` under the write lock but outside a transaction, as `VACUUM` and pragmas need.
+    pub fn locked<T, E: From<Error>>(
+        &mut self,
+        work: impl FnOnce(&Connection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let lock = self.lock.as_ref().ok_or_else(|| open_error(&self.path, "it is read-only"))?;
+        lock.lock().map_err(|error| open_error(&self.path, error))?;
+        let _unlock = Unlock(lock);
+        work(&self.connection)
+    }
+
+    /// Empties the write-ahead log into the file. Returns false if a reader stood in the way.
+    pub fn checkpoint(&mut self) -> Result<bool> {
+        self.locked(|sql| sql.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", params![]))
+            .map(|busy| !busy)
+    }
+
+    /// Writes a consistent copy to a new or empty file, while others go on writing.
+    pub fn copy_to(&mut self, target: &Path) -> Result<()> {
+        let absolute = std::path::absolute(target).map_err(|error| open_error(target, error))?;
+        let name = absolute.to_str().ok_or_else(|| open_error(target, "its name is not UTF-8"))?;
+        self.connection.execute("VACUUM INTO ?", params![name])?;
+        // SQLite does not flush the copy.
+        let copy = File::options().write(true).open(target);
+        copy.and_then(|file| file.sync_all()).map_err(|error| open_error(target, error))
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if let Some(lock) = &self.lock {
+            // Released when the file closes. If it cannot be had, closing is still the best course.
+            let _ = lock.lock();
+        }
+    }
+}
+
+fn transaction<T, E: From<Error>>(
+    connection: &Connection,
+    begin: &str,
+    work: impl FnOnce(&Connection) -> Result<T, E>,
+) -> Result<T, E> {
+    connection.execute(begin, params![])?;
+    let _rollback = RollbackUnlessEnded(connection);
+    let value = work(connection)?;
+    connection.execute("COMMIT", params![])?;
+    Ok(value)
+}
+
+/// A guard, so that a panic also leaves the connection usable.
+struct RollbackUnlessEnded<'a>(&'a Connection);
+
+impl Drop for RollbackUnlessEnded<'_> {
+    fn drop(&mut self) {
+        if self.0.in_transaction() {
+            let _ = self.0.execute("ROLLBACK", params![]);
+        }
+    }
+}
+
+struct Unlock<'a>(&'a File);
+
+impl Drop for Unlock<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+fn open_error(path: &Path, reason: impl ToString) -> Error {
+    Error::Open { path: path.into(), reason: reason.to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn database(folder: &tempfile::TempDir) -> Database {
+        let mut database = Database::open(&folder.path().join("test.db")).unwrap();
+        database.write(|sql| sql.execute_script("CREATE TABLE IF NOT EXISTS t (v)")).unwrap();
+        database
+    }
+
+    fn insert(sql: &Connection, value: impl Into<crate::Value>) -> Result<u64> {
+        sql.execute("INSERT INTO t VALUES (?)", vec![value.into()])
+    }
+
+    #[test]
+    fn a_statement_run_again_takes_its_new_parameters_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut database = database(&folder);
+        let texts = ["one", "", "nul\0inside"];
+        for text in texts {
+            database.write(|sql| insert(sql, text)).unwrap();
+        }
+        let stored = database.read(|sql| sql.column::<String>("SELECT v FROM t", params![]));
+        assert_eq!(stored.unwrap(), texts);
+    }
+
+    #[test]
+    fn a_wrong_type_or_parameter_count_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut database = database(&folder);
+        assert_eq!(database.read(|sql| sql.value::<f64>("SELECT 2", params![])).unwrap(), 2.0);
+        assert!(database.read(|sql| sql.value::<i64>("SELECT 'two'", params![])).is_err());
+        assert!(database.read(|sql| sql.value::<Option<i64>>("SELECT ?", params![])).is_err());
+        let not_utf8 = "SELECT CAST(x'ff' AS TEXT)";
+        assert!(database.read(|sql| sql.value::<String>(not_utf8, params![])).is_err());
+    }
+
+    #[test]
+    fn a_panic_rolls_back_and_releases_the_lock() {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut first, mut second) = (database(&folder), database(&folder));
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            first.write::<(), Error>(|sql| panic!("after inserting {} row", insert(sql, 1)?))
+        }));
+        assert!(outcome.is_err());
+        second.write(|sql| insert(sql, 2)).unwrap();
+        assert_eq!(first.read(|sql| sql.column::<i64>("SELECT v FROM t", params![])).unwrap(), [2]);
+    }
+
+    #[test]
+    fn a_write_holds_the_file_lock() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut database = database(&folder);
+        let lock = File::open(folder.path().join("test.db.lock")).unwrap();
+        assert!(database.write(|_| Ok::<_, Error>(lock.try_lock().is_err())).unwrap());
+        assert!(lock.try_lock().is_ok());
+        lock.unlock().unwrap();
+    }
+}
