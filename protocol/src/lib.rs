@@ -1,10 +1,43 @@
 //! The log through which Waybook replicas sync. It sees only sealed bytes.
+//!
+//! A device needs [`connect`] and the [`Log`] that it returns. A server also needs [`Store`], which
+//! runs the SQL that a device would run on Turso, and the messages in [`wire`].
 
+mod address;
 mod error;
+mod executor;
+mod file;
+mod hrana;
+mod http;
 mod log;
+mod rules;
+mod server_log;
+mod store;
+pub mod wire;
 
+use std::time::Duration;
+
+pub use address::Address;
 pub use error::LogError;
+pub use http::http_client;
 pub use log::{
-    Appended, Entry, EntryId, Log, MAX_BODY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark, NewEntry,
-    Page, RecordId,
+    Appended, Entry, EntryId, Log, MAX_BODY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark,
+    NewEntry, Page, RecordId,
 };
+pub use store::{DEFAULT_SPACE, Grant, SqlLog, Store, TokenHash};
+
+/// Prepares to use the log at `address`, without touching the network.
+///
+/// `timeout` bounds each request, on top of a wait's patience. An empty token is not sent. The log
+/// blocks, so it must be made, used and dropped outside async code.
+pub fn connect(
+    address: &Address,
+    token: &str,
+    timeout: Duration,
+) -> Result<Box<dyn Log>, LogError> {
+    Ok(if address.is_turso() {
+        Box::new(Store::on_turso(address, token, timeout)?.log(DEFAULT_SPACE, u64::MAX))
+    } else {
+        Box::new(server_log::ServerLog(http::Remote::new(address, token, timeout)?))
+    })
+}

@@ -1,1 +1,3 @@
-fn main(){}
+//! The sync server for Waybook.
+
+fn main() {}
