@@ -92,11 +92,9 @@ impl Remote {
 
     /// Makes text from the remote fit to show: short, on one line and without the token.
     pub(crate) fn quote(&self, text: &str) -> String {
-        let is_bidi_control = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let mut text = words.replace(|c: char| c.is_control() || is_bidi_control(c), "");
-        if !self.token.is_empty() {
-            text = text.replace(&self.token, "[token]");
+        let (mut text, token) = (plain_line(text), plain_line(&self.token));
+        if !token.is_empty() {
+            text = text.replace(&token, "[token]");
         }
         match text.char_indices().nth(MAX_QUOTED_CHARS) {
             Some((end, _)) => format!("{}…", &text[..end]),
@@ -148,10 +146,16 @@ fn authorization(token: &str) -> Result<HeaderMap, LogError> {
     if token.is_empty() {
         return Ok(HeaderMap::new());
     }
-    let mut value = HeaderValue::try_from(format!("Bearer {token}"))
+    let mut value = HeaderValue::from_bytes(format!("Bearer {token}").as_bytes())
         .map_err(|_| LogError::Unauthorized("a token cannot hold control characters".into()))?;
     value.set_sensitive(true);
     Ok(HeaderMap::from_iter([(AUTHORIZATION, value)]))
+}
+
+fn plain_line(text: &str) -> String {
+    let is_bidi_control = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.replace(|c: char| c.is_control() || is_bidi_control(c), "")
 }
 
 /// The outer errors only say that a request failed. The innermost says why.

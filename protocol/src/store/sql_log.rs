@@ -183,3 +183,31 @@ fn mark_in(mut rows: Rows) -> Result<Option<Mark>, LogError> {
 fn entry_in(mut row: Row) -> Result<Entry, LogError> {
     Ok(Entry { position: row.take(0)?, record: RecordId(row.take(1)?), body: row.take(2)? })
 }
+
+#[cfg(test)]
+mod tests {
+    use waybook_sql::{Database, Value};
+
+    use super::*;
+
+    /// Turso bills every row that a statement visits.
+    #[test]
+    fn no_statement_walks_through_a_whole_space() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log.db");
+        SqlLog::open_file(&path).unwrap();
+        let mut database = Database::open(&path).unwrap();
+        for (statement, params) in
+            [(HEAD, 1), (ENTRY_ID, 2), (PAGE, 4), (MOVE_HEAD, 5), (CHARGE, 4), (COUNT_REPLACED, 2)]
+        {
+            let explain = format!("EXPLAIN QUERY PLAN {statement}");
+            let plan: Vec<String> = database
+                .read(|sql| sql.rows(&explain, vec![Value::Null; params], |row| row.get(3)))
+                .unwrap();
+            let on_table = |step: &&String| step.contains(" waybook_") || step.contains(" old");
+            let by_key = |step: &String| step.contains("=? AND") || step.contains("(name=?)");
+            let steps: Vec<_> = plan.iter().filter(on_table).collect();
+            assert!(!steps.is_empty() && steps.into_iter().all(by_key), "{plan:#?}");
+        }
+    }
+}
