@@ -1,0 +1,124 @@
+//! The HTTP API, which [`wire`] describes.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::http::HeaderMap;
+use axum::http::header::CONTENT_TYPE;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use serde::de::DeserializeOwned;
+use waybook_protocol::{Appended, Log, wire};
+
+use super::access::{Caller, bearer};
+use super::refusal::Refusal;
+use super::transfers::Outgoing;
+use super::{App, blocking, body, news};
+
+const HEALTH_PATH: &str = "/healthz";
+const METRICS_PATH: &str = "/metrics";
+/// Ample for a read or a wait.
+const SMALL_REQUEST_BYTES: usize = 1024;
+/// A body may take this many idle timeouts to arrive, which lets a full append use a slow link.
+const UPLOAD_TIMEOUTS: u32 = 4;
+
+type Shared = State<Arc<App>>;
+
+pub(super) fn router(app: &Arc<App>) -> Router {
+    Router::new()
+        .route(wire::READ_PATH, post(read))
+        .route(wire::APPEND_PATH, post(append))
+        .route(wire::WAIT_PATH, post(wait))
+        .route(HEALTH_PATH, get(async || "ok\n"))
+        .route(METRICS_PATH, get(metrics))
+        .fallback(async || Refusal::NoSuchPath)
+        .layer(from_fn_with_state(app.clone(), observe))
+        .with_state(app.clone())
+}
+
+async fn read(State(app): Shared, headers: HeaderMap, body: Body) -> Result<Response, Refusal> {
+    let (caller, body) = admit(&app, &headers, body).await?;
+    let wire::Read { after, witness } = receive(&app, body, SMALL_REQUEST_BYTES).await?;
+    let turn = app.transfers.wait_for_turn(&caller.allowance.transfers).await?;
+    let page = blocking(move || {
+        let page = app.log(&caller.space).read(after, witness)?;
+        Ok(Outgoing { bytes: wire::encode(&page)?, _turn: turn })
+    });
+    Ok(answer(Bytes::from_owner(page.await?)))
+}
+
+async fn append(State(app): Shared, headers: HeaderMap, body: Body) -> Result<Response, Refusal> {
+    let (caller, body) = admit(&app, &headers, body).await?;
+    let turn = app.transfers.wait_for_turn(&caller.allowance.transfers).await?;
+    let wire::Append { head, entries } = receive(&app, body, wire::MAX_REQUEST_BYTES).await?;
+    let outcome = blocking(move || {
+        let _turn = turn;
+        let outcome = app.log(&caller.space).append(head, &entries)?;
+        if let Appended::Accepted(_) = outcome {
+            app.news.ring(&caller.space);
+            app.metrics.count_appended(entries.len());
+        }
+        wire::encode(&outcome)
+    });
+    Ok(answer(outcome.await?))
+}
+
+async fn wait(State(app): Shared, headers: HeaderMap, body: Body) -> Result<Response, Refusal> {
+    let (caller, body) = admit(&app, &headers, body).await?;
+    let wire::Wait { head, patience } = receive(&app, body, SMALL_REQUEST_BYTES).await?;
+    tokio::select! {
+        news = news::wait(&app, &caller.space, head, patience.min(wire::MAX_PATIENCE)) => {
+            Ok(answer(wire::encode(&news?)?))
+        }
+        () = app.stopped() => Err(Refusal::Stopping),
+    }
+}
+
+async fn metrics(State(app): Shared, headers: HeaderMap) -> Result<Response, Refusal> {
+    let token = app.metrics_token.ok_or(Refusal::NoSuchPath)?;
+    if bearer(&headers) != Some(token) {
+        return Err(Refusal::BadToken);
+    }
+    let text = app.metrics.render(app.news.waiters());
+    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4")], text).into_response())
+}
+
+async fn admit(app: &App, headers: &HeaderMap, body: Body) -> Result<(Caller, Body), Refusal> {
+    match app.gate.admit(headers).await {
+        Ok(caller) => Ok((caller, body)),
+        Err(refusal) => {
+            body::discard(body).await;
+            Err(refusal)
+        }
+    }
+}
+
+async fn receive<T: DeserializeOwned>(app: &App, body: Body, limit: usize) -> Result<T, Refusal> {
+    body::decode(body, limit, app.idle_timeout() * UPLOAD_TIMEOUTS).await
+}
+
+fn answer(bytes: impl Into<Body>) -> Response {
+    ([(CONTENT_TYPE, wire::CONTENT_TYPE)], bytes.into()).into_response()
+}
+
+/// Counts and logs a request under a name of ours, since its path could hold anything.
+async fn observe(State(app): Shared, request: Request, next: Next) -> Response {
+    let operation = match request.uri().path() {
+        wire::READ_PATH => "read",
+        wire::APPEND_PATH => "append",
+        wire::WAIT_PATH => "wait",
+        HEALTH_PATH => "health",
+        METRICS_PATH => "metrics",
+        _ => "other",
+    };
+    let started = Instant::now();
+    let response = next.run(request).await;
+    let (status, took) = (response.status().as_u16(), started.elapsed());
+    app.metrics.count_request(operation, status, took);
+    tracing::debug!(operation, status, seconds = took.as_secs_f64(), "answered");
+    response
+}
