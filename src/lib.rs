@@ -1,0 +1,50 @@
+//! One memory for all of a person's AI agents, on all of their machines.
+//!
+//! [`Replica`] is the one handle that every front end calls. The library never prints, reads no
+//! settings from the environment, and blocks: async code calls it on a thread that may.
+//!
+//! ```
+//! use waybook_core::{NewMemory, Options, Replica, Search};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! let replica = Replica::open(Options::new(folder.path()))?;
+//! replica.store(NewMemory::new("The ferry leaves at six"))?;
+//!
+//! let found = replica.search(&Search::new("when do ferries leave?"))?;
+//! assert_eq!(found.hits[0].memory.content, "The ferry leaves at six");
+//! # Ok::<(), waybook_core::Error>(())
+//! ```
+
+mod ambient;
+mod embed;
+mod error;
+mod files;
+mod graph;
+mod model;
+mod progress;
+mod record;
+mod replica;
+mod search;
+mod store;
+mod sync;
+#[cfg(test)]
+mod testing;
+mod text;
+mod transfer;
+
+pub use embed::ModelOptions;
+pub use error::{Error, Result};
+pub use graph::{Changes, Node, Subgraph, Viewpoint};
+pub use model::{
+    Calendar, Filter, Key, Link, Memory, Metadata, NewLink, NewMemory, Rating, State, TagMatch,
+    Tags, Time, TimeWindow, Update, Verdict, limits,
+};
+pub use progress::Progress;
+pub use replica::{
+    Background, Erased, Health, Listing, Options, Page, Quality, QualityReport, Replica, Similar,
+    Statistics, Stored, Unlink, Versions,
+};
+pub use search::{Found, Hit, Mode, ScoreParts, Search};
+pub use store::Counts;
+pub use sync::{Invite, SyncFailure, SyncReport, SyncStatus, Verification};
+pub use transfer::{ImportReport, Rejection};

@@ -1,0 +1,129 @@
+//! Turns text into vectors with a real model. Without one there are no vectors, never made-up ones.
+
+mod download;
+mod encoder;
+mod engine;
+mod models;
+mod passages;
+mod reranker;
+mod runtime;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub(crate) use encoder::Encoder;
+use models::ModelFiles;
+use parking_lot::Mutex;
+pub(crate) use passages::sentences;
+pub(crate) use reranker::Reranker;
+
+use crate::model::ModelId;
+use crate::{Error, Progress, Result};
+
+/// Which model to use, and where to find or put it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ModelOptions {
+    /// A model's name on Hugging Face, or a folder with an ONNX model and its `tokenizer.json`.
+    pub name: String,
+    /// Where downloads are kept. Several processes may fill it at once.
+    pub cache: PathBuf,
+    /// The address of Hugging Face, or of a mirror.
+    pub hub: String,
+    /// The ONNX Runtime library to use, instead of looking for one.
+    pub runtime: Option<PathBuf>,
+}
+
+impl ModelOptions {
+    /// The model that is used unless another is named.
+    pub const DEFAULT_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
+
+    /// The default model, kept in `cache`.
+    pub fn new(cache: impl Into<PathBuf>) -> Self {
+        let (name, hub) = (Self::DEFAULT_MODEL.into(), "https://huggingface.co".into());
+        Self { name, cache: cache.into(), hub, runtime: None }
+    }
+
+    /// Fetches the model and its runtime where they are missing. Needs no replica.
+    pub fn pull(&self, progress: &dyn Progress) -> Result<()> {
+        ModelFiles::embedder(self)?.fetch(self, progress)?;
+        runtime::fetch(self, progress)
+    }
+}
+
+/// Loads the models when they are first needed, and knows why if it cannot.
+pub(crate) struct Embedder {
+    options: Option<ModelOptions>,
+    encoder: Mutex<Option<Arc<Encoder>>>,
+    reranker: Mutex<Option<Arc<Reranker>>>,
+    is_downloading: AtomicBool,
+    download_failure: Mutex<Option<String>>,
+}
+
+impl Embedder {
+    pub(crate) fn new(options: Option<ModelOptions>) -> Self {
+        let (encoder, reranker, is_downloading, download_failure) = Default::default();
+        Self { options, encoder, reranker, is_downloading, download_failure }
+    }
+
+    fn options(&self) -> Result<&ModelOptions> {
+        self.options.as_ref().ok_or_else(|| Error::Model("no model is set".into()))
+    }
+
+    pub(crate) fn if_loaded(&self) -> Option<Arc<Encoder>> {
+        self.encoder.try_lock()?.clone()
+    }
+
+    /// The model's id, if that is known without waiting for the model to load.
+    pub(crate) fn known_id(&self) -> Option<ModelId> {
+        let pinned = || ModelFiles::embedder(self.options.as_ref()?).ok()?.pinned_id();
+        self.if_loaded().map(|encoder| encoder.id()).or_else(pinned)
+    }
+
+    /// Waits for a model that is on disk to load. Never waits for a download.
+    pub(crate) fn encoder(&self) -> Result<Arc<Encoder>> {
+        let mut loaded = self.encoder.lock();
+        if let Some(encoder) = &*loaded {
+            return Ok(Arc::clone(encoder));
+        }
+        let encoder = self.load_another().map_err(|error| self.explain(error))?;
+        Ok(Arc::clone(loaded.insert(Arc::new(encoder))))
+    }
+
+    /// Loads a copy of the model, for a thread of its own.
+    pub(crate) fn load_another(&self) -> Result<Encoder> {
+        Encoder::load(&ModelFiles::embedder(self.options()?)?, self.options()?)
+    }
+
+    /// Fetches the cross-encoder at its first use.
+    pub(crate) fn reranker(&self, progress: &dyn Progress) -> Result<Arc<Reranker>> {
+        let mut loaded = self.reranker.lock();
+        if let Some(reranker) = &*loaded {
+            return Ok(Arc::clone(reranker));
+        }
+        let files = ModelFiles::reranker(self.options()?);
+        files.fetch(self.options()?, progress)?;
+        Ok(Arc::clone(loaded.insert(Arc::new(Reranker::load(&files, self.options()?)?))))
+    }
+
+    pub(crate) fn pull(&self, progress: &dyn Progress) -> Result<()> {
+        let options = self.options()?;
+        self.is_downloading.store(true, Ordering::Relaxed);
+        let outcome = options.pull(progress);
+        *self.download_failure.lock() = outcome.as_ref().err().map(Error::to_string);
+        self.is_downloading.store(false, Ordering::Relaxed);
+        outcome
+    }
+
+    fn explain(&self, error: Error) -> Error {
+        if self.is_downloading.load(Ordering::Relaxed) {
+            return Error::Model("the model is still being downloaded".into());
+        }
+        Error::Model(self.download_failure.lock().clone().unwrap_or_else(|| error.to_string()))
+    }
+}
+
+fn model_error(what: &str, reason: impl std::fmt::Display) -> Error {
+    Error::Model(format!("{what}: {reason}"))
+}

@@ -1,0 +1,156 @@
+use std::path::{Path, PathBuf};
+
+use waybook_protocol::LogError;
+
+use crate::model::Key;
+
+/// The result of a library call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. No variant holds a token or a key.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument cannot be used.
+    #[error("{argument}: {problem}")]
+    Invalid {
+        /// The argument's name.
+        argument: &'static str,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// Something is past one of the [`limits`](crate::limits).
+    #[error("{what} is too large: the limit is {limit}")]
+    TooLarge {
+        /// What is too large.
+        what: &'static str,
+        /// The limit, with its unit.
+        limit: String,
+    },
+    /// No memory has this key, or a key that starts with it.
+    #[error("memory not found: {0}")]
+    NotFound(String),
+    /// Several keys start with this text.
+    #[error("several memories have a key that starts with {0}")]
+    Ambiguous(String),
+    /// The text is already stored.
+    #[error("Duplicate content detected (exact match): it is stored as {0}")]
+    Duplicate(Key),
+    /// The memory is in the trash.
+    #[error("memory {0} is already deleted")]
+    Trashed(Key),
+    /// A later release wrote this, so it was left untouched.
+    #[error("{what} has format {found}, which is newer than this release")]
+    NewerFormat {
+        /// What was being read.
+        what: &'static str,
+        /// Its format version.
+        found: u64,
+    },
+    /// Stored data cannot be understood.
+    #[error("{0}")]
+    Damaged(String),
+    /// A file is not what it was taken for.
+    #[error("{}: {problem}", path.display())]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A file or folder cannot be read or written.
+    #[error("{}: {reason}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        reason: std::io::Error,
+    },
+    /// The disk is full. The write was rolled back.
+    #[error("the disk is full")]
+    DiskFull,
+    /// A database failed.
+    #[error("{0}")]
+    Database(String),
+    /// The model or its runtime cannot be had, loaded or run.
+    #[error("{0}")]
+    Model(String),
+    /// The remote log failed.
+    #[error(transparent)]
+    Remote(#[from] LogError),
+    /// Sync has not been set up.
+    #[error("sync is not set up")]
+    NoRemote,
+    /// The log is sealed with a key that this device lacks.
+    #[error(
+        "the log is sealed with another key: it was rekeyed, or another device set it up. \
+         Nothing was uploaded"
+    )]
+    WrongKey,
+    /// A round of sync ended with work left.
+    #[error("sync did not finish: {0}")]
+    Unfinished(String),
+    /// The caller stopped the job. What it had finished is kept.
+    #[error("cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    /// The next step for the user, where the message does not already imply it.
+    pub fn remedy(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::NotFound(_) => "search or list to find its key",
+            Self::Ambiguous(_) => "give more of the key",
+            Self::Duplicate(_) => "update that memory to change its tags or metadata",
+            Self::Trashed(_) => "restore it to use it again",
+            Self::NewerFormat { .. } => "upgrade Waybook on this device",
+            Self::Damaged(_) => "restore a backup, or join sync again in a new home",
+            Self::DiskFull => "free some space and try again; what was stored before is safe",
+            Self::Model(_) => "run `waybook model pull`",
+            Self::Remote(error) => error.remedy(),
+            Self::NoRemote => "run `waybook sync init URL --token TOKEN`, or `waybook sync join`",
+            Self::WrongKey => {
+                "join again: run `waybook sync invite` on a device that syncs, and give the \
+                 invite to `waybook sync join` here"
+            }
+            Self::Unfinished(_) => "`waybook sync status` says what waits, and why",
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn invalid(argument: &'static str, problem: impl Into<String>) -> Self {
+        Self::Invalid { argument, problem: problem.into() }
+    }
+
+    pub(crate) fn unreadable(path: &Path, problem: impl ToString) -> Self {
+        Self::Unreadable { path: path.into(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn damaged(what: &str, reason: impl std::fmt::Display) -> Self {
+        Self::Damaged(format!("{what} is damaged: {reason}"))
+    }
+}
+
+impl From<waybook_sql::Error> for Error {
+    fn from(error: waybook_sql::Error) -> Self {
+        match error {
+            waybook_sql::Error::DiskFull => Self::DiskFull,
+            waybook_sql::Error::Damaged(_) => Self::Damaged(error.to_string()),
+            _ => Self::Database(error.to_string()),
+        }
+    }
+}
+
+/// Names the file in an I/O error.
+pub(crate) trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> AtPath<T> for std::io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|reason| match reason.kind() {
+            std::io::ErrorKind::StorageFull => Error::DiskFull,
+            _ => Error::Io { path: path.into(), reason },
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! Files that are private, land whole, or serve as locks.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use crate::Result;
+use crate::error::AtPath;
+
+/// Creates a folder, and any missing parents, that only the user can enter.
+pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+        builder.mode(0o700);
+        // An empty folder was made for us. One that is in use is its owner's business.
+        if path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            let private =
+                |it: std::fs::Metadata| PermissionsExt::from_mode(it.permissions().mode() & 0o700);
+            let _ = path.metadata().and_then(|it| std::fs::set_permissions(path, private(it)));
+        }
+    }
+    builder.recursive(true).create(path).at(path)
+}
+
+/// Creates an empty file that only the user can read, unless it exists.
+pub(crate) fn touch_private(path: &Path) -> Result<()> {
+    // Closing a file drops the process's POSIX locks on it, so an open database is never reopened.
+    if path.exists() { Ok(()) } else { open_private(path).map(drop) }
+}
+
+fn open_private(path: &Path) -> Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).truncate(false).write(true).open(path).at(path)
+}
+
+/// Replaces `path` with what `fill` writes, all at once or not at all. The file is private.
+pub(crate) fn write_atomically<T>(
+    path: &Path,
+    fill: impl FnOnce(&mut NamedTempFile) -> Result<T>,
+) -> Result<T> {
+    let absolute = std::path::absolute(path).at(path)?;
+    let folder = absolute.parent().unwrap_or(&absolute);
+    let mut file = NamedTempFile::new_in(folder).map_err(|error| error.kind().into()).at(path)?;
+    let value = fill(&mut file)?;
+    file.as_file().sync_all().at(path)?;
+    file.persist(path).map_err(|failure| failure.error).at(path)?;
+    #[cfg(unix)]
+    File::open(folder).and_then(|folder| folder.sync_all()).at(folder)?;
+    Ok(value)
+}
+
+/// Excludes other processes and threads until it is dropped, or its process dies.
+pub(crate) struct FileLock(File);
+
+impl FileLock {
+    pub(crate) fn acquire(path: &Path) -> Result<Self> {
+        let file = open_private(path)?;
+        file.lock().at(path)?;
+        Ok(Self(file))
+    }
+
+    pub(crate) fn try_acquire(path: &Path) -> Result<Option<Self>> {
+        let file = open_private(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).at(path),
+        }
+    }
+}
+
+impl Drop for FileLock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that is being spawned still shares the handle.
+        let _ = self.0.unlock();
+    }
+}

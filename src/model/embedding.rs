@@ -1,0 +1,70 @@
+//! Vectors as they are stored and synced.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// The start of the SHA-256 of a model's file. Vectors compare only within one model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ModelId(pub(crate) [u8; 8]);
+
+/// A unit vector in 16-bit fixed point: half the size of floats, and within 0.00002 of them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Vector(#[serde(with = "serde_bytes")] Vec<u8>);
+
+impl Vector {
+    pub(crate) const ONE: f32 = i16::MAX as f32;
+
+    pub(crate) fn from_unit(components: &[f32]) -> Self {
+        let fixed = components.iter().map(|component| (component * Self::ONE).round() as i16);
+        Self(fixed.flat_map(i16::to_le_bytes).collect())
+    }
+
+    pub(crate) fn fixed(&self) -> impl ExactSizeIterator<Item = i16> + Clone {
+        self.0.as_chunks().0.iter().map(|bytes| i16::from_le_bytes(*bytes))
+    }
+
+    pub(crate) fn components(&self) -> impl ExactSizeIterator<Item = f32> {
+        self.fixed().map(|fixed| f32::from(fixed) / Self::ONE)
+    }
+
+    pub(crate) fn dot(&self, other: &[f32]) -> f32 {
+        self.components().zip(other).map(|(a, b)| a * b).sum()
+    }
+}
+
+/// A few sentences of a memory, and their meaning.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Passage {
+    /// Bytes of the content. Empty for the title.
+    pub(crate) span: Range<usize>,
+    pub(crate) vector: Vector,
+}
+
+/// All the vectors that one model made of one memory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Embedding {
+    pub(crate) model: ModelId,
+    /// Of the text that was embedded, since twins' texts and titles can differ.
+    pub(crate) text_digest: [u8; 8],
+    pub(crate) passages: Vec<Passage>,
+}
+
+impl Embedding {
+    pub(crate) fn digest_of(title: Option<&str>, content: &str) -> [u8; 8] {
+        use sha2::{Digest, Sha256};
+        let hash = Sha256::new().chain_update(title.unwrap_or("")).chain_update([0]);
+        let hash = hash.chain_update(content).finalize();
+        std::array::from_fn(|index| hash[index])
+    }
+
+    /// The direction of the whole text: the mean of its passages, at unit length.
+    pub(crate) fn centroid(&self) -> Vec<f32> {
+        let mut sum = vec![0.0; self.passages.first().map_or(0, |it| it.vector.fixed().len())];
+        for passage in &self.passages {
+            sum.iter_mut().zip(passage.vector.components()).for_each(|(sum, part)| *sum += part);
+        }
+        let length = sum.iter().map(|part| part * part).sum::<f32>().sqrt().max(f32::EPSILON);
+        sum.iter().map(|part| part / length).collect()
+    }
+}

@@ -1,0 +1,44 @@
+use crate::model::{Tags, Time, TimeWindow};
+
+/// Selects memories. All of its parts must hold, and the default selects everything.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Tags to have. `untagged` also selects memories with none.
+    pub tags: Tags,
+    /// Whether one of the tags is enough.
+    pub tag_match: TagMatch,
+    /// The type to have.
+    pub memory_type: Option<String>,
+    /// The `project` in the metadata.
+    pub project: Option<String>,
+    /// The `store` in the metadata. Memories without one are in the store `default`.
+    pub store: Option<String>,
+    /// The `agent_id` in the metadata.
+    pub agent_id: Option<String>,
+    /// When they were created.
+    pub created: TimeWindow,
+    /// Selects those that have been neither created nor found since this time.
+    pub unused_since: Option<Time>,
+}
+
+/// How many of a filter's tags a memory needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TagMatch {
+    /// At least one.
+    #[default]
+    Any,
+    /// Every one.
+    All,
+}
+
+impl Filter {
+    /// The store of memories that name none.
+    pub const DEFAULT_STORE: &str = "default";
+
+    /// Whether it says nothing that would keep a delete from taking everything.
+    pub(crate) fn is_unrestricted(&self) -> bool {
+        let store = self.store.clone().filter(|store| store != Self::DEFAULT_STORE);
+        Self { tag_match: TagMatch::Any, store, ..self.clone() } == Self::default()
+    }
+}

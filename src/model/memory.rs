@@ -1,0 +1,214 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Result;
+use crate::model::{Key, Tags, Time, limits};
+
+/// Free-form JSON. Devices merge it by top-level key.
+pub type Metadata = serde_json::Map<String, Value>;
+
+/// One remembered text, with all that is known about it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Memory {
+    /// Its content hash, or the id that it was imported with.
+    #[serde(rename = "content_hash")]
+    pub key: Key,
+    /// The text. It never changes: a rewrite makes a successor.
+    pub content: String,
+    /// Sorted.
+    pub tags: Vec<String>,
+    /// Any word. Only imported memories lack one.
+    pub memory_type: Option<String>,
+    /// Holds `project`, among whatever else the caller gave.
+    pub metadata: Metadata,
+    /// When it was first stored on any device.
+    pub created_at: Time,
+    /// When it was last edited.
+    pub updated_at: Time,
+    /// The memories that replace it. More than one is a conflict.
+    pub superseded_by: Vec<Key>,
+    /// Since when it has been hidden from default search.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub archived_at: Option<Time>,
+    /// Since when it has been in the trash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trashed_at: Option<Time>,
+    /// Ratings from all devices, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ratings: Vec<Rating>,
+    /// Roughly the last day on which a search on any device returned it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_used: Option<Time>,
+    /// For a summary, the memories that it quotes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Key>,
+}
+
+/// Where a memory can be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// Everywhere.
+    Live,
+    /// Everywhere but in default search.
+    Archived,
+    /// Only in the trash.
+    Trashed,
+}
+
+/// Someone's opinion of a memory.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rating {
+    /// When it was given.
+    pub at: Time,
+    /// The opinion.
+    pub verdict: Verdict,
+    /// The reason, if one was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<String>,
+}
+
+/// Thumbs down, neither, or thumbs up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Rating -1.
+    Down = -1,
+    /// Rating 0.
+    Neutral = 0,
+    /// Rating 1.
+    Up = 1,
+}
+
+impl Verdict {
+    /// The verdict of a rating of -1, 0 or 1.
+    pub fn from_rating(rating: i64) -> Option<Self> {
+        [Self::Down, Self::Neutral, Self::Up].into_iter().find(|&verdict| verdict as i64 == rating)
+    }
+}
+
+impl Memory {
+    pub(crate) const DEFAULT_TYPE: &str = "note";
+    pub(crate) const UNRATED_QUALITY: f64 = 0.5;
+
+    pub(crate) fn new(key: Key, content: String, created_at: Time) -> Self {
+        Self {
+            key,
+            content,
+            tags: Vec::new(),
+            memory_type: None,
+            metadata: Metadata::new(),
+            created_at,
+            updated_at: created_at,
+            superseded_by: Vec::new(),
+            archived_at: None,
+            trashed_at: None,
+            ratings: Vec::new(),
+            last_used: None,
+            sources: Vec::new(),
+        }
+    }
+
+    /// Where it can be seen.
+    pub fn state(&self) -> State {
+        match (self.trashed_at, self.archived_at) {
+            (Some(_), _) => State::Trashed,
+            (None, Some(_)) => State::Archived,
+            (None, None) => State::Live,
+        }
+    }
+
+    /// The project that it belongs to.
+    pub fn project(&self) -> Option<&str> {
+        self.metadata_text("project")
+    }
+
+    /// Its title, which is searched like its text.
+    pub fn title(&self) -> Option<&str> {
+        self.metadata_text("title")
+    }
+
+    /// Its quality from 0 to 1, by the latest rating.
+    pub fn quality(&self) -> f64 {
+        match self.verdict() {
+            Some(Verdict::Up) => 0.9,
+            Some(Verdict::Down) => 0.25,
+            Some(Verdict::Neutral) | None => Self::UNRATED_QUALITY,
+        }
+    }
+
+    pub(crate) fn verdict(&self) -> Option<Verdict> {
+        self.ratings.last().map(|rating| rating.verdict)
+    }
+
+    /// Neither deleted nor replaced, though perhaps archived.
+    pub(crate) fn is_current(&self) -> bool {
+        self.trashed_at.is_none() && self.superseded_by.is_empty()
+    }
+
+    pub(crate) fn metadata_text(&self, name: &str) -> Option<&str> {
+        self.metadata.get(name)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn check_limits(&self) -> Result<()> {
+        let type_bytes = self.memory_type.as_ref().map_or(0, String::len);
+        limits::check_bytes("the key", self.key.as_str().len(), limits::NAME_BYTES)?;
+        limits::check_bytes("content", self.content.len(), limits::CONTENT_BYTES)?;
+        limits::check_bytes("memory_type", type_bytes, limits::NAME_BYTES)?;
+        limits::check_tags(&self.tags)?;
+        limits::check_metadata(&self.metadata)
+    }
+}
+
+/// A text to store.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct NewMemory {
+    /// The text.
+    pub content: String,
+    /// Its tags.
+    pub tags: Tags,
+    /// Its type, `note` by default.
+    pub memory_type: Option<String>,
+    /// Anything else, such as `project`.
+    pub metadata: Metadata,
+    /// The key, or the start of the key, of a memory that this one replaces.
+    pub supersedes: Option<String>,
+}
+
+impl NewMemory {
+    /// A plain note.
+    pub fn new(content: impl Into<String>) -> Self {
+        Self { content: content.into(), ..Self::default() }
+    }
+}
+
+/// Changes to a memory. What is left at its default stays as it is.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Update {
+    /// A new text. It makes a successor, which gets the other changes.
+    pub content: Option<String>,
+    /// Why the text changed, noted on the old version.
+    pub reason: Option<String>,
+    /// All the tags that it should have.
+    pub tags: Option<Tags>,
+    /// Tags to add.
+    pub add_tags: Tags,
+    /// Tags to remove.
+    pub remove_tags: Tags,
+    /// A new type.
+    pub memory_type: Option<String>,
+    /// Keys to set. The others stay.
+    pub metadata: Metadata,
+    /// Metadata keys to remove.
+    pub remove_metadata: Vec<String>,
+    /// A new creation time.
+    pub created_at: Option<Time>,
+    /// Whether to hide it from default search.
+    pub archived: Option<bool>,
+    /// Whether it is in the trash.
+    pub deleted: Option<bool>,
+}

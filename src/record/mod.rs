@@ -1,0 +1,144 @@
+//! The unit that replicates: a random id, a key, a fixed body and a document of what can change.
+//!
+//! Merging is commutative, associative and idempotent, so records may arrive in any order, and
+//! any number of times.
+
+mod document;
+mod encoding;
+mod link;
+mod memory;
+#[cfg(test)]
+mod tests;
+mod twins;
+
+use document::Document;
+pub(crate) use link::LinkEditor;
+pub(crate) use memory::MemoryEditor;
+use serde::{Deserialize, Serialize};
+pub(crate) use twins::{Item, Twins};
+pub(crate) use waybook_protocol::RecordId;
+
+use crate::model::Key;
+use crate::{Error, Result};
+
+/// Equal for two copies of a record exactly when they hold the same.
+pub(crate) type Digest = [u8; 16];
+
+#[derive(Clone)]
+pub(crate) struct Record {
+    pub(crate) id: RecordId,
+    pub(crate) state: RecordState,
+}
+
+#[derive(Clone)]
+pub(crate) enum RecordState {
+    Present(Box<Contents>),
+    /// A tombstone, which is kept forever.
+    Erased(Erasure),
+}
+
+#[derive(Clone)]
+pub(crate) struct Contents {
+    pub(crate) key: Key,
+    body: Body,
+    document: Document,
+}
+
+/// What never changes. The order of variants and fields is part of the record format.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Body {
+    Memory { content: String },
+    Link { from: Key, to: Key, link_type: String },
+}
+
+/// Memories and links have separate keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Memory = 0,
+    Link = 1,
+}
+
+/// Why a record was erased. The order of variants is part of the record format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Erasure {
+    /// It held something of another erased record.
+    Secondary,
+    /// The user asked.
+    Primary,
+}
+
+/// Makes a record's fate depend on another's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tie {
+    /// The other's document was merged into this one.
+    Twin = 0,
+    /// This one links or quotes the other.
+    Source = 1,
+}
+
+impl Erasure {
+    /// A secondary tombstone spares further twins, which never held what the user erased.
+    pub(crate) fn spreads_along(self, tie: Tie) -> bool {
+        self == Self::Primary || tie == Tie::Source
+    }
+}
+
+impl Contents {
+    pub(crate) fn kind(&self) -> Kind {
+        match self.body {
+            Body::Memory { .. } => Kind::Memory,
+            Body::Link { .. } => Kind::Link,
+        }
+    }
+}
+
+impl Record {
+    pub(crate) fn tombstone(id: RecordId, erasure: Erasure) -> Self {
+        Self { id, state: RecordState::Erased(erasure) }
+    }
+
+    /// Merges two copies of one record. Erasure wins over everything.
+    pub(crate) fn merge(self, other: Self) -> Result<Self> {
+        use RecordState::{Erased, Present};
+        let state = match (self.state, other.state) {
+            (Erased(ours), Erased(theirs)) => Erased(ours.max(theirs)),
+            (Erased(erasure), Present(_)) | (Present(_), Erased(erasure)) => Erased(erasure),
+            (Present(mut ours), Present(theirs)) => {
+                if (&ours.key, &ours.body) != (&theirs.key, &theirs.body) {
+                    return Err(Error::damaged("a record", "its copies have different bodies"));
+                }
+                ours.document.merge(theirs.document)?;
+                Present(ours)
+            }
+        };
+        Ok(Self { id: self.id, state })
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        match &self.state {
+            RecordState::Present(contents) => contents.document.digest(),
+            RecordState::Erased(erasure) => [*erasure as u8; 16],
+        }
+    }
+
+    pub(crate) fn contents(&self) -> Option<&Contents> {
+        match &self.state {
+            RecordState::Present(contents) => Some(contents),
+            RecordState::Erased(_) => None,
+        }
+    }
+
+    pub(crate) fn erasure(&self) -> Option<Erasure> {
+        match self.state {
+            RecordState::Present(_) => None,
+            RecordState::Erased(erasure) => Some(erasure),
+        }
+    }
+
+    /// The other records with which this one is erased.
+    pub(crate) fn ties(&self) -> Vec<(RecordId, Tie)> {
+        let mut ties = self.contents().map_or_else(Vec::new, |it| twins::ties(&it.document));
+        ties.retain(|(other, _)| *other != self.id);
+        ties
+    }
+}

@@ -1,0 +1,128 @@
+//! What a long-running process does between calls.
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::Replica;
+use super::embedding::Job;
+use crate::files::FileLock;
+use crate::store::Revision;
+use crate::{Error, Progress, Result};
+
+/// How often to look for memories that another process or device left without vectors.
+const EMBED_EVERY: Duration = Duration::from_millis(500);
+const SAVE_USES_EVERY: Duration = Duration::from_secs(10);
+const RETRY_MODEL_AFTER: Duration = Duration::from_secs(60);
+
+/// A thread that waits for the network is not worth holding up an exit for.
+const STOP_PATIENCE: Duration = Duration::from_secs(1);
+
+/// Keeps a replica embedded and in sync until it is dropped.
+pub struct Background {
+    replica: Replica,
+    stop: Arc<Stop>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+/// Tells background threads to end, and lets them sleep until then.
+#[derive(Default)]
+pub(super) struct Stop {
+    is_set: Mutex<bool>,
+    changed: Condvar,
+}
+
+impl Stop {
+    /// Sleeps, and returns whether to go on.
+    pub(super) fn sleep(&self, duration: Duration) -> bool {
+        let mut is_set = self.is_set.lock();
+        self.changed.wait_while_for(&mut is_set, |is_set| !*is_set, duration);
+        !*is_set
+    }
+}
+
+impl Progress for Stop {
+    fn is_cancelled(&self) -> bool {
+        *self.is_set.lock()
+    }
+}
+
+impl Replica {
+    /// Starts to load or fetch the model, fill in missing vectors, and sync. It returns at once.
+    pub fn run_in_background(&self) -> Background {
+        let stop = Arc::<Stop>::default();
+        let duties: &[fn(&Self, &Stop)] =
+            &[Self::keep_embedded, Self::keep_synced, Self::keep_house];
+        let spawn = |&duty: &fn(&Self, &Stop)| {
+            let (replica, stop) = (self.clone(), Arc::clone(&stop));
+            std::thread::spawn(move || duty(&replica, &stop))
+        };
+        Background { replica: self.clone(), threads: duties.iter().map(spawn).collect(), stop }
+    }
+
+    fn keep_embedded(&self, stop: &Stop) {
+        let mut embedded_up_to = 0;
+        let mut pause = Duration::ZERO;
+        while self.0.options.model.is_some() && stop.sleep(pause) {
+            pause = match self.embed_news(&mut embedded_up_to, stop) {
+                Ok(()) | Err(Error::Cancelled) => EMBED_EVERY,
+                Err(error) => {
+                    tracing::warn!("searching by keywords only: {error}");
+                    RETRY_MODEL_AFTER
+                }
+            };
+        }
+    }
+
+    fn embed_news(&self, embedded_up_to: &mut Revision, stop: &Stop) -> Result<()> {
+        let encoder = self.warm_encoder().or_else(|_| {
+            tracing::info!("fetching the model; searching by keywords until it is here");
+            self.pull_model(stop).and_then(|()| self.warm_encoder())
+        })?;
+        let missing = || {
+            let since = *embedded_up_to;
+            self.storage().read(|db| Ok((db.unembedded(encoder.id(), since)?, db.revision()?)))
+        };
+        let (ids, revision) = missing()?;
+        if !ids.is_empty() {
+            // Several processes would all embed the same memories.
+            let name = format!("embed-{}.lock", hex::encode(encoder.id().0));
+            let Some(_lock) = FileLock::try_acquire(&self.folder().join(name))? else {
+                return Ok(());
+            };
+            self.embed(&encoder, &Job::new(&missing()?.0, stop))?;
+        }
+        *embedded_up_to = revision;
+        Ok(())
+    }
+
+    fn keep_house(&self, stop: &Stop) {
+        // Scrubbing finishes an erasure that a crash interrupted.
+        let mut outcome = self.storage().scrub();
+        loop {
+            if let Err(error) = outcome {
+                tracing::warn!("housekeeping failed: {error}");
+            }
+            if !stop.sleep(SAVE_USES_EVERY) {
+                return;
+            }
+            outcome = self.0.save_uses();
+        }
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        *self.stop.is_set.lock() = true;
+        self.stop.changed.notify_all();
+        let deadline = Instant::now() + STOP_PATIENCE;
+        while !self.threads.iter().all(JoinHandle::is_finished) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        if let Err(error) = self.replica.0.save_uses() {
+            tracing::warn!("use counts were not saved: {error}");
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Gives memories their vectors: at once where that is quick, and otherwise later.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::Replica;
+use crate::embed::Encoder;
+use crate::model::Embedding;
+use crate::store::MemoryId;
+use crate::{Error, Progress, Result};
+
+/// A longer text would keep its caller waiting for seconds.
+const AT_ONCE_BYTES: usize = 64 << 10;
+
+/// Memories embedded between two commits.
+const BATCH: usize = 32;
+
+/// Each further thread loads its own model, which only pays for a large job.
+const MEMORIES_PER_THREAD: usize = 100;
+const MAX_THREADS: usize = 4;
+
+impl Replica {
+    /// Fetches the model and its runtime where they are missing.
+    pub fn pull_model(&self, progress: &dyn Progress) -> Result<()> {
+        self.0.embedder.pull(progress)
+    }
+
+    /// Makes every memory searchable by meaning, on several threads. Returns how many were not.
+    pub fn embed_missing(&self, progress: &dyn Progress) -> Result<usize> {
+        let embedder = &self.0.embedder;
+        let model = embedder.known_id().map_or_else(|| embedder.encoder().map(|it| it.id()), Ok)?;
+        let ids = self.storage().read(|db| db.unembedded(model, 0))?;
+        if ids.is_empty() {
+            return Ok(0);
+        }
+        let encoder = embedder.encoder()?;
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let helpers = (ids.len() / MEMORIES_PER_THREAD).min(cores.min(MAX_THREADS) - 1);
+        let job = Job::new(&ids, progress);
+        std::thread::scope(|scope| {
+            let help = || self.embed(&embedder.load_another()?, &job);
+            let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(help)).collect();
+            let outcome = self.embed(&encoder, &job);
+            let join = |helper: std::thread::ScopedJoinHandle<'_, _>| {
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            helpers.into_iter().try_for_each(join).and(outcome)
+        })?;
+        Ok(ids.len())
+    }
+
+    pub(super) fn embed_at_once(&self, title: Option<&str>, content: &str) -> Result<Embedding> {
+        if content.len() > AT_ONCE_BYTES {
+            return Err(Error::Model("the text is long, so it is embedded afterwards".into()));
+        }
+        self.warm_encoder()?.embed(title, content, &())
+    }
+
+    /// The model, which loads while the search index does, since a caller needs both.
+    pub(super) fn warm_encoder(&self) -> Result<std::sync::Arc<Encoder>> {
+        self.0.searcher.warm_encoder(self.storage(), &self.0.embedder)
+    }
+
+    /// Takes batches from `job` until it is done.
+    pub(super) fn embed(&self, encoder: &Encoder, job: &Job<'_>) -> Result<()> {
+        while let Some(ids) = job.ids.chunks(BATCH).nth(job.next.fetch_add(1, Ordering::Relaxed)) {
+            let mut embedded = Vec::new();
+            for memory in self.storage().read(|db| db.memories_by_id(ids))? {
+                let embedding = encoder.embed(memory.title(), &memory.content, job.progress)?;
+                embedded.push((memory.key, embedding));
+            }
+            self.storage()
+                .write(|tx| embedded.iter().try_for_each(|(key, it)| tx.put_embedding(key, it)))?;
+            let done = job.done.fetch_add(ids.len(), Ordering::Relaxed) + ids.len();
+            job.progress.step("Embedding", done, Some(job.ids.len()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Memories to embed, shared among threads.
+pub(super) struct Job<'a> {
+    ids: &'a [MemoryId],
+    progress: &'a dyn Progress,
+    next: AtomicUsize,
+    done: AtomicUsize,
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn new(ids: &'a [MemoryId], progress: &'a dyn Progress) -> Self {
+        Self { ids, progress, next: 0.into(), done: 0.into() }
+    }
+}

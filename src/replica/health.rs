@@ -1,0 +1,77 @@
+//! What a replica holds, and how it is doing.
+
+use serde::Serialize;
+
+use super::Replica;
+use crate::Result;
+use crate::store::Counts;
+use crate::sync::SyncStatus;
+
+/// The state of a replica, its model and its sync.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Health {
+    /// How much it holds.
+    pub counts: Counts,
+    /// The size of its file.
+    pub size_bytes: u64,
+    /// The embedding model's name or folder.
+    pub model: Option<String>,
+    /// Why search goes by keywords alone, if it does.
+    pub keywords_only: Option<String>,
+    /// Memories that have no vectors of this model yet.
+    pub unembedded: usize,
+    /// What waits to be synced, and why.
+    pub sync: SyncStatus,
+}
+
+/// This process's caches, since it started.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Queries whose vector was remembered.
+    pub query_hits: u64,
+    /// Queries for which the model ran.
+    pub query_misses: u64,
+    /// Times that the search index was up to date.
+    pub index_hits: u64,
+    /// Times that it had to read changes from the replica.
+    pub index_misses: u64,
+    /// The vectors in it.
+    pub index_vectors: usize,
+    /// Their size.
+    pub index_bytes: usize,
+}
+
+impl Replica {
+    /// Reports on the replica. It waits for a model that is on disk to load, but for no network.
+    pub fn health(&self) -> Result<Health> {
+        let encoder = self.0.embedder.encoder();
+        let sync = self.sync_status()?;
+        self.storage().read(|db| {
+            let counts = db.counts()?;
+            let unembedded = match self.0.embedder.known_id() {
+                Some(model) => db.unembedded(model, 0)?.len(),
+                None => counts.memories,
+            };
+            let model = self.0.options.model.as_ref().map(|model| model.name.clone());
+            let keywords_only = encoder.err().map(|error| error.to_string());
+            let size_bytes = db.size_in_bytes()?;
+            Ok(Health { counts, size_bytes, model, keywords_only, unembedded, sync })
+        })
+    }
+
+    /// Reports on this process's caches.
+    pub fn statistics(&self) -> Statistics {
+        let (queries, index) = self.0.searcher.cache_counts();
+        let (index_vectors, index_bytes) = self.0.searcher.index_size();
+        Statistics {
+            query_hits: queries.hits,
+            query_misses: queries.misses,
+            index_hits: index.hits,
+            index_misses: index.misses,
+            index_vectors,
+            index_bytes,
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Syncs in the background, in one process per replica.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use waybook_protocol::LogError;
+
+use super::Replica;
+use super::background::Stop;
+use super::syncing::Connection;
+use crate::files::FileLock;
+use crate::sync::{self, Keyring, Remote};
+use crate::{Error, Progress, Result};
+
+/// How often to look whether sync was set up or changed, or the syncing process has ended.
+const LOOK_AROUND_EVERY: Duration = Duration::from_millis(500);
+/// How often to look for local changes, which any process may have made.
+const LOOK_FOR_CHANGES_EVERY: Duration = Duration::from_millis(100);
+/// Below the idle limit of common proxies.
+const LONG_POLL: Duration = Duration::from_secs(25);
+
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE_OFFLINE: Duration = Duration::from_secs(15);
+/// For failures that need a person, such as a revoked token.
+const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+
+type Settings = (Keyring, Remote);
+
+impl Replica {
+    pub(super) fn keep_synced(&self, stop: &Stop) {
+        let mut pause = Duration::ZERO;
+        while stop.sleep(pause) {
+            pause = LOOK_AROUND_EVERY;
+            if let Ok(settings) = self.sync_settings()
+                && let Ok(Some(_lead)) =
+                    FileLock::try_acquire(&self.folder().join("sync-lead.lock"))
+            {
+                Leader { replica: self, stop, settings, failures: 0 }.run();
+            }
+        }
+    }
+}
+
+/// The process that syncs, for as long as the settings stay the same.
+struct Leader<'a> {
+    replica: &'a Replica,
+    stop: &'a Stop,
+    settings: Settings,
+    failures: u32,
+}
+
+impl Leader<'_> {
+    fn run(&mut self) {
+        while let Err(error) = self.follow_log() {
+            if !self.is_wanted() {
+                return;
+            }
+            if self.failures == 0 {
+                tracing::warn!("sync failed, and will be tried again: {error}");
+            }
+            let _ = sync::note_outcome(self.replica.storage(), Some(&error), false);
+            let [jitter] = self.replica.storage().ambient().random();
+            let resume_at = Instant::now() + pause_after(&error, self.failures, jitter);
+            self.failures += 1;
+            while let Some(left) = resume_at.checked_duration_since(Instant::now()) {
+                if !self.stop.sleep(left.min(LOOK_AROUND_EVERY)) || !self.is_wanted() {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Runs a round whenever there is news on either side, until one fails.
+    fn follow_log(&mut self) -> Result<()> {
+        let store = self.replica.storage();
+        let connection = Arc::new(Connection::open(&self.settings)?);
+        self.replica.retry_set_aside(&connection)?;
+        self.replica.round(&connection, self.stop)?;
+
+        let mut news = self.listen(&connection)?;
+        let mut looked_around = Instant::now();
+        while !self.stop.is_cancelled() {
+            if looked_around.elapsed() > LOOK_AROUND_EVERY {
+                if !self.is_wanted() {
+                    break;
+                }
+                looked_around = Instant::now();
+            }
+            match news.recv_timeout(LOOK_FOR_CHANGES_EVERY) {
+                Err(RecvTimeoutError::Timeout) if !store.read(|db| db.has_pushable())? => {}
+                Err(RecvTimeoutError::Timeout) => self.replica.round(&connection, self.stop)?,
+                heard => {
+                    match heard.unwrap_or(Ok(true))? {
+                        true => self.replica.round(&connection, self.stop)?,
+                        false => sync::note_outcome(store, None, true)?,
+                    }
+                    self.failures = 0;
+                    news = self.listen(&connection)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for news on a thread of its own, so that a push need not wait for the answer.
+    fn listen(&self, connection: &Arc<Connection>) -> Result<Receiver<Result<bool, LogError>>> {
+        let head = self.replica.storage().read(sync::head_seen)?;
+        let (connection, (sender, receiver)) = (Arc::clone(connection), channel());
+        std::thread::spawn(move || sender.send(connection.log.wait(head, LONG_POLL)));
+        Ok(receiver)
+    }
+
+    fn is_wanted(&self) -> bool {
+        !self.stop.is_cancelled()
+            && self.replica.sync_settings().is_ok_and(|it| it == self.settings)
+    }
+}
+
+/// Doubles with each failure, less up to a half, so that devices do not all come back at once.
+fn pause_after(error: &Error, earlier_failures: u32, jitter: u8) -> Duration {
+    let (at_least, at_most) = match error {
+        Error::Remote(LogError::RateLimited { retry_after }) => (*retry_after, LONGEST_PAUSE),
+        Error::Remote(LogError::Unreachable(_) | LogError::Failed(_)) => {
+            (None, LONGEST_PAUSE_OFFLINE)
+        }
+        _ => (None, LONGEST_PAUSE),
+    };
+    let doubled = FIRST_PAUSE.saturating_mul(1 << earlier_failures.min(16)).min(at_most);
+    let pause = doubled.mul_f32(1.0 - f32::from(jitter) / 512.0);
+    pause.max(at_least.unwrap_or_default().min(LONGEST_PAUSE * 30))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pauses_grow_to_a_bound_vary_and_honour_the_remote() {
+        let offline = Error::Remote(LogError::Unreachable(String::new()));
+        let pauses = [0, 1, 2, 99].map(|failures| pause_after(&offline, failures, 0).as_millis());
+        assert_eq!(pauses, [250, 500, 1000, 15_000]);
+        assert!((7_500..7_600).contains(&pause_after(&offline, 99, 255).as_millis()));
+
+        let retry_after = Some(Duration::from_secs(40));
+        let limited = Error::Remote(LogError::RateLimited { retry_after });
+        assert_eq!(Some(pause_after(&limited, 0, 9)), retry_after);
+    }
+}

@@ -1,0 +1,122 @@
+//! The one handle that every front end calls. Each file adds one family of operations.
+
+mod background;
+mod embedding;
+mod health;
+mod links;
+mod live_sync;
+mod quality;
+mod reading;
+mod removal;
+mod syncing;
+#[cfg(test)]
+mod tests;
+mod transfer;
+mod writing;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use background::Background;
+pub use health::{Health, Statistics};
+use jiff::tz::TimeZone;
+pub use links::Unlink;
+use parking_lot::Mutex;
+pub use quality::{Quality, QualityReport};
+pub use reading::{Listing, Page, Versions};
+pub use removal::Erased;
+pub use writing::{Similar, Stored};
+
+use crate::Result;
+use crate::ambient::Ambient;
+use crate::embed::{Embedder, ModelOptions};
+use crate::files::create_private_folder;
+use crate::model::Calendar;
+use crate::search::Searcher;
+use crate::store::{MemoryId, Store, Usage};
+
+const REPLICA_FILE: &str = "replica.db";
+const BACKUPS_FOLDER: &str = "backups";
+
+/// Where a replica lives, and what it works with.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// Holds the replica, its key and its backups. It is made if it is missing.
+    pub folder: PathBuf,
+    /// Without a model, search goes by keywords alone.
+    pub model: Option<ModelOptions>,
+    /// The zone in which dates and expressions such as `yesterday` are read.
+    pub zone: TimeZone,
+    /// A sync token to use instead of the saved one.
+    pub token: Option<String>,
+}
+
+impl Options {
+    /// A replica in `folder`, without a model, in UTC.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), model: None, zone: TimeZone::UTC, token: None }
+    }
+}
+
+/// A machine's full copy of the memory.
+///
+/// Clones share one handle. Any number of threads and processes may use a replica at once, and
+/// each sees the others' writes at its next call. A write is on disk when it returns.
+#[derive(Clone)]
+pub struct Replica(Arc<Shared>);
+
+struct Shared {
+    options: Options,
+    store: Store,
+    embedder: Embedder,
+    searcher: Searcher,
+    /// Kept back, so that a search never waits for the disk.
+    unsaved_uses: Mutex<HashMap<MemoryId, Usage>>,
+}
+
+impl Replica {
+    /// Opens or creates a replica. It loads no model and touches no network.
+    pub fn open(options: Options) -> Result<Self> {
+        Self::open_with(options, Ambient::system())
+    }
+
+    pub(crate) fn open_with(options: Options, ambient: Ambient) -> Result<Self> {
+        let folder = &options.folder;
+        create_private_folder(folder)?;
+        let store = Store::open(&folder.join(REPLICA_FILE), &folder.join(BACKUPS_FOLDER), ambient)?;
+        let embedder = Embedder::new(options.model.clone());
+        let (searcher, unsaved_uses) = Default::default();
+        Ok(Self(Arc::new(Shared { options, store, embedder, searcher, unsaved_uses })))
+    }
+
+    /// Reads users' dates and time expressions, as of now.
+    pub fn calendar(&self) -> Calendar {
+        Calendar::new(self.storage().ambient().now(), self.0.options.zone.clone())
+    }
+
+    /// The folder that holds the replica.
+    pub fn folder(&self) -> &Path {
+        &self.0.options.folder
+    }
+
+    pub(crate) fn storage(&self) -> &Store {
+        &self.0.store
+    }
+}
+
+impl Shared {
+    fn save_uses(&self) -> Result<()> {
+        let uses = std::mem::take(&mut *self.unsaved_uses.lock());
+        if uses.is_empty() { Ok(()) } else { self.store.write(|tx| tx.add_uses(&uses)) }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if let Err(error) = self.save_uses() {
+            tracing::warn!("use counts were not saved: {error}");
+        }
+    }
+}

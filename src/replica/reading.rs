@@ -1,0 +1,112 @@
+//! Getting, listing and searching.
+
+use serde::Serialize;
+
+use super::Replica;
+use crate::graph::versions;
+use crate::model::{Filter, Memory, limits};
+use crate::search::{Context, Found, Search};
+use crate::store::{Label, Usage};
+use crate::{Error, Result};
+
+/// Which memories to list.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Listing {
+    /// Archived and superseded memories are listed like any others.
+    pub filter: Filter,
+    /// Lists the trash instead.
+    pub trash: bool,
+    /// Counting from 1.
+    pub page: usize,
+    /// 20 by default.
+    pub page_size: usize,
+}
+
+impl Default for Listing {
+    fn default() -> Self {
+        Self { filter: Filter::default(), trash: false, page: 1, page_size: 20 }
+    }
+}
+
+/// One page of a list.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Page {
+    /// Newest first.
+    pub memories: Vec<Memory>,
+    /// How many there are on all pages.
+    pub total: usize,
+}
+
+/// A memory's other versions.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Versions {
+    /// Those that it replaced, nearest first.
+    pub earlier: Vec<Memory>,
+    /// Those that replaced it, nearest first.
+    pub later: Vec<Memory>,
+    /// Other current successors of the same text. Deleting or superseding one ends the conflict.
+    pub rivals: Vec<Memory>,
+}
+
+impl Replica {
+    /// The memory with this key, or whose key alone starts with it. It may be in the trash.
+    pub fn get(&self, key: &str) -> Result<Memory> {
+        self.storage().read(|db| db.resolve(key))
+    }
+
+    /// A memory's other versions.
+    pub fn versions(&self, key: &str) -> Result<Versions> {
+        self.storage().read(|db| {
+            let memory = db.resolve(key)?;
+            let (earlier, later) = (versions::earlier(db, &memory)?, versions::later(db, &memory)?);
+            Ok(Versions { earlier, later, rivals: versions::rivals(db, &memory)? })
+        })
+    }
+
+    /// Lists memories, newest first.
+    pub fn list(&self, listing: &Listing) -> Result<Page> {
+        let Some(pages_before) = listing.page.checked_sub(1) else {
+            return Err(Error::invalid("page", "pages count from 1"));
+        };
+        self.0.save_uses_for(&listing.filter)?;
+        let range = (pages_before.saturating_mul(listing.page_size), listing.page_size);
+        self.storage().read(|db| {
+            let (ids, total) = db.select(&listing.filter, listing.trash, range)?;
+            Ok(Page { memories: db.memories_by_id(&ids)?, total })
+        })
+    }
+
+    /// Every tag outside the trash with how many memories have it, commonest first.
+    pub fn tags(&self) -> Result<Vec<(String, usize)>> {
+        self.storage().read(|db| db.label_counts(Label::Tag))
+    }
+
+    /// Searches. Without a model it goes by keywords, and says so in [`Found::keywords_only`].
+    pub fn search(&self, search: &Search) -> Result<Found> {
+        limits::check_bytes("query", search.query.len(), limits::QUERY_BYTES)?;
+        if !(0.0..=1.0).contains(&search.quality_boost) {
+            return Err(Error::invalid("quality_boost", "it must be from 0 to 1"));
+        }
+        self.0.save_uses_for(&search.filter)?;
+        let calendar = self.calendar();
+        let context =
+            Context { store: self.storage(), embedder: &self.0.embedder, calendar: &calendar };
+        let found = self.0.searcher.search(&context, search)?;
+
+        let mut uses = self.0.unsaved_uses.lock();
+        for hit in found.hits.iter().filter(|_| search.counts_as_use) {
+            let count = uses.get(&hit.id).map_or(0, |usage| usage.count) + 1;
+            uses.insert(hit.id, Usage { count, last_at: calendar.now() });
+        }
+        Ok(found)
+    }
+}
+
+impl super::Shared {
+    fn save_uses_for(&self, filter: &Filter) -> Result<()> {
+        if filter.unused_since.is_some() { self.save_uses() } else { Ok(()) }
+    }
+}

@@ -1,0 +1,151 @@
+//! What a process keeps in memory to search: the catalog and the vectors. It follows the replica
+//! by revision, so another process's write costs only the rows that it changed.
+
+use std::collections::HashMap;
+
+use super::Search;
+use super::vectors::Vectors;
+use crate::Result;
+use crate::model::{ModelId, Time};
+use crate::store::{CatalogEntry, Flags, MemoryId, Revision, Snapshot};
+
+/// Past this many changes, sorting anew is quicker than moving each into place.
+const FEW_CHANGES: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Index {
+    revision: Revision,
+    model: Option<ModelId>,
+    /// By id.
+    pub(super) entries: Vec<CatalogEntry>,
+    pub(super) vectors: Vectors,
+    /// The memories outside the trash, oldest first.
+    pub(super) timeline: Vec<u32>,
+    /// The sum of their term counts.
+    total_terms: u64,
+    /// Archived memories, each with a summary that quotes it.
+    summaries: Vec<(MemoryId, MemoryId)>,
+}
+
+/// The memories that one search may find.
+pub(super) struct Scope {
+    /// By id.
+    pub(super) allowed: Vec<bool>,
+    /// Archived memories that are allowed only so that their summary can be found in their place.
+    pub(super) stand_ins: HashMap<MemoryId, MemoryId>,
+}
+
+impl Scope {
+    pub(super) fn ids(&self) -> impl Iterator<Item = MemoryId> {
+        self.allowed.iter().enumerate().filter_map(|(id, &allowed)| allowed.then_some(id))
+    }
+}
+
+impl Index {
+    /// Catches up with the replica. Returns false if there was nothing to do.
+    pub(super) fn refresh(&mut self, db: &Snapshot<'_>, model: Option<ModelId>) -> Result<bool> {
+        let revision = db.revision()?;
+        if (model.is_some() && model != self.model) || revision < self.revision {
+            *self = Self { model, ..Self::default() };
+        }
+        if revision == self.revision {
+            return Ok(false);
+        }
+        let mut changes = Vec::new();
+        db.for_each_entry(self.revision, |id, entry| changes.push((id, entry)))?;
+        let mut freed = HashMap::new();
+        let mut touches_summaries = false;
+        for &(id, entry) in &changes {
+            let before = self.replace(id, entry, changes.len() <= FEW_CHANGES);
+            let summarised = Flags::ARCHIVED.with(Flags::SUMMARY, true);
+            touches_summaries |= [before, entry].iter().any(|it| it.flags.intersects(summarised));
+            freed.extend(
+                Some(self.vectors.release(id)).filter(|it| !it.is_empty()).map(|it| (id, it)),
+            );
+        }
+        if changes.len() > FEW_CHANGES {
+            self.sort_timeline();
+        }
+        drop(changes);
+        if let Some(model) = self.model {
+            db.for_each_embedding(model, self.revision, |id, embedding| {
+                self.vectors.put(id, &embedding, freed.remove(&id).unwrap_or(0..0));
+            })?;
+            self.vectors.recentre_if_due();
+        }
+        if touches_summaries {
+            self.summaries = db.summaries_of_archived()?;
+        }
+        self.revision = revision;
+        Ok(true)
+    }
+
+    pub(super) fn scope(&self, db: &Snapshot<'_>, search: &Search) -> Result<Scope> {
+        let hidden = Flags::DELETED
+            .with(Flags::ARCHIVED, !search.include_archived)
+            .with(Flags::SUPERSEDED, !search.include_superseded);
+        let window = search.filter.created;
+        let passes =
+            |it: &CatalogEntry| !it.flags.intersects(hidden) && window.contains(it.created_at);
+        let mut allowed: Vec<bool> = self.entries.iter().map(passes).collect();
+        db.mask_by_labels(&search.filter, &mut allowed)?;
+        Ok(Scope { allowed, stand_ins: HashMap::new() })
+    }
+
+    /// Lets a summary be found by whatever its archived sources would have been found by.
+    pub(super) fn add_stand_ins(&self, scope: &mut Scope) {
+        let gone = Flags::DELETED.with(Flags::SUPERSEDED, true);
+        for &(source, summary) in &self.summaries {
+            if scope.allowed[summary]
+                && !scope.allowed[source]
+                && !self.entries[source].flags.intersects(gone)
+            {
+                scope.stand_ins.insert(source, summary);
+            }
+        }
+        scope.stand_ins.keys().for_each(|&source| scope.allowed[source] = true);
+    }
+
+    pub(super) fn mean_term_count(&self) -> f32 {
+        (self.total_terms as f32 / self.timeline.len().max(1) as f32).max(1.0)
+    }
+
+    /// Where a memory is on the timeline, or would be.
+    pub(super) fn position(&self, id: MemoryId) -> usize {
+        self.timeline.partition_point(|&other| self.order(other as usize) < self.order(id))
+    }
+
+    fn order(&self, id: MemoryId) -> (Time, MemoryId) {
+        (self.entries[id].created_at, id)
+    }
+
+    fn replace(&mut self, id: MemoryId, entry: CatalogEntry, keep_order: bool) -> CatalogEntry {
+        if self.entries.len() <= id {
+            self.entries.resize(id + 1, CatalogEntry::ABSENT);
+        }
+        let before = self.entries[id];
+        if !before.flags.intersects(Flags::DELETED) {
+            self.total_terms -= u64::from(before.term_count);
+            if keep_order {
+                self.timeline.remove(self.position(id));
+            }
+        }
+        self.entries[id] = entry;
+        if !entry.flags.intersects(Flags::DELETED) {
+            self.total_terms += u64::from(entry.term_count);
+            if keep_order {
+                self.timeline.insert(self.position(id), id as u32);
+            }
+        }
+        before
+    }
+
+    fn sort_timeline(&mut self) {
+        let present =
+            self.entries.iter().zip(0..).filter(|(it, _)| !it.flags.intersects(Flags::DELETED));
+        let mut dated: Vec<(Time, u32)> =
+            present.map(|(entry, id)| (entry.created_at, id)).collect();
+        dated.sort_unstable();
+        self.timeline = dated.into_iter().map(|(_, id)| id).collect();
+    }
+}

@@ -1,0 +1,18 @@
+//! Finds memories by meaning, by keywords, or by both. Filters apply before any cut.
+
+mod context;
+mod exact;
+mod hits;
+mod index;
+mod keywords;
+mod query;
+mod ranking;
+mod scan;
+mod searcher;
+mod similar;
+#[cfg(test)]
+mod tests;
+mod vectors;
+
+pub use query::{Found, Hit, Mode, ScoreParts, Search};
+pub(crate) use searcher::{Context, Searcher};

@@ -1,0 +1,123 @@
+//! What a search asks for, and what it answers.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::model::{Filter, Key, Memory};
+use crate::store::MemoryId;
+
+/// What to look for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Search {
+    /// Without one, the memories that pass the filter come newest first.
+    pub query: String,
+    /// How the query is matched.
+    pub mode: Mode,
+    /// Which memories may be found.
+    pub filter: Filter,
+    /// The most hits to return, 10 by default.
+    pub limit: usize,
+    /// Whether archived memories may be found. Otherwise their summaries stand in for them.
+    pub include_archived: bool,
+    /// Whether memories with a successor may be found.
+    pub include_superseded: bool,
+    /// The share of the score, from 0 to 1, that comes from ratings.
+    pub quality_boost: f64,
+    /// Has a cross-encoder read the best hits: better and slower. It is fetched at first use.
+    pub rerank: bool,
+    /// Whether the hits count as used, which keeps them from being forgotten. True by default.
+    pub counts_as_use: bool,
+}
+
+impl Search {
+    /// A default search.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self {
+            query: query.into(),
+            mode: Mode::default(),
+            filter: Filter::default(),
+            limit: 10,
+            include_archived: false,
+            include_superseded: false,
+            quality_boost: 0.0,
+            rerank: false,
+            counts_as_use: true,
+        }
+    }
+}
+
+/// How a query is matched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Mode {
+    /// Meaning, keywords and context together.
+    #[default]
+    Hybrid,
+    /// The cosine of the best passage alone.
+    Semantic,
+    /// The query as a substring, in any case.
+    Exact,
+}
+
+/// The answer to a search.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    /// Best first.
+    pub hits: Vec<Hit>,
+    /// Why only keywords were used, if that is so.
+    pub keywords_only: Option<String>,
+    /// How many of the memories that were searched have no vectors yet.
+    pub unembedded: usize,
+    /// Why the hits were not reranked, though that was asked for.
+    pub not_reranked: Option<String>,
+    /// Whether even the best hit seems unrelated to the query.
+    pub is_weak: bool,
+}
+
+/// A memory that was found.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The memory.
+    pub memory: Memory,
+    /// Higher is better, up to 1. Scores compare within one search only.
+    pub score: f32,
+    /// Why it matched.
+    pub parts: ScoreParts,
+    /// The bytes of its content that match best.
+    pub passage: Range<usize>,
+    /// Other current successors of the same text, with which it is in conflict.
+    pub rivals: Vec<Key>,
+    #[serde(skip)]
+    pub(crate) id: MemoryId,
+}
+
+/// The parts of a hybrid score, in standard deviations of the query's similarity to all memories.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ScoreParts {
+    /// How close its meaning is.
+    pub meaning: f32,
+    /// The query's words in it.
+    pub keywords: f32,
+    /// What the conversation around it adds.
+    pub context: f32,
+    /// It starts with a label, such as `auth:`, that the query names.
+    pub subject: f32,
+    /// It was stored at a time that the query names.
+    pub date: f32,
+    /// The plain cosine of its best passage, if it has vectors. Not part of the sum.
+    pub similarity: Option<f32>,
+    /// The cross-encoder's logit, if it was reranked.
+    pub rerank: Option<f32>,
+}
+
+impl ScoreParts {
+    pub(super) fn sum(&self) -> f32 {
+        self.meaning + self.keywords + self.context + self.subject + self.date
+    }
+}

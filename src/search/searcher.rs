@@ -1,0 +1,232 @@
+//! Runs a search from its query to its hits, and keeps what makes the next one quick.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::hits::{Candidate, QueryVector, Question};
+use super::index::{Index, Scope};
+use super::keywords::Matches;
+use super::ranking::{Signals, best, rank};
+use super::{Found, Mode, ScoreParts, Search, exact, similar};
+use crate::Result;
+use crate::embed::{Embedder, Encoder};
+use crate::model::{Calendar, Embedding, Memory, ModelId, TimeWindow, query_terms, subject_code};
+use crate::store::{Snapshot, Store};
+
+/// For a query that is asked again with another filter or limit. They are never written down.
+const REMEMBERED_QUERIES: usize = 64;
+
+/// Semantic search checks this many more hits against their exact vectors than it returns.
+const RESCORED: usize = 10;
+
+/// People tell of a day in the days after it.
+const TOLD_WITHIN: Duration = Duration::from_secs(3 * 24 * 3600);
+
+pub(crate) struct Context<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) embedder: &'a Embedder,
+    pub(crate) calendar: &'a Calendar,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct CacheCounts {
+    pub(crate) hits: u64,
+    pub(crate) misses: u64,
+}
+
+impl CacheCounts {
+    fn count(&mut self, is_hit: bool) {
+        *(if is_hit { &mut self.hits } else { &mut self.misses }) += 1;
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Searcher {
+    index: Mutex<(Index, CacheCounts)>,
+    queries: Mutex<(VecDeque<(String, QueryVector)>, CacheCounts)>,
+}
+
+impl Searcher {
+    pub(crate) fn search(&self, context: &Context<'_>, search: &Search) -> Result<Found> {
+        let is_ranked = search.mode != Mode::Exact && !search.query.trim().is_empty();
+        let terms = query_terms(&search.query);
+        let find_matches = || {
+            let model = context.embedder.known_id();
+            self.with_index(context.store, model, |db, index| Matches::find(db, index, &terms))
+        };
+        // The keywords are looked up while the model runs.
+        let (vector, matches) = std::thread::scope(|scope| {
+            let matches = is_ranked.then(|| scope.spawn(find_matches));
+            let vector = is_ranked.then(|| self.query_vector(context.embedder, &search.query));
+            (
+                vector,
+                matches
+                    .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            )
+        });
+        let matches = matches.transpose()?.unwrap_or_default();
+        let mut found = Found::default();
+        let vector = vector
+            .and_then(|it| it.map_err(|error| found.keywords_only = Some(error.to_string())).ok());
+
+        let question = Question { search, terms: &terms, vector: vector.as_ref() };
+        let wanted = question.candidates_wanted();
+        let model = vector.as_ref().map(|vector| vector.model);
+        found.hits = self.with_index(context.store, model, |db, index| {
+            let mut scope = index.scope(db, search)?;
+            if vector.is_some() {
+                found.unembedded =
+                    scope.ids().filter(|&id| index.vectors.rows(id).is_empty()).count();
+            }
+            let candidates = match (search.mode, &vector) {
+                _ if !is_ranked => newest(db, index, scope, &search.query, wanted)?,
+                (Mode::Semantic, Some(vector)) => nearest(db, index, scope, vector, wanted)?,
+                _ => {
+                    index.add_stand_ins(&mut scope);
+                    let signals = Signals {
+                        probe: vector.as_ref().map(|vector| index.vectors.probe(&vector.unit)),
+                        matches: &matches,
+                        subjects: terms.iter().map(|term| subject_code(term)).collect(),
+                        named_time: named_time(context.calendar, &search.query),
+                    };
+                    rank(index, &scope, &signals, wanted)
+                        .into_iter()
+                        .map(Candidate::fused)
+                        .collect()
+                }
+            };
+            question.hits(db, candidates)
+        })?;
+        if is_ranked {
+            question.refine(context.embedder, &mut found);
+        }
+        found.hits.truncate(search.limit);
+        Ok(found)
+    }
+
+    pub(crate) fn near_duplicates(
+        &self,
+        store: &Store,
+        content: &str,
+        embedding: &Embedding,
+    ) -> Result<Vec<(Memory, f32)>> {
+        self.with_index(store, Some(embedding.model), |db, index| {
+            similar::near_duplicates(db, index, content, embedding)
+        })
+    }
+
+    /// Loads the model, and meanwhile the index, which whoever needs the one soon needs too.
+    pub(crate) fn warm_encoder(&self, store: &Store, embedder: &Embedder) -> Result<Arc<Encoder>> {
+        if let Some(encoder) = embedder.if_loaded() {
+            return Ok(encoder);
+        }
+        std::thread::scope(|scope| {
+            scope.spawn(|| self.with_index(store, embedder.known_id(), |_, _| Ok(())));
+            embedder.encoder()
+        })
+    }
+
+    /// Of the query vectors, and of the index.
+    pub(crate) fn cache_counts(&self) -> (CacheCounts, CacheCounts) {
+        let queries = self.queries.lock().1;
+        (queries, self.index.lock().1)
+    }
+
+    /// In vectors, and in bytes.
+    pub(crate) fn index_size(&self) -> (usize, usize) {
+        let vectors = &self.index.lock().0.vectors;
+        (vectors.row_count(), vectors.size_in_bytes())
+    }
+
+    fn with_index<T>(
+        &self,
+        store: &Store,
+        model: Option<ModelId>,
+        work: impl FnOnce(&Snapshot<'_>, &Index) -> Result<T>,
+    ) -> Result<T> {
+        // Locked before the snapshot begins, so that the index is never ahead of it.
+        let (index, counts) = &mut *self.index.lock();
+        store.read(|db| {
+            // Taken out, so that a failure halfway leaves an empty index rather than a wrong one.
+            let mut fresh = std::mem::take(index);
+            counts.count(!fresh.refresh(db, model)?);
+            *index = fresh;
+            work(db, index)
+        })
+    }
+
+    fn query_vector(&self, embedder: &Embedder, query: &str) -> Result<QueryVector> {
+        let mut queries = self.queries.lock();
+        let known = queries.0.iter().find(|(text, _)| text == query).map(|(_, it)| it.clone());
+        drop(queries);
+        let is_hit = known.is_some();
+        let vector = match known {
+            Some(vector) => vector,
+            None => {
+                let encoder = embedder.encoder()?;
+                QueryVector { model: encoder.id(), unit: encoder.vector(query)? }
+            }
+        };
+        queries = self.queries.lock();
+        queries.1.count(is_hit);
+        if !is_hit {
+            queries.0.push_front((query.into(), vector.clone()));
+            queries.0.truncate(REMEMBERED_QUERIES);
+        }
+        Ok(vector)
+    }
+}
+
+fn newest(
+    db: &Snapshot<'_>,
+    index: &Index,
+    mut scope: Scope,
+    substring: &str,
+    wanted: usize,
+) -> Result<Vec<Candidate>> {
+    if !substring.trim().is_empty() {
+        exact::narrow(db, &mut scope, substring)?;
+    }
+    let ids = index.timeline.iter().rev().map(|&id| id as usize).filter(|&id| scope.allowed[id]);
+    Ok(ids
+        .take(wanted)
+        .map(|id| Candidate { id, score: 1.0, parts: ScoreParts::default() })
+        .collect())
+}
+
+fn nearest(
+    db: &Snapshot<'_>,
+    index: &Index,
+    mut scope: Scope,
+    query: &QueryVector,
+    wanted: usize,
+) -> Result<Vec<Candidate>> {
+    index.add_stand_ins(&mut scope);
+    let (vectors, probe) = (&index.vectors, index.vectors.probe(&query.unit));
+    let cosine = |id| {
+        let rows = vectors.rows(id);
+        let passages = rows.clone().skip(usize::from(rows.len() > 1));
+        Some((passages.map(|row| vectors.cosine(&probe, row)).reduce(f32::max)?, id))
+    };
+    let wanted = wanted.saturating_add(RESCORED);
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for id in best(scope.ids().filter_map(cosine), wanted.saturating_add(scope.stand_ins.len())) {
+        let shown = scope.stand_ins.get(&id).copied().unwrap_or(id);
+        if candidates.len() < wanted && candidates.iter().all(|it| it.id != shown) {
+            let exact = similar::best_passage(db, id, (query.model, &query.unit))?;
+            let score = exact.map_or(0.0, |(cosine, _)| cosine);
+            candidates.push(Candidate { id: shown, score, parts: ScoreParts::default() });
+        }
+    }
+    candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+    candidates.truncate(wanted - RESCORED);
+    Ok(candidates)
+}
+
+fn named_time(calendar: &Calendar, query: &str) -> Option<TimeWindow> {
+    let (window, _) = calendar.find_window(query)?;
+    Some(TimeWindow { before: window.before.map(|end| end.plus(TOLD_WITHIN)), ..window })
+}

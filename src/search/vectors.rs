@@ -1,0 +1,163 @@
+//! An 8-bit copy of every memory's vectors, laid out for one pass over all of them.
+
+use std::ops::Range;
+
+use super::scan;
+use crate::model::{Embedding, Vector};
+use crate::store::MemoryId;
+
+/// The mean of this many vectors is as good as the mean of all.
+const MEAN_SAMPLE: usize = 8192;
+/// The mean of a few memories says more about them than about the store, so it is drawn toward 0.
+const MEAN_PRIOR_COUNT: f32 = 20.0;
+
+/// A unit vector, ready to be compared with rows.
+pub(super) struct Probe {
+    fixed: Vec<i16>,
+    /// Its dot product with the store's mean.
+    along_mean: f32,
+}
+
+#[derive(Clone, Copy)]
+struct RowInfo {
+    /// Turns a dot product in fixed point into a cosine.
+    scale: f32,
+    along_mean: f32,
+    /// One over the row's distance from the mean.
+    closeness: f32,
+}
+
+#[derive(Default)]
+pub(super) struct Vectors {
+    width: usize,
+    components: Vec<i8>,
+    info: Vec<RowInfo>,
+    /// Each memory's rows. The first stands for its whole text, and any others for its passages.
+    rows: Vec<Range<u32>>,
+    /// Without it, comparisons are dominated by what all of a store's memories have in common.
+    mean: Vec<f32>,
+    mean_fixed: Vec<i16>,
+    mean_squared: f32,
+    rows_when_centred: usize,
+}
+
+impl Vectors {
+    pub(super) fn row_count(&self) -> usize {
+        self.info.len()
+    }
+
+    pub(super) fn size_in_bytes(&self) -> usize {
+        self.components.len() + self.info.len() * size_of::<RowInfo>()
+    }
+
+    pub(super) fn rows(&self, id: MemoryId) -> Range<usize> {
+        self.rows.get(id).map_or(0..0, |rows| rows.start as usize..rows.end as usize)
+    }
+
+    /// Forgets a memory's rows, and returns them for [`Self::put`] to use again.
+    pub(super) fn release(&mut self, id: MemoryId) -> Range<usize> {
+        let rows = self.rows(id);
+        if !rows.is_empty() {
+            self.rows[id] = 0..0;
+        }
+        rows
+    }
+
+    pub(super) fn put(&mut self, id: MemoryId, embedding: &Embedding, free: Range<usize>) {
+        let passages = embedding.passages.iter().map(|passage| &passage.vector);
+        let whole = (passages.len() > 1).then(|| Vector::from_unit(&embedding.centroid()));
+        let vectors: Vec<&Vector> = whole.iter().chain(passages).collect();
+        if self.width == 0 {
+            self.width = vectors.first().map_or(0, |vector| vector.fixed().len());
+        }
+        if self.width == 0 || vectors.iter().any(|vector| vector.fixed().len() != self.width) {
+            return;
+        }
+        let start = if free.len() == vectors.len() { free.start } else { self.info.len() };
+        let end = start + vectors.len();
+        if end > self.info.len() {
+            self.components.resize(end * self.width, 0);
+            self.info.resize(end, RowInfo { scale: 0.0, along_mean: 0.0, closeness: 1.0 });
+        }
+        for (row, vector) in (start..end).zip(vectors) {
+            self.quantize(row, vector);
+        }
+        if self.rows.len() <= id {
+            self.rows.resize(id + 1, 0..0);
+        }
+        self.rows[id] = start as u32..end as u32;
+    }
+
+    /// Takes the mean anew, if the store has grown by an eighth since.
+    pub(super) fn recentre_if_due(&mut self) {
+        if self.info.len() <= self.rows_when_centred + self.rows_when_centred / 8 {
+            return;
+        }
+        let step = self.rows.len().div_ceil(MEAN_SAMPLE).max(1);
+        let (mut sum, mut count) = (vec![0.0; self.width], MEAN_PRIOR_COUNT);
+        for rows in self.rows.iter().step_by(step).filter(|rows| !rows.is_empty()) {
+            sum.iter_mut().zip(self.unit(rows.start as usize)).for_each(|(sum, part)| *sum += part);
+            count += 1.0;
+        }
+        self.mean = sum.into_iter().map(|part| part / count).collect();
+        self.mean_fixed = Vector::from_unit(&self.mean).fixed().collect();
+        self.mean_squared = self.mean.iter().map(|part| part * part).sum();
+        self.rows_when_centred = self.info.len();
+        (0..self.info.len()).for_each(|row| self.measure(row));
+    }
+
+    pub(super) fn probe(&self, unit: &[f32]) -> Probe {
+        let along_mean = unit.iter().zip(&self.mean).map(|(a, b)| a * b).sum();
+        Probe { fixed: Vector::from_unit(unit).fixed().collect(), along_mean }
+    }
+
+    pub(super) fn probe_of_row(&self, row: usize) -> Probe {
+        let scale = self.info[row].scale * Vector::ONE * Vector::ONE;
+        let fixed = self.row(row).iter().map(|&part| (f32::from(part) * scale) as i16).collect();
+        Probe { fixed, along_mean: self.info[row].along_mean }
+    }
+
+    pub(super) fn cosine(&self, probe: &Probe, row: usize) -> f32 {
+        scan::dot(&probe.fixed, self.row(row)) as f32 * self.info[row].scale
+    }
+
+    /// The cosine as seen from the mean, times the probe's own distance from it.
+    pub(super) fn centred(&self, probe: &Probe, row: usize) -> f32 {
+        let info = &self.info[row];
+        let offset = self.mean_squared - probe.along_mean - info.along_mean;
+        (self.cosine(probe, row) + offset) * info.closeness
+    }
+
+    /// The cosine of two memories as seen from the mean: about 0 if they are unrelated.
+    pub(super) fn kinship(&self, one: MemoryId, other: MemoryId) -> Option<f32> {
+        let (one, other) = (self.rows(one).next()?, self.rows(other).next()?);
+        Some(self.centred(&self.probe_of_row(one), other) * self.info[one].closeness)
+    }
+
+    fn row(&self, row: usize) -> &[i8] {
+        &self.components[row * self.width..][..self.width]
+    }
+
+    fn unit(&self, row: usize) -> impl Iterator<Item = f32> {
+        let scale = self.info[row].scale * Vector::ONE;
+        self.row(row).iter().map(move |&part| f32::from(part) * scale)
+    }
+
+    fn quantize(&mut self, row: usize, vector: &Vector) {
+        let largest = vector.fixed().map(i16::unsigned_abs).max().unwrap_or(0).max(1);
+        // Integer arithmetic, which the compiler vectorises: a first load does this for every row.
+        let factor = (127 << 16) / i32::from(largest);
+        let target = &mut self.components[row * self.width..][..self.width];
+        for (target, part) in target.iter_mut().zip(vector.fixed()) {
+            *target = ((i32::from(part) * factor + (1 << 15)) >> 16) as i8;
+        }
+        self.info[row].scale = 65536.0 / factor as f32 / Vector::ONE / Vector::ONE;
+        self.measure(row);
+    }
+
+    fn measure(&mut self, row: usize) {
+        let along_mean = scan::dot(&self.mean_fixed, self.row(row)) as f32 * self.info[row].scale;
+        let distance = (1.0 - 2.0 * along_mean + self.mean_squared).max(0.01).sqrt();
+        self.info[row] = RowInfo { along_mean, closeness: distance.recip(), ..self.info[row] };
+    }
+}

@@ -1,0 +1,199 @@
+//! The narrow table by which memories are listed, counted, and followed by search.
+
+use serde::Serialize;
+use waybook_sql::{Value, params};
+
+use super::{Snapshot, Transaction};
+use crate::Result;
+use crate::model::{Filter, Memory, Time, subject_of};
+
+/// A memory's number in this replica alone. Numbers are dense, and never used twice.
+pub(crate) type MemoryId = usize;
+
+/// Grows with every change to a memory or its vectors.
+pub(crate) type Revision = u64;
+
+/// The reasons for which a memory may be left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Flags(u32);
+
+impl Flags {
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const ARCHIVED: Self = Self(1);
+    pub(crate) const SUPERSEDED: Self = Self(2);
+    pub(crate) const TRASHED: Self = Self(4);
+    pub(crate) const ERASED: Self = Self(8);
+    pub(crate) const SUMMARY: Self = Self(16);
+    pub(crate) const DELETED: Self = Self::TRASHED.with(Self::ERASED, true);
+
+    pub(crate) const fn with(self, other: Self, condition: bool) -> Self {
+        if condition { Self(self.0 | other.0) } else { self }
+    }
+
+    pub(crate) fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    fn of(memory: &Memory) -> Self {
+        Self::NONE
+            .with(Self::ARCHIVED, memory.archived_at.is_some())
+            .with(Self::SUPERSEDED, !memory.superseded_by.is_empty())
+            .with(Self::TRASHED, memory.trashed_at.is_some())
+            .with(Self::SUMMARY, !memory.sources.is_empty())
+    }
+}
+
+impl From<Flags> for Value {
+    fn from(flags: Flags) -> Self {
+        flags.0.into()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct CatalogEntry {
+    pub(crate) created_at: Time,
+    pub(crate) term_count: u32,
+    pub(crate) flags: Flags,
+    /// The code of the label that its text starts with, or 0.
+    pub(crate) subject: u32,
+}
+
+impl CatalogEntry {
+    pub(crate) const ABSENT: Self =
+        Self { created_at: Time::MIN, term_count: 0, flags: Flags::ERASED, subject: 0 };
+}
+
+/// How much a replica holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Memories outside the trash.
+    pub memories: usize,
+    /// Those of them that are archived.
+    pub archived: usize,
+    /// Those of them that have a successor.
+    pub superseded: usize,
+    /// Memories in the trash.
+    pub trashed: usize,
+    /// Links, ended ones included.
+    pub links: usize,
+}
+
+impl Snapshot<'_> {
+    pub(crate) fn revision(&self) -> Result<Revision> {
+        Ok(self.sql.value("SELECT coalesce(max(revision), 0) FROM catalog", params![])?)
+    }
+
+    /// Visits the entries that changed after `since`.
+    pub(crate) fn for_each_entry(
+        &self,
+        since: Revision,
+        mut visit: impl FnMut(MemoryId, CatalogEntry),
+    ) -> Result<()> {
+        // Going by the index would jump about the whole table on a first load.
+        let source = if since == 0 { "catalog NOT INDEXED" } else { "catalog" };
+        let query = format!(
+            "SELECT id, created_at, term_count, flags, subject FROM {source} WHERE revision > ?"
+        );
+        self.sql.for_each(&query, params![since], |row| {
+            let (created_at, flags) = (Time::from_micros(row.get(1)?), Flags(row.get(3)?));
+            let (term_count, subject) = (row.get(2)?, row.get(4)?);
+            visit(row.get(0)?, CatalogEntry { created_at, term_count, flags, subject });
+            Ok(())
+        })
+    }
+
+    /// One page of the memories that pass `filter`, newest first, and how many pass in all.
+    pub(crate) fn select(
+        &self,
+        filter: &Filter,
+        in_trash: bool,
+        (skip, take): (usize, usize),
+    ) -> Result<(Vec<MemoryId>, usize)> {
+        let mut conditions = "flags & ? = ? AND created_at >= ? AND created_at < ?".to_owned();
+        let mut values = params![
+            Flags::DELETED,
+            Flags::NONE.with(Flags::TRASHED, in_trash),
+            filter.created.after.map_or(i64::MIN, Time::micros),
+            filter.created.before.map_or(i64::MAX, Time::micros),
+        ];
+        for criterion in super::labels::criteria(filter) {
+            let operator = if criterion.excludes { "NOT IN" } else { "IN" };
+            conditions += &format!(" AND id {operator} ({})", criterion.query);
+            values.extend(criterion.values);
+        }
+        let count = format!("SELECT count(*) FROM catalog WHERE {conditions}");
+        let total = self.sql.value(&count, values.clone())?;
+        let page = format!(
+            "SELECT id FROM catalog WHERE {conditions}
+             ORDER BY created_at DESC, id DESC LIMIT ? OFFSET ?"
+        );
+        values.extend(params![take, skip]);
+        Ok((self.sql.column(&page, values)?, total))
+    }
+
+    /// All the memories that pass `filter`, newest first.
+    pub(crate) fn select_all(&self, filter: &Filter, in_trash: bool) -> Result<Vec<MemoryId>> {
+        Ok(self.select(filter, in_trash, (0, usize::MAX))?.0)
+    }
+
+    pub(crate) fn counts(&self) -> Result<Counts> {
+        let links = self.sql.value("SELECT count(*) FROM links", params![])?;
+        let mut counts = Counts { links, ..Counts::default() };
+        let query = "SELECT flags, count(*) FROM catalog GROUP BY flags";
+        for (flags, count) in
+            self.sql.rows(query, params![], |row| Ok((Flags(row.get(0)?), row.get::<usize>(1)?)))?
+        {
+            let with = |flag| if flags.intersects(flag) { count } else { 0 };
+            counts.trashed += with(Flags::TRASHED);
+            if !flags.intersects(Flags::DELETED) {
+                counts.memories += count;
+                counts.archived += with(Flags::ARCHIVED);
+                counts.superseded += with(Flags::SUPERSEDED);
+            }
+        }
+        Ok(counts)
+    }
+}
+
+impl Transaction<'_> {
+    /// Writes a memory's entry, and numbers it if it is new. `term_count` is given if it changed.
+    pub(super) fn put_entry(
+        &self,
+        id: Option<MemoryId>,
+        memory: &Memory,
+        term_count: Option<usize>,
+    ) -> Result<MemoryId> {
+        let next = "SELECT coalesce(max(id), 0) + 1 FROM catalog";
+        let id = id.map_or_else(|| self.sql.value(next, params![]), Ok)?;
+        let used_at = memory.last_used.unwrap_or(Time::MIN).max(memory.created_at);
+        self.sql.execute(
+            "INSERT INTO catalog VALUES (?1, ?2, ?3, ?4, ?5, coalesce(?6, 0), ?7)
+             ON CONFLICT (id) DO UPDATE SET revision = ?2, flags = ?3, created_at = ?4,
+                 used_at = ?5, term_count = coalesce(?6, term_count), subject = ?7",
+            params![
+                id,
+                self.revision()? + 1,
+                Flags::of(memory),
+                memory.created_at.micros(),
+                used_at.micros(),
+                term_count,
+                subject_of(&memory.content),
+            ],
+        )?;
+        Ok(id)
+    }
+
+    /// Tells other processes that something about this memory changed.
+    pub(super) fn revise_entry(&self, id: MemoryId) -> Result<()> {
+        let update = "UPDATE catalog SET revision = ? WHERE id = ?";
+        self.sql.execute(update, params![self.revision()? + 1, id])?;
+        Ok(())
+    }
+
+    pub(super) fn erase_entry(&self, id: MemoryId) -> Result<()> {
+        let values = params![id, self.revision()? + 1, Flags::ERASED];
+        self.sql.execute("REPLACE INTO catalog VALUES (?, ?, ?, 0, 0, 0, 0)", values)?;
+        Ok(())
+    }
+}

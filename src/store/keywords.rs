@@ -1,0 +1,40 @@
+//! The FTS5 index. It is given finished terms, and is asked only where a term occurs.
+//!
+//! Ranking happens in `search`: FTS5's own `bm25` looks up each hit's length, which takes longer
+//! than the rest of a search together. No user's text ever meets the `MATCH` syntax.
+
+use waybook_sql::params;
+
+use super::{MemoryId, Snapshot, Transaction};
+use crate::Result;
+use crate::model::Memory;
+
+pub(super) fn searchable_text(memory: &Memory) -> String {
+    format!("{}\n{}\n{}", memory.title().unwrap_or(""), memory.content, memory.tags.join("\n"))
+}
+
+impl Snapshot<'_> {
+    /// The memories that hold `term`, in order, each as often as it holds it.
+    pub(crate) fn occurrences(&self, term: &str) -> Result<Vec<MemoryId>> {
+        self.id_list("SELECT group_concat(doc) FROM occurrences WHERE term = ?", params![term])
+    }
+}
+
+impl Transaction<'_> {
+    pub(super) fn add_keywords(&self, id: MemoryId, terms: &[String]) -> Result<()> {
+        let insert = "INSERT INTO keywords (rowid, terms) VALUES (?, ?)";
+        self.sql.execute(insert, params![id, terms.join(" ")])?;
+        Ok(())
+    }
+
+    pub(super) fn remove_keywords(&self, id: MemoryId) -> Result<()> {
+        self.sql.execute("DELETE FROM keywords WHERE rowid = ?", params![id])?;
+        Ok(())
+    }
+
+    /// Rewrites the index, which until then only marks removed terms as removed.
+    pub(super) fn compact_keywords(&self) -> Result<()> {
+        self.sql.execute("INSERT INTO keywords (keywords) VALUES ('optimize')", params![])?;
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! One index for everything by which memories are looked up, and filters in terms of it.
+
+use std::collections::BTreeSet;
+
+use waybook_sql::{Value, params};
+
+use super::{Flags, MemoryId, Snapshot, Transaction};
+use crate::Result;
+use crate::model::{Filter, Key, Memory, TagMatch};
+
+/// Memories without tags are filed under this one, as mcp-memory-service's users expect.
+const UNTAGGED: &str = "untagged";
+
+/// The numbers are part of the replica's format.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Label {
+    Tag = 0,
+    Type = 1,
+    Project = 2,
+    /// Only where it is not the default.
+    Store = 3,
+    Agent = 4,
+    /// Only where it differs from the key.
+    ContentHash = 5,
+    Successor = 6,
+    /// A memory that this summary quotes.
+    Source = 7,
+    /// The file that it was ingested from.
+    SourceFile = 8,
+}
+
+fn labels(memory: &Memory) -> BTreeSet<(Label, String)> {
+    let mut labels = BTreeSet::new();
+    let mut add = |label, value: Option<&str>| labels.extend(value.map(|it| (label, it.into())));
+    for tag in &memory.tags {
+        add(Label::Tag, Some(&tag.to_lowercase()));
+    }
+    add(Label::Tag, memory.tags.is_empty().then_some(UNTAGGED));
+    add(Label::Type, memory.memory_type.as_deref().map(str::to_lowercase).as_deref());
+    add(Label::Project, memory.project());
+    add(Label::Store, memory.metadata_text("store").filter(|&it| it != Filter::DEFAULT_STORE));
+    add(Label::Agent, memory.metadata_text("agent_id"));
+    add(Label::SourceFile, memory.metadata_text("source_file"));
+    let hash = Key::of_content(&memory.content);
+    add(Label::ContentHash, (hash != memory.key).then_some(hash.as_str()));
+    memory.superseded_by.iter().for_each(|key| add(Label::Successor, Some(key.as_str())));
+    memory.sources.iter().for_each(|key| add(Label::Source, Some(key.as_str())));
+    labels
+}
+
+/// A set of memories that a filter requires or excludes, as a query for a column `memory`.
+pub(super) struct Criterion {
+    pub(super) query: String,
+    pub(super) values: Vec<Value>,
+    pub(super) excludes: bool,
+}
+
+/// All of a filter but its time window, which the catalog answers.
+pub(super) fn criteria(filter: &Filter) -> Vec<Criterion> {
+    let any_of = |label: Label, values: &[String]| Criterion {
+        query: "SELECT memory FROM labels
+                WHERE label = ? AND value IN (SELECT value FROM json_each(?))"
+            .into(),
+        values: params![label as i64, super::to_json(&values)],
+        excludes: false,
+    };
+    let tags = filter.tags.as_slice();
+    let group = if filter.tag_match == TagMatch::All { 1 } else { tags.len().max(1) };
+    let mut criteria: Vec<_> = tags.chunks(group).map(|tags| any_of(Label::Tag, tags)).collect();
+
+    let named_store = filter.store.clone().filter(|store| store != Filter::DEFAULT_STORE);
+    if filter.store.is_some() && named_store.is_none() {
+        let query = "SELECT memory FROM labels WHERE label = ?".into();
+        criteria.push(Criterion { query, values: params![Label::Store as i64], excludes: true });
+    }
+    for (label, value) in [
+        (Label::Type, filter.memory_type.as_deref().map(str::to_lowercase)),
+        (Label::Project, filter.project.clone()),
+        (Label::Store, named_store),
+        (Label::Agent, filter.agent_id.clone()),
+    ] {
+        criteria.extend(value.map(|value| any_of(label, &[value])));
+    }
+    criteria.extend(filter.unused_since.map(|since| {
+        Criterion {
+            query: "SELECT memory FROM usage WHERE last_at >= ?
+                UNION ALL SELECT id FROM catalog WHERE used_at >= ?"
+                .into(),
+            values: params![since.micros(), since.micros()],
+            excludes: true,
+        }
+    }));
+    criteria
+}
+
+impl Snapshot<'_> {
+    /// The memories with a label, trashed ones too.
+    pub(crate) fn labelled(&self, label: Label, value: &str) -> Result<Vec<Memory>> {
+        let query = "SELECT memory FROM labels WHERE label = ? AND value = ?";
+        self.memories_by_id(&self.sql.column(query, params![label as i64, value])?)
+    }
+
+    /// Clears the places in `allowed` of the memories whose labels do not pass `filter`.
+    pub(crate) fn mask_by_labels(&self, filter: &Filter, allowed: &mut [bool]) -> Result<()> {
+        for Criterion { query, values, excludes } in criteria(filter) {
+            let ids =
+                self.id_list(&format!("SELECT group_concat(memory) FROM ({query})"), values)?;
+            if excludes && ids.is_empty() {
+                continue;
+            }
+            let mut passes = vec![excludes; allowed.len()];
+            ids.into_iter().filter(|&id| id < allowed.len()).for_each(|id| passes[id] = !excludes);
+            allowed.iter_mut().zip(passes).for_each(|(allowed, passes)| *allowed &= passes);
+        }
+        Ok(())
+    }
+
+    /// Every value of a label outside the trash, with how many memories have it, commonest first.
+    pub(crate) fn label_counts(&self, label: Label) -> Result<Vec<(String, usize)>> {
+        Ok(self.sql.rows(
+            "SELECT value, count(*) FROM labels JOIN catalog ON id = memory
+             WHERE label = ? AND flags & ? = 0 GROUP BY value ORDER BY 2 DESC, 1",
+            params![label as i64, Flags::DELETED],
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )?)
+    }
+
+    /// Each archived memory with a summary that quotes it.
+    pub(crate) fn summaries_of_archived(&self) -> Result<Vec<(MemoryId, MemoryId)>> {
+        Ok(self.sql.rows(
+            "SELECT memories.id, labels.memory FROM labels
+             CROSS JOIN memories ON key = value CROSS JOIN catalog ON catalog.id = memories.id
+             WHERE label = ? AND flags & ? != 0",
+            params![Label::Source as i64, Flags::ARCHIVED],
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )?)
+    }
+}
+
+impl Transaction<'_> {
+    pub(super) fn relabel(
+        &self,
+        id: MemoryId,
+        before: Option<&Memory>,
+        after: Option<&Memory>,
+    ) -> Result<()> {
+        let [before, after] = [before, after].map(|it| it.map(labels).unwrap_or_default());
+        for (statement, changed) in [
+            ("DELETE FROM labels WHERE label = ? AND value = ? AND memory = ?", &before - &after),
+            ("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", &after - &before),
+        ] {
+            for (label, value) in changed {
+                self.sql.execute(statement, params![label as i64, value, id])?;
+            }
+        }
+        Ok(())
+    }
+}

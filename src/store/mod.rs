@@ -1,0 +1,182 @@
+//! The replica's libSQL file: records, and the tables that are derived from them.
+//!
+//! A record, its derived rows and its mark "not yet pushed" always commit together.
+
+mod catalog;
+mod editing;
+mod embeddings;
+mod keywords;
+mod labels;
+mod links;
+mod memories;
+mod outbox;
+mod records;
+mod schema;
+mod settings;
+mod usage;
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use catalog::Counts;
+pub(crate) use catalog::{CatalogEntry, Flags, MemoryId, Revision};
+pub(crate) use labels::Label;
+pub(crate) use outbox::{MAX_PUSHED_BYTES, Obstacle, SetAside};
+use parking_lot::Mutex;
+pub(crate) use settings::Setting;
+pub(crate) use usage::Usage;
+use waybook_sql::{Connection, Database, params};
+
+use crate::ambient::Ambient;
+use crate::files::{touch_private, write_atomically};
+use crate::model::Time;
+use crate::{Error, Result};
+
+/// How many erasures have happened since the file was last rewritten.
+const UNSCRUBBED: Setting<u64> = Setting::named("unscrubbed");
+
+/// How many items a long job writes in one transaction, so that others never wait long.
+pub(crate) const BATCH: usize = 100;
+
+pub(crate) struct Store {
+    path: PathBuf,
+    ambient: Ambient,
+    writer: Mutex<Database>,
+    idle_readers: Mutex<Vec<Database>>,
+}
+
+/// A consistent view of the replica.
+pub(crate) struct Snapshot<'a> {
+    sql: &'a Connection,
+}
+
+/// A write transaction. It holds the file lock, so nothing slow belongs inside one.
+pub(crate) struct Transaction<'a> {
+    snapshot: Snapshot<'a>,
+    ambient: &'a Ambient,
+    now: Time,
+}
+
+impl<'a> Deref for Transaction<'a> {
+    type Target = Snapshot<'a>;
+
+    fn deref(&self) -> &Snapshot<'a> {
+        &self.snapshot
+    }
+}
+
+impl Transaction<'_> {
+    pub(crate) fn now(&self) -> Time {
+        self.now
+    }
+}
+
+impl Store {
+    pub(crate) fn open(path: &Path, backups: &Path, ambient: Ambient) -> Result<Self> {
+        touch_private(path)?;
+        let mut writer = Database::open(path)?;
+        schema::migrate(&mut writer, schema::MIGRATIONS, backups)?;
+        Ok(Self { path: path.into(), ambient, writer: writer.into(), idle_readers: <_>::default() })
+    }
+
+    pub(crate) fn ambient(&self) -> &Ambient {
+        &self.ambient
+    }
+
+    pub(crate) fn read<T>(&self, work: impl FnOnce(&Snapshot<'_>) -> Result<T>) -> Result<T> {
+        self.with_reader(|reader| reader.read(|sql| work(&Snapshot { sql })))
+    }
+
+    pub(crate) fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.writer.lock().write(|sql| {
+            let (ambient, now) = (&self.ambient, self.ambient.now());
+            work(&Transaction { snapshot: Snapshot { sql }, ambient, now })
+        })
+    }
+
+    /// Writes many items in short transactions. `between` hears how many are done, and may stop it.
+    pub(crate) fn write_each<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        mut work: impl FnMut(&Transaction<'_>, T) -> Result<()>,
+        mut between: impl FnMut(usize) -> Result<()>,
+    ) -> Result<()> {
+        let (mut items, mut done) = (items.into_iter().peekable(), 0);
+        while items.peek().is_some() {
+            between(done)?;
+            let batch: Vec<T> = items.by_ref().take(BATCH).collect();
+            if done > 0 {
+                // File locks are not fair: give a waiting process the time to wake and take it.
+                std::thread::sleep(Duration::from_micros(300));
+            }
+            done += batch.len();
+            self.write(|tx| batch.into_iter().try_for_each(|item| work(tx, item)))?;
+        }
+        Ok(())
+    }
+
+    /// Removes every trace of erased records from the files, if an erasure has left any.
+    ///
+    /// Zeroing deleted rows is not enough, since SQLite leaves stale copies when it moves them.
+    pub(crate) fn scrub(&self) -> Result<()> {
+        let Some(erasures) = self.read(|db| db.setting(UNSCRUBBED))? else { return Ok(()) };
+        self.write(|tx| tx.compact_keywords())?;
+        let mut writer = self.writer.lock();
+        writer.locked(|sql| sql.execute("VACUUM", params![]))?;
+        if !writer.checkpoint()? {
+            return Err(Error::Database(
+                "it is erased, but a long read in another process keeps traces in the \
+                 write-ahead log; they go at the next sync or start"
+                    .into(),
+            ));
+        }
+        drop(writer);
+        self.write(|tx| match tx.setting(UNSCRUBBED)? {
+            Some(now) if now == erasures => tx.clear_setting(UNSCRUBBED),
+            _ => Ok(()),
+        })
+    }
+
+    /// Writes a consistent copy, while others go on writing.
+    pub(crate) fn copy_to(&self, target: &Path) -> Result<()> {
+        write_atomically(target, |file| self.with_reader(|it| Ok(it.copy_to(file.path())?)))
+    }
+
+    fn with_reader<T>(&self, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
+        let idle = self.idle_readers.lock().pop();
+        // Read-only connections never checkpoint, so they need no lock.
+        let mut reader = idle.map_or_else(|| Database::open_read_only(&self.path), Ok)?;
+        let outcome = work(&mut reader);
+        self.idle_readers.lock().push(reader);
+        outcome
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        // The last connection to close removes the write-ahead log, and only the writer can.
+        self.idle_readers.get_mut().clear();
+    }
+}
+
+impl Snapshot<'_> {
+    pub(crate) fn size_in_bytes(&self) -> Result<u64> {
+        let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+        Ok(self.sql.value(size, params![])?)
+    }
+
+    /// Reads a `group_concat` of ids, which is far quicker than a row for each.
+    fn id_list(&self, sql: &str, params: Vec<waybook_sql::Value>) -> Result<Vec<MemoryId>> {
+        let list = self.sql.value::<Option<String>>(sql, params)?.unwrap_or_default();
+        Ok(list.split(',').filter_map(|id| id.parse().ok()).collect())
+    }
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("stored types are plain JSON")
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| Error::damaged("a row of the replica", error))
+}

@@ -1,0 +1,168 @@
+//! Keeps records, spreads erasures along their ties, and keeps the derived tables in step.
+
+use waybook_sql::params;
+
+use super::{Snapshot, Transaction, UNSCRUBBED};
+use crate::model::Key;
+use crate::record::{Digest, Erasure, Item, Kind, Record, RecordId, RecordState, Tie, Twins};
+use crate::{Error, Result};
+
+impl Snapshot<'_> {
+    /// The records of a key, merged.
+    pub(crate) fn twins(&self, kind: Kind, key: &Key) -> Result<Option<Twins>> {
+        Twins::merge(self.records(&self.record_ids(kind, key)?)?)
+    }
+
+    pub(crate) fn record_ids(&self, kind: Kind, key: &Key) -> Result<Vec<RecordId>> {
+        let query = "SELECT id FROM records WHERE key = ? AND kind = ?";
+        Ok(self
+            .sql
+            .rows(query, params![key.as_str(), kind as i64], |row| row.get(0).map(RecordId))?)
+    }
+
+    pub(crate) fn record(&self, id: RecordId) -> Result<Option<Record>> {
+        let query = "SELECT bytes FROM records WHERE id = ?";
+        let bytes = self.sql.column::<Vec<u8>>(query, params![id.0])?.pop();
+        bytes.map(|bytes| Record::decode(id, &bytes)).transpose()
+    }
+
+    fn records(&self, ids: &[RecordId]) -> Result<Vec<Record>> {
+        ids.iter().filter_map(|&id| self.record(id).transpose()).collect()
+    }
+
+    pub(crate) fn digest(&self, id: RecordId) -> Result<Option<Digest>> {
+        Ok(self.sql.column("SELECT digest FROM records WHERE id = ?", params![id.0])?.pop())
+    }
+
+    fn erasure(&self, id: RecordId) -> Result<Option<Erasure>> {
+        let query = "SELECT EXISTS (SELECT 1 FROM records WHERE id = ? AND kind IS NULL)";
+        let tombstone = if self.sql.value(query, params![id.0])? { self.record(id)? } else { None };
+        Ok(tombstone.and_then(|record| record.erasure()))
+    }
+}
+
+impl Transaction<'_> {
+    /// Commits the edits of `twins` to each of their records, and returns what users now see.
+    pub(super) fn save(&self, twins: &mut Twins) -> Result<Item> {
+        let records = twins.commit(self.ambient)?;
+        for record in &records {
+            let bytes = record.encode();
+            if bytes.len() > Record::MAX_BYTES {
+                let limit = format!("{} MiB; store its text anew", Record::MAX_BYTES >> 20);
+                return Err(Error::TooLarge { what: "the memory with its history", limit });
+            }
+            self.put(record, bytes)?;
+        }
+        let item = twins.item();
+        if !records.is_empty() {
+            self.show(twins.key(), &item)?;
+        }
+        Ok(item)
+    }
+
+    /// Merges in a record from another device, and returns whether it held anything new.
+    ///
+    /// Returns `None`, having changed nothing, if it contradicts what is here and cannot merge.
+    pub(crate) fn absorb(&self, incoming: Record) -> Result<Option<bool>> {
+        let (id, known) = (incoming.id, self.digest(incoming.id)?);
+        if known == Some(incoming.digest()) {
+            return Ok(Some(false));
+        }
+        let merged = match known.map(|_| self.record(id)).transpose()?.flatten() {
+            Some(ours) => ours.merge(incoming),
+            None => Ok(incoming),
+        };
+        let Ok(merged) = merged else { return Ok(None) };
+        if known == Some(merged.digest()) {
+            return Ok(Some(false));
+        }
+        let (false, Some(contents)) = (self.is_tied_to_erased(&merged)?, merged.contents()) else {
+            self.erase(id, merged.erasure().unwrap_or(Erasure::Secondary))?;
+            return Ok(Some(true));
+        };
+        let mut others = self.record_ids(contents.kind(), &contents.key)?;
+        others.retain(|&other| other != id);
+        let mut all = self.records(&others)?;
+        all.push(merged.clone());
+        let Ok(Some(twins)) = Twins::merge(all) else { return Ok(None) };
+        self.put(&merged, merged.encode())?;
+        self.show(twins.key(), &twins.item())?;
+        Ok(Some(true))
+    }
+
+    /// Turns a record into a tombstone, and so all that is tied to it. Returns how many held data.
+    pub(crate) fn erase(&self, id: RecordId, erasure: Erasure) -> Result<usize> {
+        let (mut waiting, mut erased) = (vec![(id, erasure)], 0);
+        while let Some((id, erasure)) = waiting.pop() {
+            let before = self.record(id)?;
+            if before.as_ref().and_then(Record::erasure) >= Some(erasure) {
+                continue;
+            }
+            let tombstone = Record::tombstone(id, erasure);
+            self.put(&tombstone, tombstone.encode())?;
+            if let Some(record) = &before
+                && let RecordState::Present(contents) = &record.state
+            {
+                erased += 1;
+                for (target, _) in record.ties() {
+                    let untie = "DELETE FROM ties WHERE target = ? AND record = ?";
+                    self.sql.execute(untie, params![target.0, id.0])?;
+                }
+                self.derive(contents.kind(), &contents.key)?;
+            }
+            let tied = self.sql.rows(
+                "SELECT record, tie FROM ties WHERE target = ?",
+                params![id.0],
+                |row| {
+                    Ok((RecordId(row.get(0)?), if row.get(1)? { Tie::Source } else { Tie::Twin }))
+                },
+            )?;
+            let reached = tied.into_iter().filter(|(_, tie)| erasure.spreads_along(*tie));
+            waiting.extend(reached.map(|(other, _)| (other, Erasure::Secondary)));
+        }
+        if erased > 0 {
+            self.set_setting(UNSCRUBBED, &(self.setting(UNSCRUBBED)?.unwrap_or(0) + 1))?;
+        }
+        Ok(erased)
+    }
+
+    /// Makes the derived tables show what the records of a key hold.
+    pub(crate) fn derive(&self, kind: Kind, key: &Key) -> Result<()> {
+        match (self.twins(kind, key)?, kind) {
+            (Some(twins), _) => self.show(key, &twins.item()),
+            (None, Kind::Memory) => self.remove_memory_rows(key),
+            (None, Kind::Link) => self.show(key, &Item::Link(None)),
+        }
+    }
+
+    fn is_tied_to_erased(&self, record: &Record) -> Result<bool> {
+        for (other, tie) in record.ties() {
+            if self.erasure(other)?.is_some_and(|erasure| erasure.spreads_along(tie)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn put(&self, record: &Record, bytes: Vec<u8>) -> Result<()> {
+        let kind = record.contents().map(|contents| contents.kind() as i64);
+        let key = record.contents().map(|contents| contents.key.as_str());
+        self.sql.execute(
+            "INSERT INTO records (id, kind, key, digest, bytes) VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT (id) DO UPDATE SET kind = ?2, key = ?3, digest = ?4, bytes = ?5",
+            params![record.id.0, kind, key, record.digest(), bytes],
+        )?;
+        for (target, tie) in record.ties() {
+            let insert = "INSERT OR IGNORE INTO ties VALUES (?, ?, ?)";
+            self.sql.execute(insert, params![target.0, record.id.0, tie as i64])?;
+        }
+        Ok(())
+    }
+
+    fn show(&self, key: &Key, item: &Item) -> Result<()> {
+        match item {
+            Item::Memory(memory) => self.put_memory_rows(memory),
+            Item::Link(link) => self.put_link_row(key, link.as_ref()),
+        }
+    }
+}

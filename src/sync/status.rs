@@ -1,0 +1,95 @@
+//! What waits, and how the last attempt went. It is kept in the replica, so every process knows.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Remote;
+use crate::model::Time;
+use crate::store::{Obstacle, Setting, Snapshot, Store};
+use crate::{Error, Result};
+
+const LAST_SUCCESS: Setting<Time> = Setting::named("sync last success");
+const LAST_FAILURE: Setting<SyncFailure> = Setting::named("sync last failure");
+
+/// A device with nothing to do notes that all is well only this often, to spare its disk.
+const QUIET_NOTE_EVERY: Duration = Duration::from_secs(300);
+
+/// The state of sync, as far as it is known without asking the network.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SyncStatus {
+    /// `off`, `synced`, `waiting` or `failing`.
+    pub state: &'static str,
+    /// The remote's address, if sync is set up.
+    pub remote: Option<String>,
+    /// Records with changes that the log does not have yet.
+    pub waiting: usize,
+    /// Entries in the log that could not be read.
+    pub set_aside: usize,
+    /// What to do about those entries.
+    pub set_aside_remedy: Option<&'static str>,
+    /// When the replica last agreed with the log.
+    pub last_success: Option<Time>,
+    /// Why the last attempt failed, if it did.
+    pub last_error: Option<SyncFailure>,
+}
+
+/// A failed attempt to sync.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SyncFailure {
+    /// When it failed.
+    pub at: Time,
+    /// What went wrong.
+    pub message: String,
+    /// What to do about it.
+    pub remedy: String,
+}
+
+pub(crate) fn status(db: &Snapshot<'_>, remote: Option<&Remote>) -> Result<SyncStatus> {
+    let waiting = if remote.is_some() { db.unpushed_count()? } else { 0 };
+    let set_aside = db.entries_set_aside()?;
+    let (last_success, last_error) = (db.setting(LAST_SUCCESS)?, db.setting(LAST_FAILURE)?);
+    let state = match () {
+        () if remote.is_none() => "off",
+        () if last_error.is_some() => "failing",
+        () if waiting > 0 || !set_aside.is_empty() || last_success.is_none() => "waiting",
+        () => "synced",
+    };
+    let worst = set_aside.iter().map(|entry| entry.obstacle).max_by_key(|&it| it as u8);
+    let set_aside_remedy = worst.map(|obstacle| match obstacle {
+        Obstacle::NewerFormat => "a newer release wrote them; upgrade Waybook on this device",
+        Obstacle::OtherKey => "they have another key; sync the device that ran `sync rekey`",
+        Obstacle::Damaged => {
+            "they are damaged; run `waybook sync verify` and `waybook sync` on a device that has them"
+        }
+    });
+    let (remote, set_aside) = (remote.map(|remote| remote.url.clone()), set_aside.len());
+    Ok(SyncStatus { state, remote, waiting, set_aside, set_aside_remedy, last_success, last_error })
+}
+
+/// Notes how an attempt went. `is_quiet` says that it only confirmed that there is no news.
+pub(crate) fn note_outcome(store: &Store, failure: Option<&Error>, is_quiet: bool) -> Result<()> {
+    let is_recent = |db: &Snapshot<'_>| {
+        let due = db.setting(LAST_SUCCESS)?.map(|at| at.plus(QUIET_NOTE_EVERY));
+        Ok(db.setting(LAST_FAILURE)?.is_none() && due > Some(store.ambient().now()))
+    };
+    match failure {
+        Some(Error::Cancelled) => Ok(()),
+        Some(error) => store.write(|tx| {
+            let remedy = error.remedy().unwrap_or("try again; changes are kept until then").into();
+            let failure = SyncFailure { at: tx.now(), message: error.to_string(), remedy };
+            tx.set_setting(LAST_FAILURE, &failure)
+        }),
+        None if is_quiet && store.read(is_recent)? => Ok(()),
+        None => store.write(|tx| {
+            tx.clear_setting(LAST_FAILURE)?;
+            tx.set_setting(LAST_SUCCESS, &tx.now())
+        }),
+    }
+}
+
+pub(crate) fn forget_outcomes(store: &Store) -> Result<()> {
+    store.write(|tx| tx.clear_setting(LAST_FAILURE).and_then(|()| tx.clear_setting(LAST_SUCCESS)))
+}
