@@ -16,6 +16,7 @@
 //! ```
 
 mod ambient;
+mod consolidate;
 mod embed;
 mod error;
 mod files;
@@ -32,6 +33,10 @@ mod testing;
 mod text;
 mod transfer;
 
+pub use consolidate::{
+    CleanupReport, Consolidation, Group, Horizon, Job, Merge, NearDuplicate, Retention, RunRecord,
+    Schedule, Totals, Undone,
+};
 pub use embed::ModelOptions;
 pub use error::{Error, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
@@ -41,8 +46,8 @@ pub use model::{
 };
 pub use progress::Progress;
 pub use replica::{
-    Background, Erased, Health, Listing, Options, Page, Quality, QualityReport, Replica, Similar,
-    Statistics, Stored, Unlink, Versions,
+    Background, ConsolidationStatus, Erased, Health, Listing, Options, Page, Quality,
+    QualityReport, Replica, Similar, Statistics, Stored, Unlink, Versions,
 };
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
 pub use store::Counts;

@@ -78,7 +78,7 @@ impl Embedder {
     /// The model's id, if that is known without waiting for the model to load.
     pub(crate) fn known_id(&self) -> Option<ModelId> {
         let pinned = || ModelFiles::embedder(self.options.as_ref()?).ok()?.pinned_id();
-        self.if_loaded().map(|encoder| encoder.id()).or_else(pinned)
+        pinned().or_else(|| self.if_loaded().map(|encoder| encoder.id()))
     }
 
     /// Waits for a model that is on disk to load. Never waits for a download.

@@ -71,7 +71,8 @@ pub(crate) fn end_links(
 pub(crate) fn copy_links(tx: &Transaction<'_>, owner: &Key, heir: &Key) -> Result<()> {
     for link in tx.links_of(owner)? {
         let [from, to] = [&link.from, &link.to].map(|end| if end == owner { heir } else { end });
-        if from != to {
+        // What a run made follows from the text, and is for the next run to make of the new one.
+        if from != to && !link.is_from_a_run() {
             let id = Key::of_link(from, to, &link.link_type, link.valid_from);
             tx.put_link(&Link { id, from: from.clone(), to: to.clone(), ..link.clone() })?;
         }

@@ -58,6 +58,12 @@ impl Embedding {
         std::array::from_fn(|index| hash[index])
     }
 
+    /// The whole text's direction, in place of its passages.
+    pub(crate) fn as_one_passage(&self) -> Self {
+        let whole = Passage { span: 0..0, vector: Vector::from_unit(&self.centroid()) };
+        Self { passages: vec![whole], ..*self }
+    }
+
     /// The direction of the whole text: the mean of its passages, at unit length.
     pub(crate) fn centroid(&self) -> Vec<f32> {
         let mut sum = vec![0.0; self.passages.first().map_or(0, |it| it.vector.fixed().len())];

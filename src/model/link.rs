@@ -35,6 +35,8 @@ pub struct Link {
 impl Link {
     pub(crate) const DEFAULT_TYPE: &str = "related";
     pub(crate) const DEFAULT_STRENGTH: f64 = 0.5;
+    /// The metadata key and value that mark a link as made by consolidation.
+    const RUN_MARK: (&str, &str) = ("origin", "consolidation");
 
     pub(crate) fn new(from: Key, to: Key, link_type: String, valid_from: Time) -> Self {
         Self {
@@ -50,6 +52,15 @@ impl Link {
             context: None,
             metadata: Metadata::new(),
         }
+    }
+
+    pub(crate) fn made_by_a_run(mut self, strength: f64) -> Self {
+        self.metadata.insert(Self::RUN_MARK.0.into(), Self::RUN_MARK.1.into());
+        Self { strength, ..self }
+    }
+
+    pub(crate) fn is_from_a_run(&self) -> bool {
+        self.metadata.get(Self::RUN_MARK.0).is_some_and(|origin| origin == Self::RUN_MARK.1)
     }
 
     pub(crate) fn is_valid_at(&self, time: Time) -> bool {

@@ -91,6 +91,10 @@ impl Verdict {
 
 impl Memory {
     pub(crate) const DEFAULT_TYPE: &str = "note";
+    /// The metadata key that says what kind of group a summary is of.
+    pub(crate) const SUMMARY_OF: &str = "summary_of";
+    /// The kind whose sources stay in search themselves.
+    pub(crate) const CLUSTER: &str = "cluster";
     pub(crate) const UNRATED_QUALITY: f64 = 0.5;
 
     pub(crate) fn new(key: Key, content: String, created_at: Time) -> Self {
@@ -146,6 +150,11 @@ impl Memory {
     /// Neither deleted nor replaced, though perhaps archived.
     pub(crate) fn is_current(&self) -> bool {
         self.trashed_at.is_none() && self.superseded_by.is_empty()
+    }
+
+    /// Whether it is a summary that search shows in place of its archived sources.
+    pub(crate) fn stands_for_sources(&self) -> bool {
+        !self.sources.is_empty() && self.metadata_text(Self::SUMMARY_OF) != Some(Self::CLUSTER)
     }
 
     pub(crate) fn metadata_text(&self, name: &str) -> Option<&str> {

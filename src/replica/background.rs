@@ -14,7 +14,7 @@ use crate::{Error, Progress, Result};
 
 /// How often to look for memories that another process or device left without vectors.
 const EMBED_EVERY: Duration = Duration::from_millis(500);
-const SAVE_USES_EVERY: Duration = Duration::from_secs(10);
+const KEEP_HOUSE_EVERY: Duration = Duration::from_secs(10);
 const RETRY_MODEL_AFTER: Duration = Duration::from_secs(60);
 
 /// A thread that waits for the network is not worth holding up an exit for.
@@ -50,7 +50,8 @@ impl Progress for Stop {
 }
 
 impl Replica {
-    /// Starts to load or fetch the model, fill in missing vectors, and sync. It returns at once.
+    /// Starts to load or fetch the model, fill in missing vectors, sync, and consolidate on
+    /// schedule. It returns at once.
     pub fn run_in_background(&self) -> Background {
         let stop = Arc::<Stop>::default();
         let duties: &[fn(&Self, &Stop)] =
@@ -102,13 +103,15 @@ impl Replica {
         // Scrubbing finishes an erasure that a crash interrupted.
         let mut outcome = self.storage().scrub();
         loop {
-            if let Err(error) = outcome {
+            if let Err(error) = outcome
+                && !stop.is_cancelled()
+            {
                 tracing::warn!("housekeeping failed: {error}");
             }
-            if !stop.sleep(SAVE_USES_EVERY) {
+            if !stop.sleep(KEEP_HOUSE_EVERY) {
                 return;
             }
-            outcome = self.0.save_uses();
+            outcome = self.0.save_uses().and_then(|()| self.consolidate_if_due(stop));
         }
     }
 }

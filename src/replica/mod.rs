@@ -1,6 +1,7 @@
 //! The one handle that every front end calls. Each file adds one family of operations.
 
 mod background;
+mod consolidation;
 mod embedding;
 mod health;
 mod links;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use background::Background;
+pub use consolidation::ConsolidationStatus;
 pub use health::{Health, Statistics};
 use jiff::tz::TimeZone;
 pub use links::Unlink;
@@ -30,6 +32,7 @@ pub use writing::{Similar, Stored};
 
 use crate::Result;
 use crate::ambient::Ambient;
+use crate::consolidate::Schedule;
 use crate::embed::{Embedder, ModelOptions};
 use crate::files::create_private_folder;
 use crate::model::Calendar;
@@ -51,12 +54,20 @@ pub struct Options {
     pub zone: TimeZone,
     /// A sync token to use instead of the saved one.
     pub token: Option<String>,
+    /// What [`Replica::run_in_background`] consolidates.
+    pub schedule: Schedule,
 }
 
 impl Options {
     /// A replica in `folder`, without a model, in UTC.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), model: None, zone: TimeZone::UTC, token: None }
+        Self {
+            folder: folder.into(),
+            model: None,
+            zone: TimeZone::UTC,
+            token: None,
+            schedule: Schedule::default(),
+        }
     }
 }
 

@@ -29,11 +29,12 @@ pub struct Erased {
 impl Replica {
     /// Moves memories to the trash: all of them, or none if one is unknown or there already.
     pub fn delete(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Key>> {
-        self.storage().write(|tx| {
+        let keys = self.storage().write(|tx| {
             let keys = keys.iter().map(|key| Ok(tx.resolve_untrashed(key.as_ref())?.key));
             let keys = keys.collect::<Result<BTreeSet<_>>>()?;
             keys.into_iter().map(|key| set_trashed(tx, &key, true).map(|_| key)).collect()
-        })
+        })?;
+        self.with_summaries_repaired(keys)
     }
 
     /// Moves what `filter` selects to the trash. A filter that selects everything is refused.
@@ -43,15 +44,16 @@ impl Replica {
             return Err(Error::invalid("filter", problem));
         }
         let keys = self.keys_where(filter, false, |_| true)?;
-        if !dry_run {
-            self.storage().write_each(&keys, |tx, key| set_trashed(tx, key, true), |_| Ok(()))?;
+        if dry_run {
+            return Ok(keys);
         }
-        Ok(keys)
+        self.storage().write_each(&keys, |tx, key| set_trashed(tx, key, true), |_| Ok(()))?;
+        self.with_summaries_repaired(keys)
     }
 
     /// Takes memories out of the trash: all of them, or none if one is not there.
     pub fn restore(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Key>> {
-        self.storage().write(|tx| {
+        let keys = self.storage().write(|tx| {
             let trashed = |key: &str| match tx.resolve(key)? {
                 Memory { trashed_at: Some(_), key, .. } => Ok(key),
                 Memory { key, .. } => Err(Error::invalid("key", format!("{key} is not deleted"))),
@@ -59,14 +61,15 @@ impl Replica {
             let keys =
                 keys.iter().map(|key| trashed(key.as_ref())).collect::<Result<BTreeSet<_>>>()?;
             keys.into_iter().map(|key| set_trashed(tx, &key, false).map(|_| key)).collect()
-        })
+        })?;
+        self.with_summaries_repaired(keys)
     }
 
     /// Restores all that was deleted at or after `since`.
     pub fn restore_since(&self, since: Time) -> Result<Vec<Key>> {
         let keys = self.keys_where(&Filter::default(), true, |it| it.trashed_at >= Some(since))?;
         self.storage().write_each(&keys, |tx, key| set_trashed(tx, key, false), |_| Ok(()))?;
-        Ok(keys)
+        self.with_summaries_repaired(keys)
     }
 
     /// The keys of all that is in the trash.
@@ -78,11 +81,11 @@ impl Replica {
     /// quote them. They have left this replica's files when it returns, and leave the log and the
     /// other replicas through sync.
     pub fn erase(&self, keys: &[impl AsRef<str>], dry_run: bool) -> Result<Erased> {
-        let (asked, memories, links) = self.storage().read(|db| {
+        let (asked, Reach { memories, links, summaries }) = self.storage().read(|db| {
             let asked =
                 keys.iter().map(|key| db.resolve(key.as_ref())).collect::<Result<Vec<_>>>()?;
-            let (memories, links) = reach_of_erasure(db, &asked)?;
-            Ok((asked.into_iter().map(|it| it.key).collect::<BTreeSet<_>>(), memories, links))
+            let reach = reach_of_erasure(db, &asked)?;
+            Ok((asked.into_iter().map(|it| it.key).collect::<BTreeSet<_>>(), reach))
         })?;
         if !dry_run {
             // What was asked for goes last, so that an interrupted erasure can be asked for again.
@@ -93,10 +96,15 @@ impl Replica {
             };
             let all = links.iter().map(|id| (Kind::Link, id)).chain(related);
             self.storage().write_each(all, erase, |_| Ok(()))?;
+            self.repair_summaries(&[], summaries)?;
             self.storage().scrub()?;
         }
         let related = memories.len() - asked.len();
         Ok(Erased { memories: asked.len(), related, links: links.len(), backups: self.backups()? })
+    }
+
+    fn with_summaries_repaired(&self, keys: Vec<Key>) -> Result<Vec<Key>> {
+        self.repair_summaries(&keys, Vec::new()).map(|()| keys)
     }
 
     fn keys_where(
@@ -127,19 +135,31 @@ fn set_trashed(tx: &Transaction<'_>, key: &Key, is_trashed: bool) -> Result<()> 
     }
 }
 
-/// The keys of the memories and links that go. Records' ties reach what this replica has not seen.
-fn reach_of_erasure(db: &Snapshot<'_>, asked: &[Memory]) -> Result<(BTreeSet<Key>, BTreeSet<Key>)> {
-    let (mut memories, mut links) = (BTreeSet::new(), BTreeSet::new());
+/// All that an erasure takes here. Records' ties reach what this replica has not seen.
+#[derive(Default)]
+struct Reach {
+    memories: BTreeSet<Key>,
+    links: BTreeSet<Key>,
+    /// Those of the memories whose other sources need a new summary.
+    summaries: Vec<Memory>,
+}
+
+fn reach_of_erasure(db: &Snapshot<'_>, asked: &[Memory]) -> Result<Reach> {
+    let mut reach = Reach::default();
     let mut waiting = asked.to_vec();
     for memory in asked {
         waiting.extend(versions::earlier(db, memory)?);
     }
+    let mut seen_summaries = BTreeSet::new();
     while let Some(Memory { key, .. }) = waiting.pop() {
-        if !memories.contains(&key) {
-            waiting.extend(db.labelled(Label::Source, key.as_str())?);
-            links.extend(db.links_of(&key)?.into_iter().map(|link| link.id));
-            memories.insert(key);
+        reach.links.extend(db.links_of(&key)?.into_iter().map(|link| link.id));
+        let mut quoting = db.labelled_ids(Label::Source, key.as_str())?;
+        quoting.retain(|&id| seen_summaries.insert(id));
+        for summary in db.memories_by_id(&quoting)? {
+            reach.summaries.push(summary.clone());
+            waiting.push(summary);
         }
+        reach.memories.insert(key);
     }
-    Ok((memories, links))
+    Ok(reach)
 }

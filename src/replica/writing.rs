@@ -74,6 +74,9 @@ impl Replica {
         let current = self.get(key)?;
         let Some(content) = update.content.as_ref().filter(|&text| *text != current.content) else {
             let memory = self.storage().write(|tx| edit(tx, &current.key, update))?;
+            if update.deleted.is_some() {
+                self.repair_summaries(&[current.key], Vec::new())?;
+            }
             return Ok(Stored::plain(memory));
         };
         limits::check_content(content)?;
@@ -110,6 +113,7 @@ impl Replica {
             (commit(), scan.and_then(|scan| scan.join().ok()))
         });
         let (memory, superseded) = outcome?;
+        self.repair_summaries(superseded.as_slice(), Vec::new())?;
         let mut similar = similar.unwrap_or_default();
         similar.retain(|it| {
             it.memory.key != memory.key && Some(&it.memory.key) != superseded.as_ref()

@@ -75,6 +75,7 @@ impl Index {
         }
         if touches_summaries {
             self.summaries = db.summaries_of_archived()?;
+            self.summaries.retain(|&(_, it)| self.entries[it].flags.intersects(Flags::SUMMARY));
         }
         self.revision = revision;
         Ok(true)

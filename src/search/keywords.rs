@@ -10,7 +10,7 @@ use crate::store::{MemoryId, Snapshot};
 /// How soon repeats of a term stop counting.
 const SATURATION: f32 = 1.2;
 /// How much a long text is held against its matches.
-const LENGTH_PENALTY: f32 = 0.5;
+const LENGTH_PENALTY: f32 = 0.75;
 
 /// A pasted page has hundreds of terms, and its longest are as good a guess at the rarest as any.
 const MAX_TERMS: usize = 64;

@@ -5,6 +5,7 @@ mod exact;
 mod hits;
 mod index;
 mod keywords;
+mod neighbours;
 mod query;
 mod ranking;
 mod scan;
@@ -14,5 +15,7 @@ mod similar;
 mod tests;
 mod vectors;
 
+pub(crate) use neighbours::{Neighbours, Points, Reach};
 pub use query::{Found, Hit, Mode, ScoreParts, Search};
 pub(crate) use searcher::{Context, Searcher};
+pub(crate) use similar::{RELATED_MEANING, are_alike};

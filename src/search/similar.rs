@@ -10,7 +10,7 @@ use crate::store::{Flags, MemoryId, Snapshot};
 const SAME_MEANING: f32 = 0.85;
 /// A correction changes the very word that carries the meaning: "Ida lives in Porto". So texts
 /// that are only this close are alike too, if they share most of their terms.
-const RELATED_MEANING: f32 = 0.5;
+pub(crate) const RELATED_MEANING: f32 = 0.5;
 const SHARED_TERMS: f32 = 0.6;
 
 const CANDIDATES: usize = 8;
@@ -50,7 +50,7 @@ pub(crate) fn are_alike(one: &str, other: &str, cosine: f32) -> bool {
 }
 
 /// From 0 to 1: twice the shared terms, over the terms of both.
-pub(crate) fn term_overlap(one: &str, other: &str) -> f32 {
+fn term_overlap(one: &str, other: &str) -> f32 {
     let (one, other) = (query_terms(one), query_terms(other));
     let shared = one.iter().filter(|term| other.binary_search(term).is_ok()).count();
     2.0 * shared as f32 / (one.len() + other.len()).max(1) as f32

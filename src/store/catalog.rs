@@ -39,7 +39,7 @@ impl Flags {
             .with(Self::ARCHIVED, memory.archived_at.is_some())
             .with(Self::SUPERSEDED, !memory.superseded_by.is_empty())
             .with(Self::TRASHED, memory.trashed_at.is_some())
-            .with(Self::SUMMARY, !memory.sources.is_empty())
+            .with(Self::SUMMARY, memory.stands_for_sources())
     }
 }
 

@@ -43,6 +43,19 @@ impl Transaction<'_> {
         Ok(after)
     }
 
+    /// Stores a summary. If its text is there already, as after an undo, that one is revived.
+    pub(crate) fn put_summary(&self, summary: &Memory) -> Result<()> {
+        let Some(mut twins) = self.twins(Kind::Memory, &summary.key)? else {
+            return self.create_memory(summary).map(drop);
+        };
+        if let Item::Memory(before) = twins.item() {
+            let after = Memory { superseded_by: before.superseded_by.clone(), ..summary.clone() };
+            twins.edit_memory(self.now).change(&before, &after);
+        }
+        self.tie_to_memories(&mut twins, &summary.sources)?;
+        self.save(&mut twins).map(drop)
+    }
+
     /// Makes a link, or brings the one with its id up to date. An end never moves later.
     pub(crate) fn put_link(&self, link: &Link) -> Result<Link> {
         link.check_limits()?;

@@ -96,8 +96,12 @@ pub(super) fn criteria(filter: &Filter) -> Vec<Criterion> {
 impl Snapshot<'_> {
     /// The memories with a label, trashed ones too.
     pub(crate) fn labelled(&self, label: Label, value: &str) -> Result<Vec<Memory>> {
+        self.memories_by_id(&self.labelled_ids(label, value)?)
+    }
+
+    pub(crate) fn labelled_ids(&self, label: Label, value: &str) -> Result<Vec<MemoryId>> {
         let query = "SELECT memory FROM labels WHERE label = ? AND value = ?";
-        self.memories_by_id(&self.sql.column(query, params![label as i64, value])?)
+        Ok(self.sql.column(query, params![label as i64, value])?)
     }
 
     /// Clears the places in `allowed` of the memories whose labels do not pass `filter`.

@@ -15,9 +15,10 @@ mod schema;
 mod settings;
 mod usage;
 
+use std::collections::VecDeque;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use catalog::Counts;
 pub(crate) use catalog::{CatalogEntry, Flags, MemoryId, Revision};
@@ -36,8 +37,9 @@ use crate::{Error, Result};
 /// How many erasures have happened since the file was last rewritten.
 const UNSCRUBBED: Setting<u64> = Setting::named("unscrubbed");
 
-/// How many items a long job writes in one transaction, so that others never wait long.
-pub(crate) const BATCH: usize = 100;
+/// A long job commits after this many items or this much time, so that others never wait long.
+pub(crate) const BATCH: usize = 250;
+const BATCH_TIME: Duration = Duration::from_millis(25);
 
 pub(crate) struct Store {
     path: PathBuf,
@@ -102,18 +104,29 @@ impl Store {
         mut work: impl FnMut(&Transaction<'_>, T) -> Result<()>,
         mut between: impl FnMut(usize) -> Result<()>,
     ) -> Result<()> {
-        let (mut items, mut done) = (items.into_iter().peekable(), 0);
-        while items.peek().is_some() {
+        let (mut items, mut batch, mut done) = (items.into_iter(), VecDeque::new(), 0);
+        loop {
+            // Gathered outside the lock, since items may be slow to come.
+            batch.extend(items.by_ref().take(BATCH - batch.len()));
+            if batch.is_empty() {
+                return Ok(());
+            }
             between(done)?;
-            let batch: Vec<T> = items.by_ref().take(BATCH).collect();
             if done > 0 {
                 // File locks are not fair: give a waiting process the time to wake and take it.
                 std::thread::sleep(Duration::from_micros(300));
             }
-            done += batch.len();
-            self.write(|tx| batch.into_iter().try_for_each(|item| work(tx, item)))?;
+            self.write(|tx| {
+                let started = Instant::now();
+                while started.elapsed() < BATCH_TIME
+                    && let Some(item) = batch.pop_front()
+                {
+                    work(tx, item)?;
+                    done += 1;
+                }
+                Ok(())
+            })?;
         }
-        Ok(())
     }
 
     /// Removes every trace of erased records from the files, if an erasure has left any.

@@ -1,0 +1,89 @@
+//! Arguments that several commands share.
+
+use std::io::Read;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::Value;
+use waybook_core::{Calendar, Error, Filter, TagMatch, Time, TimeWindow, limits};
+
+#[derive(Args)]
+#[command(next_help_heading = "Filters")]
+pub(super) struct Filters {
+    /// Only memories with one of these tags; repeat it, or join tags with commas
+    #[arg(long = "tag", alias = "tags", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Only memories with all of the tags
+    #[arg(long)]
+    all_tags: bool,
+    /// Only memories of this type
+    #[arg(long = "type", value_name = "TYPE")]
+    memory_type: Option<String>,
+    /// Only memories of this project
+    #[arg(long)]
+    project: Option<String>,
+    /// When they were stored: yesterday, "last week", "March 2024", 2024-03-15
+    #[arg(long, value_name = "EXPR")]
+    when: Option<String>,
+    /// Stored at or after this time
+    #[arg(long, value_name = "TIME")]
+    after: Option<String>,
+    /// Stored before this time
+    #[arg(long, value_name = "TIME")]
+    before: Option<String>,
+}
+
+impl Filters {
+    pub(super) fn read(&self, calendar: &Calendar) -> Result<Filter> {
+        let mut filter = Filter::default();
+        filter.tags = self.tags.iter().collect();
+        filter.tag_match = if self.all_tags { TagMatch::All } else { TagMatch::Any };
+        filter.memory_type.clone_from(&self.memory_type);
+        filter.project.clone_from(&self.project);
+        let (after, before) =
+            (time(calendar, "--after", &self.after)?, time(calendar, "--before", &self.before)?);
+        let named = self.when.as_ref().map(|text| calendar.window("--when", text)).transpose()?;
+        filter.created = named.unwrap_or_default().intersect(TimeWindow { after, before });
+        Ok(filter)
+    }
+}
+
+pub(super) fn time(
+    calendar: &Calendar,
+    flag: &'static str,
+    text: &Option<String>,
+) -> Result<Option<Time>> {
+    Ok(text.as_ref().map(|text| calendar.instant(flag, text)).transpose()?)
+}
+
+/// The text itself, or for `-` what stdin holds, less the line break that ends it.
+pub(super) fn text_or_stdin(text: String) -> Result<String> {
+    if text != "-" {
+        return Ok(text);
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().take(limits::REQUEST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limits::REQUEST_BYTES {
+        let limit = format!("{} MiB", limits::CONTENT_BYTES >> 20);
+        return Err(Error::TooLarge { what: "the input", limit }.into());
+    }
+    let text = crate::settings::decode(&bytes)?;
+    Ok(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text).to_owned())
+}
+
+/// Parses `KEY=VALUE`. The value is JSON if it can be read as that, and otherwise text.
+pub(super) fn metadata_entry(text: &str) -> Result<(String, Value), String> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((key.into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+}
+
+pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|number| (0.0..=1.0).contains(number))
+        .ok_or("give a number from 0 to 1")
+}
+
+pub(super) fn positive(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&number| number > 0).ok_or("give a whole number above 0")
+}

@@ -1,0 +1,152 @@
+//! The command line. Results go to stdout and all else to stderr.
+
+mod arguments;
+mod consolidate;
+mod context;
+mod graph;
+mod output;
+mod progress;
+mod reading;
+mod removal;
+mod serving;
+mod sync;
+mod transfer;
+mod upkeep;
+mod writing;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use context::Context;
+pub(crate) use output::note;
+use waybook_core::Error;
+
+use crate::settings::{self, Settings};
+
+/// One memory for all of your AI agents, on all of your machines.
+#[derive(Parser)]
+#[command(
+    name = "waybook",
+    version,
+    after_help = "\
+Examples:
+  waybook add \"Our beagle gets sick in cars\" --tag pets
+  waybook search \"which pet has travel nausea?\"
+  waybook sync init https://sync.example.com --token TOKEN"
+)]
+struct Cli {
+    /// Use a separate replica, with its own key and remote [env: WAYBOOK_BOOK]
+    #[arg(long, global = true, value_name = "NAME", value_parser = settings::book_name, help_heading = "Global options")]
+    book: Option<String>,
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Mcp(serving::Mcp),
+    Add(writing::Add),
+    Search(reading::Search),
+    List(reading::List),
+    Show(reading::Show),
+    Edit(writing::Edit),
+    Delete(removal::Delete),
+    Restore(removal::Restore),
+    Erase(removal::Erase),
+    Link(graph::Link),
+    Unlink(graph::Unlink),
+    Graph(graph::Graph),
+    History(graph::History),
+    Changes(graph::Changes),
+    Quality(upkeep::Quality),
+    Cleanup(upkeep::Cleanup),
+    Consolidate(consolidate::Consolidate),
+    Import(transfer::Import),
+    Export(transfer::Export),
+    Backup(transfer::Backup),
+    Sync(sync::Sync),
+    Health(upkeep::Health),
+    Model(upkeep::Model),
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Mcp(command) => command.run(context),
+            Self::Add(command) => command.run(context),
+            Self::Search(command) => command.run(context),
+            Self::List(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Edit(command) => command.run(context),
+            Self::Delete(command) => command.run(context),
+            Self::Restore(command) => command.run(context),
+            Self::Erase(command) => command.run(context),
+            Self::Link(command) => command.run(context),
+            Self::Unlink(command) => command.run(context),
+            Self::Graph(command) => command.run(context),
+            Self::History(command) => command.run(context),
+            Self::Changes(command) => command.run(context),
+            Self::Quality(command) => command.run(context),
+            Self::Cleanup(command) => command.run(context),
+            Self::Consolidate(command) => command.run(context),
+            Self::Import(command) => command.run(context),
+            Self::Export(command) => command.run(context),
+            Self::Backup(command) => command.run(context),
+            Self::Sync(command) => command.run(context),
+            Self::Health(command) => command.run(context),
+            Self::Model(command) => command.run(context),
+        }
+    }
+}
+
+pub(crate) fn run() -> ExitCode {
+    let Cli { book, json, command } = Cli::parse();
+    let outcome = Settings::load(book).and_then(|settings| {
+        start_logging(&settings.log_filter);
+        let context = Context::new(settings, json);
+        let outcome = command.run(&context);
+        context.close();
+        outcome
+    });
+    match outcome {
+        Err(error) if !is_closed_pipe(&error) => {
+            output::report_failure(&error);
+            ExitCode::from(if is_misuse(&error) { 2 } else { 1 })
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn start_logging(filter: &str) {
+    // Dependencies log whole requests and statements, with texts and tokens, at their finer levels.
+    let is_safe = tracing_subscriber::filter::filter_fn(|event| {
+        event.target().starts_with("waybook") || *event.level() <= tracing::Level::WARN
+    });
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
+    let wanted = tracing_subscriber::EnvFilter::builder().parse_lossy(filter);
+    use tracing_subscriber::prelude::*;
+    tracing_subscriber::registry()
+        .with(wanted)
+        .with(is_safe)
+        .with(lines.log_internal_errors(false))
+        .init();
+}
+
+/// The reader, such as `head`, has all that it wants.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let io = match error.downcast_ref() {
+        Some(Error::Io { reason, .. }) => Some(reason),
+        _ => error.downcast_ref::<std::io::Error>(),
+    };
+    io.is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
+}
+
+/// A flag's value was not understood, or a needed flag is missing.
+fn is_misuse(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(Error::Invalid { argument, .. }) if argument.starts_with("--"))
+}

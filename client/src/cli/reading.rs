@@ -1,0 +1,195 @@
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use serde_json::json;
+use waybook_core::{Listing, Memory};
+
+use super::Context;
+use super::arguments::{Filters, fraction, positive};
+use super::output::{self, Text, day, minute, remarks};
+use crate::reports::{score_parts, search_notes};
+
+/// Find memories by meaning and keywords
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  waybook search \"why did we pick Postgres?\"
+  waybook search deploy --when \"last week\" --tag ops")]
+pub(super) struct Search {
+    /// A question, or some words. Without any, the newest memories
+    query: Vec<String>,
+    /// The most hits to show
+    #[arg(long, short = 'n', default_value = "10", value_parser = positive)]
+    limit: usize,
+    /// How the query is matched
+    #[arg(long, default_value = "hybrid")]
+    mode: Mode,
+    /// Also find archived memories
+    #[arg(long)]
+    include_archived: bool,
+    /// Also find memories that have been replaced
+    #[arg(long)]
+    include_superseded: bool,
+    /// How much ratings count, from 0 to 1
+    #[arg(long, default_value = "0", value_name = "SHARE", value_parser = fraction)]
+    quality_boost: f64,
+    /// Have a cross-encoder read the best hits: slower, with a better first hit
+    #[arg(long)]
+    rerank: bool,
+    /// Show the parts of each score
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Mode {
+    /// Meaning, keywords and context
+    Hybrid,
+    /// Meaning alone
+    Semantic,
+    /// A substring, in any case
+    Exact,
+}
+
+impl Search {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let replica = context.replica()?;
+        let mut search = waybook_core::Search::new(self.query.join(" "));
+        search.mode = match self.mode {
+            Mode::Hybrid => waybook_core::Mode::Hybrid,
+            Mode::Semantic => waybook_core::Mode::Semantic,
+            Mode::Exact => waybook_core::Mode::Exact,
+        };
+        search.filter = self.filters.read(&replica.calendar())?;
+        (search.limit, search.quality_boost, search.rerank) =
+            (self.limit, self.quality_boost, self.rerank);
+        search.include_archived = self.include_archived;
+        search.include_superseded = self.include_superseded;
+        if self.mode != Mode::Exact && !self.query.is_empty() {
+            context.fetch_model()?;
+        }
+        let mut found = replica.search(&search)?;
+        if found.unembedded > 0 {
+            context.embed_missing()?;
+            found = replica.search(&search)?;
+        }
+        context.report(&found, |text| {
+            for hit in &found.hits {
+                let (memory, conflict) =
+                    (&hit.memory, if hit.rivals.is_empty() { "" } else { " (in conflict)" });
+                let (before, passage) = memory.content.split_at(hit.passage.start);
+                let shown =
+                    if before.len() > 80 { &format!("…{passage}") } else { &memory.content };
+                let facts = format!("{:.2}  {}", hit.score, day(memory.created_at));
+                text.row(&memory.key, facts, shown, (remarks(memory) + conflict).trim());
+                if self.explain {
+                    text.field("", score_parts(&hit.parts));
+                }
+            }
+        })?;
+        if found.hits.is_empty() {
+            output::note("No memories found.");
+        }
+        search_notes(&found).iter().for_each(output::note);
+        Ok(())
+    }
+}
+
+/// List memories, newest first
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  waybook list --type decision --when \"this month\"\n  waybook list --trash"
+)]
+pub(super) struct List {
+    /// How many to show on a page
+    #[arg(long, short = 'n', default_value = "20", value_parser = positive)]
+    limit: usize,
+    /// Which page to show
+    #[arg(long, default_value = "1", value_parser = positive)]
+    page: usize,
+    /// List the trash instead
+    #[arg(long)]
+    trash: bool,
+    /// Only memories that no search has returned for this many days
+    #[arg(long, value_name = "DAYS")]
+    stale_days: Option<u32>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+impl List {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (replica, mut listing) = (context.replica()?, Listing::default());
+        let calendar = replica.calendar();
+        listing.filter = self.filters.read(&calendar)?;
+        listing.filter.unused_since = self.stale_days.map(|days| calendar.now().minus_days(days));
+        (listing.page, listing.page_size, listing.trash) = (self.page, self.limit, self.trash);
+        let page = replica.list(&listing)?;
+        context
+            .report(&page, |text| page.memories.iter().for_each(|memory| text.memory(memory)))?;
+        let pages = page.total.div_ceil(self.limit);
+        match page.total {
+            0 => output::note("No memories."),
+            total if pages > 1 || self.page > 1 => {
+                output::note(format_args!(
+                    "Page {} of {pages}; {} in all.",
+                    self.page,
+                    output::memories(total)
+                ));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Show one memory whole, with its other versions
+#[derive(Args)]
+#[command(after_help = "Example:\n  waybook show 3f9a")]
+pub(super) struct Show {
+    /// The memory's key, or its start
+    key: String,
+}
+
+impl Show {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let replica = context.replica()?;
+        let (memory, versions) = (replica.get(&self.key)?, replica.versions(&self.key)?);
+        let mut data = json!(memory);
+        (data["state"], data["versions"]) = (json!(memory.state()), json!(versions));
+        context.report(&data, |text| {
+            describe(text, &memory);
+            let others = [
+                ("In conflict with", &versions.rivals),
+                ("Replaced by", &versions.later),
+                ("Replaces", &versions.earlier),
+            ];
+            for (title, memories) in others.iter().filter(|(_, memories)| !memories.is_empty()) {
+                text.line(format_args!("\n{title}:"));
+                memories.iter().for_each(|memory| text.memory(memory));
+            }
+        })
+    }
+}
+
+fn describe(text: &mut Text, memory: &Memory) {
+    text.line(format_args!("{}\n", memory.content.trim_end()));
+    text.field("Key", &memory.key);
+    let fields = [
+        ("Type", memory.memory_type.clone()),
+        ("Tags", Some(memory.tags.join(", ")).filter(|tags| !tags.is_empty())),
+        ("Created", Some(minute(memory.created_at))),
+        ("Updated", (memory.updated_at != memory.created_at).then(|| minute(memory.updated_at))),
+        ("Archived", memory.archived_at.map(minute)),
+        ("Deleted", memory.trashed_at.map(minute)),
+        (
+            "Rating",
+            memory.ratings.last().map(|rating| format!("{:?}", rating.verdict).to_lowercase()),
+        ),
+        ("Metadata", (!memory.metadata.is_empty()).then(|| json!(memory.metadata).to_string())),
+    ];
+    for (label, value) in fields {
+        value.into_iter().for_each(|value| text.field(label, value));
+    }
+}

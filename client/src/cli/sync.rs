@@ -1,0 +1,149 @@
+use anyhow::{Result, ensure};
+use clap::{Args, Subcommand};
+use serde_json::json;
+use waybook_core::{Invite, SyncReport, SyncStatus};
+
+use super::Context;
+use super::arguments::text_or_stdin;
+use super::output::{self, Text, minute};
+use super::progress::Bar;
+
+/// Sync once with your other devices, or set that up
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  waybook sync init libsql://memory-you.turso.io --token TOKEN   on the first device
+  waybook sync invite                                            there too
+  waybook sync join -                                            on the next; paste the invite")]
+pub(super) struct Sync {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Set up sync on the first device, which makes the key; later, change the address or token
+    Init {
+        /// https:// for a Waybook server, libsql:// for Turso
+        url: String,
+        /// The remote's token [env: WAYBOOK_TOKEN]
+        #[arg(long, allow_hyphen_values = true)]
+        token: Option<String>,
+        /// Allow plain HTTP beyond this machine, which shows the token to the network
+        #[arg(long)]
+        allow_http: bool,
+    },
+    /// Print the invite for another device. It is also the recovery secret: keep it safe
+    Invite,
+    /// Join your other devices, merge with what is here, and sync once
+    Join {
+        /// The invite, or - to read it from stdin and keep it out of the shell's history
+        invite: String,
+    },
+    /// Show what waits, the last success and the last error
+    Status,
+    /// Compare every record with the log, by hashes
+    Verify,
+    /// Shut out a lost device: seal the log with a new key. The others must join again
+    Rekey {
+        /// A new token to use from now on, so that the old one can be revoked
+        #[arg(long, allow_hyphen_values = true)]
+        token: Option<String>,
+    },
+    /// Stop syncing, and forget the key and token. The memories stay
+    Leave,
+}
+
+impl Sync {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (replica, bar) = (context.replica()?, Bar::default());
+        let (report, advice) = match self.action {
+            None => (replica.sync(&bar)?, None),
+            Some(Action::Init { url, token, allow_http }) => {
+                let token = token.or(context.settings.token.clone()).unwrap_or_default();
+                let advice = "Sync is set up. Run `waybook sync invite` to add a device, and keep \
+                              that invite safe: without it or a device, the log cannot be read.";
+                (replica.init_sync(&url, &token, allow_http, &bar)?, Some(advice))
+            }
+            Some(Action::Join { invite }) => {
+                let invite: Invite =
+                    if invite == "-" { pasted_invite()? } else { invite }.parse()?;
+                (replica.join(&invite, &bar)?, None)
+            }
+            Some(Action::Rekey { token }) => {
+                let advice = "The log has a new key. Join every other device again with a new \
+                              invite, and revoke the old token: with it, a lost device can no \
+                              longer read the log, but could still damage it.";
+                (replica.rekey(token.as_deref(), &bar)?, Some(advice))
+            }
+            Some(Action::Invite) => {
+                let invite = replica.invite()?.reveal();
+                return context.report(&json!({"invite": invite}), |text| text.line(&invite));
+            }
+            Some(Action::Status) => {
+                let status = replica.sync_status()?;
+                return context.report(&status, |text| describe_status(text, &status));
+            }
+            Some(Action::Verify) => return verify(context, bar),
+            Some(Action::Leave) => {
+                let waiting = replica.sync_status()?.waiting;
+                replica.leave_sync()?;
+                return context.report(&json!({"left": true, "never_pushed": waiting}), |text| {
+                    text.line("This device no longer syncs. Its memories stay, and an invite brings it back.");
+                    if waiting > 0 {
+                        text.line(format_args!("{waiting} changed records were never pushed."));
+                    }
+                });
+            }
+        };
+        drop(bar);
+        let SyncReport { pulled, pushed, set_aside, .. } = report;
+        context
+            .report(&report, |text| text.line(format_args!("Pulled {pulled}, pushed {pushed}.")))?;
+        advice.into_iter().for_each(output::note);
+        if let Some(remedy) = replica.sync_status()?.set_aside_remedy {
+            output::warn(format_args!(
+                "{set_aside} log entries cannot be read, and are set aside: {remedy}"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// At a terminal, Enter ends the invite.
+fn pasted_invite() -> Result<String> {
+    if !std::io::IsTerminal::is_terminal(&std::io::stdin()) {
+        return text_or_stdin("-".into());
+    }
+    output::note("Paste the invite:");
+    Ok(std::io::stdin().lines().next().transpose()?.unwrap_or_default())
+}
+
+fn verify(context: &Context, bar: Bar) -> Result<()> {
+    let found = context.replica()?.verify_sync(&bar)?;
+    drop(bar);
+    context.report(&found, |text| {
+        text.field("Equal", found.equal);
+        text.field("Different", found.different);
+        text.field("Only here", found.only_here);
+        text.field("Only in log", found.only_in_log);
+        text.field("Unreadable", found.unreadable);
+    })?;
+    ensure!(found.agrees(), "the replica and the log differ; `waybook sync` brings them together");
+    Ok(())
+}
+
+pub(super) fn describe_status(text: &mut Text, status: &SyncStatus) {
+    text.field("Sync", status.state);
+    let Some(remote) = &status.remote else { return };
+    text.field("Remote", remote);
+    text.field("Waiting", output::count(status.waiting, "change", "changes"));
+    text.field("Last success", status.last_success.map_or_else(|| "never".into(), minute));
+    if let Some(error) = &status.last_error {
+        text.field("Last error", format_args!("{}: {}", minute(error.at), error.message));
+        text.field("Remedy", &error.remedy);
+    }
+    if let Some(remedy) = status.set_aside_remedy {
+        text.field("Set aside", format_args!("{} log entries: {remedy}", status.set_aside));
+    }
+}

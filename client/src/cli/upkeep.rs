@@ -1,0 +1,147 @@
+use anyhow::{Context as _, Result};
+use clap::{Args, Subcommand};
+use serde_json::json;
+use waybook_core::Verdict;
+
+use super::Context;
+use super::arguments::fraction;
+use super::output::{self, minute};
+use super::progress::Bar;
+use crate::reports::{cleanup_report, quality_distribution};
+
+/// Rate a memory, or look at ratings and use
+#[derive(Args)]
+#[command(after_help = "Example:\n  waybook quality rate 3f9a 1 --feedback \"saved an hour\"")]
+pub(super) struct Quality {
+    #[command(subcommand)]
+    action: QualityAction,
+}
+
+#[derive(Subcommand)]
+enum QualityAction {
+    /// Rate a memory. One that is rated up is never archived
+    Rate {
+        /// The memory's key, or its start
+        key: String,
+        /// -1, 0 or 1
+        #[arg(allow_negative_numbers = true, value_parser = clap::value_parser!(i64).range(-1..=1))]
+        rating: i64,
+        /// The reason
+        #[arg(long)]
+        feedback: Option<String>,
+    },
+    /// Show a memory's score, ratings and use
+    Get {
+        /// The memory's key, or its start
+        key: String,
+    },
+    /// Show how scores are spread
+    Analyze {
+        /// Only scores from this one up
+        #[arg(long, default_value = "0", value_parser = fraction)]
+        min: f64,
+        /// Only scores up to this one
+        #[arg(long, default_value = "1", value_parser = fraction)]
+        max: f64,
+    },
+}
+
+impl Quality {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let key = match self.action {
+            QualityAction::Analyze { min, max } => {
+                let report = context.replica()?.analyze_quality(min, max)?;
+                return context.report(&report, |text| text.line(quality_distribution(&report)));
+            }
+            QualityAction::Rate { key, rating, feedback } => {
+                let verdict = Verdict::from_rating(rating).context("a rating is -1, 0 or 1")?;
+                context.replica_to_write()?.rate(&key, verdict, feedback.as_deref())?;
+                key
+            }
+            QualityAction::Get { key } => key,
+        };
+        let quality = context.replica()?.quality(&key)?;
+        let mut data = json!(quality);
+        data["score"] = quality.memory.quality().into();
+        context.report(&data, |text| {
+            text.field("Score", quality.memory.quality());
+            text.field("Found here", output::count(quality.use_count as usize, "time", "times"));
+            text.field("Last used", quality.last_used.map_or_else(|| "never".into(), minute));
+            for rating in &quality.memory.ratings {
+                let why = rating.feedback.as_deref().unwrap_or("");
+                text.field(
+                    "Rated",
+                    format_args!("{:+}  {}  {why}", rating.verdict as i64, minute(rating.at)),
+                );
+            }
+        })
+    }
+}
+
+/// Merge memories that differ only in spacing or Unicode form, and list near duplicates
+#[derive(Args)]
+#[command(after_help = "Example:\n  waybook cleanup --dry-run")]
+pub(super) struct Cleanup {
+    /// Only show what would be merged
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Cleanup {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let report = context.replica_to_write()?.clean_up(self.dry_run, &Bar::default())?;
+        context.report(&report, |text| text.line(cleanup_report(&report)))
+    }
+}
+
+/// Show what the replica holds, and whether search by meaning and sync work
+#[derive(Args)]
+#[command(alias = "stats", after_help = "Example:\n  waybook health --json")]
+pub(super) struct Health;
+
+impl Health {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let replica = context.replica()?;
+        let health = replica.health()?;
+        context.report(&health, |text| {
+            let counts = health.counts;
+            text.field("Folder", replica.folder().display());
+            text.field("Size", indicatif::HumanBytes(health.size_bytes));
+            let hidden =
+                format_args!("{} archived, {} superseded", counts.archived, counts.superseded);
+            text.field("Memories", format_args!("{} ({hidden})", counts.memories));
+            text.field("In the trash", counts.trashed);
+            text.field("Links", counts.links);
+            text.field("Model", health.model.as_deref().unwrap_or("none"));
+            text.field("Not embedded", health.unembedded);
+            if let Some(reason) = &health.keywords_only {
+                text.field("Keyword only", reason);
+            }
+            super::sync::describe_status(text, &health.sync);
+        })
+    }
+}
+
+/// Manage the embedding model
+#[derive(Args)]
+#[command(after_help = "Example:\n  waybook model pull")]
+pub(super) struct Model {
+    #[command(subcommand)]
+    action: ModelAction,
+}
+
+#[derive(Subcommand)]
+enum ModelAction {
+    /// Fetch the model and its runtime, unless they are there
+    Pull,
+}
+
+impl Model {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (ModelAction::Pull, model) = (self.action, &context.settings.model);
+        // The usual remedy is this very command.
+        model.pull(&Bar::default()).map_err(|error| anyhow::anyhow!("{error}"))?;
+        let data = json!({"model": model.name, "cache": model.cache.display().to_string()});
+        context.report(&data, |text| text.line(format_args!("{} is ready.", model.name)))
+    }
+}

@@ -1,0 +1,141 @@
+use anyhow::Result;
+use clap::{ArgGroup, Args};
+use serde_json::Value;
+use waybook_core::{NewMemory, Stored, Update};
+
+use super::Context;
+use super::arguments::{metadata_entry, text_or_stdin, time};
+use super::output::{self, short};
+
+/// Store a memory, and print its key
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  waybook add \"We chose Postgres for row-level security\" --type decision --tag database
+  git log -1 | waybook add -")]
+pub(super) struct Add {
+    /// The text, or - to read it from stdin
+    text: String,
+    /// A tag; repeat it, or join tags with commas
+    #[arg(long = "tag", alias = "tags", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Any word, such as decision or learning [default: note]
+    #[arg(long = "type", value_name = "TYPE")]
+    memory_type: Option<String>,
+    /// Its project [default: the current git checkout]
+    #[arg(long)]
+    project: Option<String>,
+    /// Further metadata
+    #[arg(long = "meta", value_name = "KEY=VALUE", value_parser = metadata_entry)]
+    metadata: Vec<(String, Value)>,
+    /// An outdated memory that this one replaces
+    #[arg(long, value_name = "KEY")]
+    supersedes: Option<String>,
+}
+
+impl Add {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let mut new = NewMemory::new(text_or_stdin(self.text)?);
+        new.tags = self.tags.iter().collect();
+        (new.memory_type, new.supersedes) = (self.memory_type, self.supersedes);
+        new.metadata = with_project(self.metadata, self.project);
+        crate::project::apply_default(&mut new, crate::project::current().as_deref());
+        context.fetch_model()?;
+        report(context, context.replica_to_write()?.store(new)?)
+    }
+}
+
+/// Change a memory. New text makes a successor, and the old version stays as history
+#[derive(Args)]
+#[command(group = ArgGroup::new("changes").required(true).multiple(true), after_help = "\
+Examples:
+  waybook edit 3f9a --add-tag pinned
+  waybook edit 3f9a --content \"The ferry leaves at seven\" --reason \"winter timetable\"")]
+pub(super) struct Edit {
+    /// The memory's key, or its start
+    key: String,
+    /// The new text, or - to read it from stdin
+    #[arg(long, alias = "text", group = "changes")]
+    content: Option<String>,
+    /// Why the text changed
+    #[arg(long, requires = "content")]
+    reason: Option<String>,
+    /// All the tags that it should have
+    #[arg(long, alias = "tag", group = "changes")]
+    tags: Option<Vec<String>>,
+    /// A tag to add
+    #[arg(long = "add-tag", value_name = "TAG", group = "changes")]
+    add_tags: Vec<String>,
+    /// A tag to remove
+    #[arg(long = "remove-tag", value_name = "TAG", group = "changes")]
+    remove_tags: Vec<String>,
+    /// Its new type
+    #[arg(long = "type", value_name = "TYPE", group = "changes")]
+    memory_type: Option<String>,
+    /// Its new project
+    #[arg(long, group = "changes")]
+    project: Option<String>,
+    /// Metadata to set
+    #[arg(long = "meta", value_name = "KEY=VALUE", value_parser = metadata_entry, group = "changes")]
+    metadata: Vec<(String, Value)>,
+    /// A metadata key to remove
+    #[arg(long = "remove-meta", value_name = "KEY", group = "changes")]
+    remove_metadata: Vec<String>,
+    /// Its new creation time
+    #[arg(long, value_name = "TIME", group = "changes")]
+    created_at: Option<String>,
+    /// Hide it from default search
+    #[arg(long, group = "changes", conflicts_with = "unarchive")]
+    archive: bool,
+    /// Bring it back into default search
+    #[arg(long, group = "changes")]
+    unarchive: bool,
+}
+
+impl Edit {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let replica = context.replica_to_write()?;
+        let mut update = Update::default();
+        update.content = self.content.map(text_or_stdin).transpose()?;
+        update.tags = self.tags.map(|tags| tags.iter().collect());
+        update.add_tags = self.add_tags.iter().collect();
+        update.remove_tags = self.remove_tags.iter().collect();
+        (update.reason, update.memory_type) = (self.reason, self.memory_type);
+        update.metadata = with_project(self.metadata, self.project);
+        update.remove_metadata = self.remove_metadata;
+        update.created_at = time(&replica.calendar(), "--created-at", &self.created_at)?;
+        update.archived = (self.archive || self.unarchive).then_some(self.archive);
+        if update.content.is_some() {
+            context.fetch_model()?;
+        }
+        report(context, replica.update(&self.key, &update)?)
+    }
+}
+
+fn with_project(entries: Vec<(String, Value)>, project: Option<String>) -> waybook_core::Metadata {
+    entries.into_iter().chain(project.map(|name| ("project".into(), name.into()))).collect()
+}
+
+fn report(context: &Context, mut stored: Stored) -> Result<()> {
+    // A long text is left for later, and a command has no later.
+    if stored.keywords_only.is_some()
+        && context.replica()?.embed_missing(&super::progress::Bar::default()).is_ok()
+    {
+        stored.keywords_only = None;
+    }
+    context.report(&stored, |text| text.line(&stored.memory.key))?;
+    for similar in &stored.similar {
+        let start: String = similar.memory.content.chars().take(100).collect();
+        output::note(format_args!("Near duplicate of {}: {start}", short(&similar.memory.key)));
+    }
+    if let Some(kind) = stored.credential {
+        let key = short(&stored.memory.key);
+        output::warn(format_args!(
+            "this looks like {kind}; `waybook erase {key}` removes it everywhere"
+        ));
+    }
+    if let Some(reason) = &stored.keywords_only {
+        output::warn(format_args!("for now it is found by keyword only: {reason}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! Fits long texts into a reply of bounded size.
+
+use std::ops::Range;
+
+/// Clients cut or refuse replies that are much longer.
+pub(super) const REPLY_CHARS: usize = 16_000;
+
+/// The most characters that each text may keep, so that together they fit `budget`. Short texts
+/// stay whole, and leave what they do not need to the long ones.
+pub(super) fn fair_share(mut lengths: Vec<usize>, mut budget: usize) -> usize {
+    lengths.sort_unstable();
+    for (index, &length) in lengths.iter().enumerate() {
+        let share = budget / (lengths.len() - index);
+        if length > share {
+            return share;
+        }
+        budget -= length;
+    }
+    usize::MAX
+}
+
+/// At most `limit` characters of `text`, with the bytes `focus` among them, and `…` where it is cut.
+pub(super) fn excerpt(text: &str, focus: &Range<usize>, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.into();
+    }
+    let room = limit.saturating_sub(2);
+    let (before, rest) = text.split_at(text.floor_char_boundary(focus.start));
+    let focus_chars = rest[..rest.floor_char_boundary(focus.len())].chars().take(room).count();
+    // A third of the spare room goes to what leads up to it, and more if the text ends sooner.
+    let lead = ((room - focus_chars) / 3).max(room - rest.chars().take(room).count());
+    let start = before.char_indices().rev().take(lead).last().map_or(before.len(), |(at, _)| at);
+    let end = text[start..].char_indices().nth(room).map_or(text.len(), |(at, _)| start + at);
+    let mark = |is_cut| if is_cut && limit >= 2 { "…" } else { "" };
+    format!("{}{}{}", mark(start > 0), &text[start..end], mark(end < text.len()))
+}
+
+/// The start of a text, on one line.
+pub(super) fn preview(text: &str, limit: usize) -> String {
+    excerpt(text.trim(), &(0..0), limit).replace(['\n', '\r'], " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_texts_leave_room_to_long_ones() {
+        assert_eq!(fair_share(vec![10, 500, 500], 110), 50);
+        assert_eq!(fair_share(vec![10, 20], 30), usize::MAX);
+    }
+
+    #[test]
+    fn an_excerpt_keeps_its_focus_and_its_limit() {
+        let text = format!("{}key{}", "é".repeat(50), "ü".repeat(50));
+        for limit in 0..110 {
+            let shown = excerpt(&text, &(100..103), limit);
+            assert!(shown.chars().count() <= limit, "{limit}: {shown}");
+            assert_eq!(shown.contains("key"), limit >= 5, "{limit}: {shown}");
+        }
+    }
+}

@@ -1,0 +1,58 @@
+use anyhow::Result;
+use waybook_core::{Error, Key, State};
+
+use super::{AFTER, BEFORE, MEMORY_TYPE, PROJECT, TAG_MATCH, TAGS};
+use crate::mcp::arguments::Arguments;
+use crate::mcp::schema::Kind::{Boolean, Text};
+use crate::mcp::schema::{Effect, Profile, Tool, optional};
+use crate::mcp::session::Call;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "memory_delete",
+    profile: Profile::Core,
+    effect: Effect::Changes,
+    description: "Move one memory, or all that match the filters, to the trash, from which the user \
+        can restore them. Preview filters with dry_run. For an outdated fact, supersede it instead.",
+    parameters: &[
+        optional("content_hash", Text, "One memory. The filters are then not used"),
+        TAGS,
+        TAG_MATCH,
+        MEMORY_TYPE,
+        PROJECT,
+        AFTER,
+        BEFORE,
+        optional("dry_run", Boolean, "Only say what would go"),
+    ],
+    unlisted: &["store", "agent_id", "end_date", "time_expr"],
+    run,
+};
+
+const LISTED_HASHES: usize = 100;
+
+fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
+    let (replica, dry_run) = (call.replica, arguments.flag("dry_run")?);
+    let key = arguments.text("content_hash")?;
+    let keys = match &key {
+        None => replica.delete_matching(&arguments.filter(&replica.calendar())?, dry_run)?,
+        Some(key) if dry_run => match replica.get(key)? {
+            memory if memory.state() == State::Trashed => {
+                return Err(Error::Trashed(memory.key).into());
+            }
+            memory => vec![memory.key],
+        },
+        Some(key) => replica.delete(&[key])?,
+    };
+    let count = keys.len();
+    Ok(match &keys[..] {
+        [] if dry_run => "Would delete 0 memories".into(),
+        _ if dry_run => {
+            let hashes: Vec<_> = keys.iter().take(LISTED_HASHES).map(Key::as_str).collect();
+            let more = if count > LISTED_HASHES { ", …" } else { "" };
+            format!("Would delete {count} memories\nHashes: {}{more}", hashes.join(", "))
+        }
+        [only] if key.is_some() => {
+            format!("Successfully deleted memory {only}\n\nDeleted 1 memories")
+        }
+        _ => format!("Successfully deleted {count} memories\n\nDeleted {count} memories"),
+    })
+}

@@ -1,0 +1,26 @@
+//! Memories in the JSON shape that mcp-memory-service's users expect.
+
+use serde_json::{Value, json};
+use waybook_core::Memory;
+
+pub(crate) fn memory_json(memory: &Memory) -> Value {
+    let mut metadata = memory.metadata.clone();
+    if let Some(rating) = memory.ratings.last() {
+        metadata.insert("quality_score".into(), memory.quality().into());
+        metadata.insert("user_rating".into(), (rating.verdict as i64).into());
+    }
+    json!({
+        "content": memory.content,
+        "content_hash": memory.key,
+        "tags": memory.tags,
+        "memory_type": memory.memory_type,
+        "agent_id": metadata.get("agent_id"),
+        "metadata": metadata,
+        "created_at": memory.created_at.seconds(),
+        "updated_at": memory.updated_at.seconds(),
+        "created_at_iso": memory.created_at,
+        "updated_at_iso": memory.updated_at,
+        "state": memory.state(),
+        "superseded_by": memory.superseded_by,
+    })
+}

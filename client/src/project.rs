@@ -1,0 +1,90 @@
+//! Names the project that a folder belongs to, the same way on every machine.
+
+use std::fs::read_to_string;
+use std::path::{Path, PathBuf};
+
+use waybook_core::NewMemory;
+
+/// Files a new memory under `project`, unless it names its own or inherits one.
+pub(crate) fn apply_default(new: &mut NewMemory, project: Option<&str>) {
+    if let Some(project) = project.filter(|_| new.supersedes.is_none()) {
+        new.metadata.entry("project").or_insert_with(|| project.into());
+    }
+}
+
+/// The project of the current folder, if that is in a git checkout.
+pub(crate) fn current() -> Option<String> {
+    of_folder(&std::env::current_dir().ok()?)
+}
+
+/// The checkout's remote as `host/path`, or else the name of its folder.
+pub(crate) fn of_folder(folder: &Path) -> Option<String> {
+    let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let config = read_to_string(git_folder(root).join("config")).unwrap_or_default();
+    let folder_name = || Some(root.file_name()?.to_string_lossy().into_owned());
+    remote_url(&config).and_then(normalize).or_else(folder_name)
+}
+
+/// Follows the pointers of a submodule or a linked worktree.
+fn git_folder(root: &Path) -> PathBuf {
+    let mut folder = root.join(".git");
+    if let Ok(pointer) = read_to_string(&folder) {
+        folder = root.join(pointer.trim_start_matches("gitdir:").trim());
+    }
+    match read_to_string(folder.join("commondir")) {
+        Ok(common) => folder.join(common.trim()),
+        Err(_) => folder,
+    }
+}
+
+/// The address of `origin`, or else of the first remote.
+fn remote_url(config: &str) -> Option<&str> {
+    let (mut section, mut remotes) = ("", Vec::new());
+    for line in config.lines().map(str::trim) {
+        match line.split_once('=') {
+            _ if line.starts_with('[') => section = line,
+            Some((name, url)) if section.starts_with("[remote ") && name.trim() == "url" => {
+                remotes.push((section, url.trim().trim_matches('"')));
+            }
+            _ => {}
+        }
+    }
+    remotes.into_iter().min_by_key(|(section, _)| !section.contains("\"origin\"")).map(|it| it.1)
+}
+
+/// Drops all that differs between two clones: scheme, user, password, port, suffix and case.
+fn normalize(url: &str) -> Option<String> {
+    let (authority, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/')?,
+        // A Windows drive is no host.
+        None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?,
+    };
+    let host = authority.rsplit('@').next()?.split(':').next().filter(|host| !host.is_empty())?;
+    let path = path.split(['?', '#']).next()?.trim_matches('/').trim_end_matches(".git");
+    Some(format!("{host}/{path}").to_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_clone_gives_one_name_without_credentials() {
+        for url in [
+            "git@example.com:Harbor/API.git",
+            "https://user:secret@example.com/harbor/api",
+            "ssh://git@Example.com:2222/harbor/api.git/",
+        ] {
+            assert_eq!(normalize(url).as_deref(), Some("example.com/harbor/api"), "{url}");
+        }
+        for local in ["/srv/git/api", "file:///srv/git/api", "C:\\git\\api"] {
+            assert_eq!(normalize(local), None, "{local}");
+        }
+    }
+
+    #[test]
+    fn origin_is_preferred() {
+        let config = "[remote \"fork\"]\n\turl = a:b\n[remote \"origin\"]\n\turl = c:d\n";
+        assert_eq!(remote_url(config), Some("c:d"));
+    }
+}

@@ -1,0 +1,83 @@
+//! The library's outcomes in words, where every front end says the same.
+
+mod consolidation;
+
+pub(crate) use consolidation::{
+    cleanup_report, consolidation_report, recommendation, schedule_report, status_report,
+    undo_report,
+};
+use waybook_core::{Found, Health, Key, QualityReport, ScoreParts};
+
+pub(crate) fn score_parts(parts: &ScoreParts) -> String {
+    let ScoreParts { meaning, keywords, context, subject, date, similarity, rerank, .. } = *parts;
+    let named = [
+        ("semantic similarity", similarity),
+        ("meaning", Some(meaning)),
+        ("keywords", Some(keywords)),
+        ("context", Some(context)),
+        ("subject", Some(subject)),
+        ("date", Some(date)),
+        ("rerank", rerank),
+    ];
+    let shown = named.iter().filter_map(|(name, value)| Some(format!("{name} {:.2}", (*value)?)));
+    shown.collect::<Vec<_>>().join(", ")
+}
+
+/// What qualifies a search's answer.
+pub(crate) fn search_notes(found: &Found) -> Vec<String> {
+    let keywords_only = found.keywords_only.as_ref();
+    let pending = found.unembedded;
+    let notes = [
+        keywords_only.map(|reason| format!("This search went by keyword only: {reason}.")),
+        (pending > 0).then(|| {
+            format!("{pending} memories are still being embedded, and match by keyword only.")
+        }),
+        found.not_reranked.as_ref().map(|reason| format!("The hits were not reranked: {reason}.")),
+        found.is_weak.then(|| "Nothing fits well; these are only the nearest memories.".into()),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+pub(crate) fn quality_distribution(report: &QualityReport) -> String {
+    let QualityReport { total, rated, average, high, medium, low, .. } = *report;
+    let mut text = format!(
+        "Quality Score Distribution Analysis\nTotal Memories: {total}\nRated: {rated}\n\
+         Average Quality Score: {average:.3}\n\nHigh Quality (≥0.7): {high}\n\
+         Medium Quality (0.5-0.7): {medium}\nLow Quality (<0.5): {low}"
+    );
+    for (title, keys) in [("Best", &report.best), ("Worst", &report.worst)] {
+        if !keys.is_empty() {
+            text += &format!(
+                "\n\n{title}:\n{}",
+                keys.iter().map(Key::as_str).collect::<Vec<_>>().join("\n")
+            );
+        }
+    }
+    text
+}
+
+/// What is wrong, each with its remedy.
+pub(crate) fn health_problems(health: &Health) -> Vec<String> {
+    let sync = &health.sync;
+    let problems = [
+        health
+            .keywords_only
+            .as_ref()
+            .map(|reason| format!("Search goes by keyword only: {reason}.")),
+        sync.last_error
+            .as_ref()
+            .map(|error| format!("Sync fails: {}; {}.", error.message, error.remedy)),
+        sync.set_aside_remedy
+            .map(|remedy| format!("{} log entries cannot be read: {remedy}.", sync.set_aside)),
+    ];
+    problems.into_iter().flatten().collect()
+}
+
+/// "1 memory", "2 memories".
+pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+pub(crate) fn memories(number: usize) -> String {
+    count(number, "memory", "memories")
+}

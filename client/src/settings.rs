@@ -1,0 +1,140 @@
+//! Where things are and how they are set: a flag beats a variable, which beats `config.toml`.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::ValueEnum;
+use serde::Deserialize;
+use waybook_core::{ModelOptions, Options, Schedule};
+
+use crate::mcp::Profile;
+
+const CONFIG_FORMAT: i64 = 1;
+const DEFAULT_BOOK: &str = "default";
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Config {
+    book: Option<String>,
+    cache: Option<PathBuf>,
+    model: Option<String>,
+    profile: Option<String>,
+    token: Option<String>,
+    log: Option<String>,
+    #[serde(default)]
+    schedule: Schedule,
+}
+
+pub(crate) struct Settings {
+    pub(crate) home: PathBuf,
+    pub(crate) model: ModelOptions,
+    pub(crate) token: Option<String>,
+    pub(crate) log_filter: String,
+    book: Option<String>,
+    profile: Option<String>,
+    schedule: Schedule,
+}
+
+impl Settings {
+    pub(crate) fn load(book: Option<String>) -> Result<Self> {
+        let folder = |name, configured: Option<PathBuf>, platform: Option<PathBuf>| {
+            (path_variable(name).or(configured).or(platform.map(|base| base.join("waybook"))))
+                .with_context(|| format!("there is no home folder; set {name}"))
+        };
+        let home = folder("WAYBOOK_HOME", None, dirs::data_local_dir())?;
+        let path = home.join("config.toml");
+        let config = read_config(&path).with_context(|| path.display().to_string())?;
+
+        let cache = config.cache.map(|cache| home.join(cache));
+        let mut model = ModelOptions::new(folder("WAYBOOK_CACHE", cache, dirs::cache_dir())?);
+        model.name = variable("WAYBOOK_MODEL").or(config.model).unwrap_or(model.name);
+        model.hub = variable("HF_ENDPOINT").unwrap_or(model.hub);
+        model.runtime = path_variable("ORT_DYLIB_PATH");
+
+        let book = book.or(variable("WAYBOOK_BOOK")).or(config.book);
+        Ok(Self {
+            home,
+            model,
+            token: variable("WAYBOOK_TOKEN").or(config.token),
+            log_filter: variable("WAYBOOK_LOG").or(config.log).unwrap_or_else(|| "warn".into()),
+            book: book.as_deref().map(book_name).transpose().map_err(|problem| anyhow!(problem))?,
+            profile: variable("WAYBOOK_PROFILE").or(config.profile),
+            schedule: config.schedule,
+        })
+    }
+
+    pub(crate) fn replica_options(&self) -> Options {
+        let mut options = Options::new(match self.book.as_deref() {
+            None | Some(DEFAULT_BOOK) => self.home.clone(),
+            Some(book) => self.home.join("books").join(book),
+        });
+        options.model = Some(self.model.clone());
+        options.zone = jiff::tz::TimeZone::system();
+        options.schedule = self.schedule;
+        options.token.clone_from(&self.token);
+        options
+    }
+
+    pub(crate) fn profile(&self, flag: Option<Profile>) -> Result<Profile> {
+        match (flag, &self.profile) {
+            (Some(profile), _) => Ok(profile),
+            (None, Some(name)) => Profile::from_str(name, true)
+                .map_err(|_| anyhow!("the profile {name:?} is none of core, extended and admin")),
+            (None, None) => Ok(Profile::Extended),
+        }
+    }
+}
+
+/// A book's name becomes a folder's, so it is plain, and means the same whatever the file system.
+pub(crate) fn book_name(name: &str) -> Result<String, String> {
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if is_plain && (1..=64).contains(&name.len()) {
+        Ok(name.to_lowercase())
+    } else {
+        Err(format!("the book {name:?} must be named with 1 to 64 letters, digits, - and _"))
+    }
+}
+
+/// Reads UTF-8, or whatever a byte order mark announces.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    ensure!(!has_errors, "the text is not UTF-8; save it as that");
+    Ok(text.into_owned())
+}
+
+/// Clients' configuration files often hold empty variables, which count as unset.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+fn path_variable(name: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(std::env::var_os(name).filter(|value| !value.is_empty())?);
+    // No shell expands a tilde that stands in a client's configuration.
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => Some(home.join(rest)),
+        _ => Some(path),
+    }
+}
+
+fn read_config(path: &Path) -> Result<Config> {
+    let text = match std::fs::read(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(Config::default());
+        }
+        bytes => decode(&bytes?)?,
+    };
+    // The parser's own display quotes the line, which may hold the token.
+    let describe = |error: toml::de::Error| match error.span() {
+        Some(span) => {
+            anyhow!("line {}: {}", text[..span.start].split('\n').count(), error.message())
+        }
+        None => anyhow!("{}", error.message()),
+    };
+    let mut table: toml::Table = text.parse().map_err(describe)?;
+    match table.remove("version").map_or(Some(CONFIG_FORMAT), |version| version.as_integer()) {
+        Some(..=CONFIG_FORMAT) => table.try_into().map_err(describe),
+        Some(found) => bail!("it has format {found}, which is newer than this release"),
+        None => bail!("its version is not a number"),
+    }
+}

@@ -1,0 +1,139 @@
+//! Merges memories whose text is the same but for spacing or Unicode form.
+//!
+//! Near duplicates are only listed: "port 80" and "port 8080" are different facts.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
+
+use super::gist::one_line;
+use super::neighbourhood::{Neighbourhood, pairs};
+use crate::graph::copy_links;
+use crate::model::{Key, Memory, ModelId, Time};
+use crate::search::{RELATED_MEANING, Reach, are_alike};
+use crate::store::{Store, Transaction};
+use crate::{Progress, Result};
+
+const REACH: Reach = Reach { count: 3, min_cosine: RELATED_MEANING };
+const LISTED_PAIRS: usize = 50;
+
+/// What a clean-up merged and found.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct CleanupReport {
+    /// Whether it only looked.
+    pub dry_run: bool,
+    /// The groups of equal texts.
+    pub merges: Vec<Merge>,
+    /// The closest fifty pairs that say nearly the same. They are left as they are.
+    pub near_duplicates: Vec<NearDuplicate>,
+}
+
+/// Memories with one text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Merge {
+    /// The oldest, which gets the others' tags, metadata, ratings and links.
+    pub kept: Key,
+    /// The others, which go to the trash.
+    pub removed: Vec<Key>,
+}
+
+/// Two memories that say nearly the same.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NearDuplicate {
+    /// The two.
+    pub memories: [Memory; 2],
+    /// The cosine of their vectors.
+    pub similarity: f32,
+}
+
+pub(crate) fn clean_up(
+    store: &Store,
+    model: Option<ModelId>,
+    dry_run: bool,
+    progress: &dyn Progress,
+) -> Result<CleanupReport> {
+    let (mut by_text, mut neighbourhood) = (HashMap::<_, Vec<_>>::new(), Neighbourhood::default());
+    store.read(|db| {
+        db.for_each_memory(|id, memory| {
+            if !memory.is_current() {
+                return Ok(());
+            }
+            progress.step("Comparing", by_text.len(), None)?;
+            let text = Key::of_content(&one_line(&memory.content.nfc().collect::<String>()));
+            let same = by_text
+                .entry((text, memory.metadata_text("store").map(str::to_owned)))
+                .or_default();
+            same.push((memory.created_at, memory.key.clone()));
+            model
+                .filter(|_| same.len() == 1)
+                .map_or(Ok(()), |it| neighbourhood.admit(db, id, &memory, it))
+        })
+    })?;
+    let mut merges = Vec::new();
+    for mut same in by_text.into_values().filter(|same| same.len() > 1) {
+        same.sort_unstable();
+        let (_, kept) = same.remove(0);
+        merges.push(Merge { kept, removed: same.into_iter().map(|(_, key)| key).collect() });
+    }
+    merges.sort_by(|a, b| a.kept.cmp(&b.kept));
+
+    let near_duplicates = near_duplicates(store, &neighbourhood, progress)?;
+    if !dry_run {
+        let each =
+            merges.iter().flat_map(|it| it.removed.iter().map(|removed| (&it.kept, removed)));
+        store.write_each(each, merge, |done| progress.step("Merging", done, None))?;
+    }
+    Ok(CleanupReport { dry_run, merges, near_duplicates })
+}
+
+fn near_duplicates(
+    store: &Store,
+    neighbourhood: &Neighbourhood,
+    progress: &dyn Progress,
+) -> Result<Vec<NearDuplicate>> {
+    let pairs = pairs(&neighbourhood.survey(Time::MIN, REACH, progress)?);
+    store.read(|db| {
+        let mut found = Vec::new();
+        for (one, other, similarity) in pairs {
+            let [one, other] = [one, other].map(|it| db.memory(&neighbourhood.residents[it].key));
+            let pair = one?
+                .zip(other?)
+                .filter(|(one, other)| are_alike(&one.content, &other.content, similarity));
+            found.extend(pair.map(|pair| NearDuplicate { memories: pair.into(), similarity }));
+            if found.len() == LISTED_PAIRS {
+                break;
+            }
+        }
+        Ok(found)
+    })
+}
+
+fn merge(tx: &Transaction<'_>, (kept, removed): (&Key, &Key)) -> Result<()> {
+    let current = |key| Result::<_>::Ok(tx.memory(key)?.filter(Memory::is_current));
+    let Some((mut merged, other)) = current(kept)?.zip(current(removed)?) else { return Ok(()) };
+    merged.tags.extend(other.tags);
+    merged.tags.sort_unstable();
+    merged.tags.dedup();
+    merged.metadata = other.metadata.into_iter().chain(merged.metadata).collect();
+    merged.ratings.extend(other.ratings);
+    merged.last_used = merged.last_used.max(other.last_used);
+    merged.archived_at = merged.archived_at.min(other.archived_at);
+    // Two memories are better than one that has lost tags to a limit.
+    if merged.check_limits().is_err() {
+        return Ok(());
+    }
+    tx.edit_memory(kept, |editor, before| {
+        editor.change(before, &merged);
+        editor.touch();
+    })?;
+    copy_links(tx, removed, kept)?;
+    tx.edit_memory(removed, |editor, _| {
+        editor.set_trashed(Some(tx.now()));
+        editor.touch();
+    })
+    .map(drop)
+}

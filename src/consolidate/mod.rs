@@ -1,0 +1,52 @@
+//! Keeps recall sharp as a store ages, without a language model.
+//!
+//! A run first makes a plan, which is a function of the memories alone, so a dry run knows the
+//! same numbers and devices that run apart write the same summaries. Nothing is destroyed, and
+//! every change carries the run's time, by which any device can undo it.
+
+mod associations;
+mod cleanup;
+mod clusters;
+mod decay;
+mod gist;
+mod horizon;
+mod lessons;
+mod neighbourhood;
+mod plan;
+mod report;
+mod retention;
+mod schedule;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod undo;
+mod wording;
+
+pub(crate) use cleanup::clean_up;
+pub use cleanup::{CleanupReport, Merge, NearDuplicate};
+pub use horizon::Horizon;
+pub(crate) use horizon::{Scope, plan_horizon};
+pub(crate) use plan::Plan;
+pub use report::{Consolidation, Group, Totals};
+pub use retention::Retention;
+pub(crate) use retention::plan_retention;
+pub(crate) use schedule::Timetable;
+pub use schedule::{Job, RunRecord, Schedule};
+pub(crate) use summary::{SUMMARY_TYPE, plan_repairs};
+pub use undo::Undone;
+pub(crate) use undo::{latest_run, undo};
+
+use crate::model::{Memory, Verdict};
+
+const PROTECTING_TAGS: [&str; 5] = ["critical", "important", "reference", "permanent", "pinned"];
+
+/// Such a memory is never archived.
+fn is_protected(memory: &Memory) -> bool {
+    let protects = |tag: &String| PROTECTING_TAGS.iter().any(|it| it.eq_ignore_ascii_case(tag));
+    memory.verdict() == Some(Verdict::Up) || memory.tags.iter().any(protects)
+}
+
+fn has_type(memory: &Memory, types: &[&str]) -> bool {
+    let actual = memory.memory_type.as_deref().unwrap_or("");
+    types.iter().any(|it| it.eq_ignore_ascii_case(actual))
+}

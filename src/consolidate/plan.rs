@@ -1,0 +1,109 @@
+//! A run's changes, in an order in which it can be cut off anywhere without harm.
+
+use super::summary::{RUN_STAMP, source_link};
+use super::{Consolidation, is_protected};
+use crate::model::{Key, Link, Memory, Time};
+use crate::store::{Store, Transaction};
+use crate::{Progress, Result};
+
+pub(super) enum Step {
+    /// Stores a summary, or takes it out of the trash.
+    Summarize(Box<Memory>),
+    /// Links a summary to one of its sources.
+    Cite {
+        summary: Key,
+        source: Key,
+        since: Time,
+    },
+    Associate(Box<Link>),
+    /// Takes back a link that a run made.
+    Dissociate(Key),
+    /// Archives a memory, provided that the summary, if one is named, is there.
+    Archive {
+        key: Key,
+        under: Option<Key>,
+    },
+    Unarchive(Key),
+    /// Moves a summary to the trash, provided that the one that replaces it, if any, is there.
+    Retire {
+        key: Key,
+        replaced_by: Option<Key>,
+    },
+    Reinstate(Key),
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub(super) steps: Vec<Step>,
+    pub(crate) report: Consolidation,
+}
+
+impl Plan {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// Makes the changes, each marked with `run`. Others may have written since the plan was made,
+    /// so each step checks what it relies on.
+    pub(crate) fn apply(
+        self,
+        store: &Store,
+        run: Time,
+        progress: &dyn Progress,
+    ) -> Result<Consolidation> {
+        let total = self.steps.len();
+        let between = |done| progress.step("Consolidating", done, Some(total));
+        store.write_each(self.steps, |tx, step| step.apply(tx, run), between)?;
+        Ok(Consolidation { run: (total > 0).then_some(run), ..self.report })
+    }
+}
+
+impl Step {
+    fn apply(self, tx: &Transaction<'_>, run: Time) -> Result<()> {
+        let is_there = |key: &Key| Result::<_>::Ok(tx.is_trashed(key)? == Some(false));
+        let are_there = |keys: &[&Key]| {
+            keys.iter().try_fold(true, |all, key| Result::<_>::Ok(all && is_there(key)?))
+        };
+        let edit = |key: &Key, change: &dyn Fn(&mut Memory)| {
+            if tx.memory_id(key)?.is_none() {
+                return Ok(());
+            }
+            let edited = tx.edit_memory(key, |editor, before| {
+                let mut after = before.clone();
+                change(&mut after);
+                if after != *before {
+                    editor.change(before, &after);
+                    editor.touch();
+                }
+            });
+            edited.map(drop)
+        };
+        match self {
+            Self::Summarize(mut summary) if are_there(&Vec::from_iter(&summary.sources))? => {
+                summary.metadata.entry(RUN_STAMP).or_insert_with(|| run.to_string().into());
+                summary.updated_at = tx.now();
+                tx.put_summary(&summary)
+            }
+            Self::Cite { summary, source, since } if are_there(&[&summary, &source])? => tx
+                .put_link(&Link { recorded_at: run, ..source_link(summary, source, since) })
+                .map(drop),
+            Self::Associate(link) if are_there(&[&link.from, &link.to])? => {
+                tx.put_link(&Link { recorded_at: run, ..*link }).map(drop)
+            }
+            Self::Dissociate(id) => tx.edit_link(&id, |editor| editor.remove()).map(drop),
+            Self::Archive { key, under } if are_there(&Vec::from_iter(&under))? => {
+                edit(&key, &|memory| {
+                    if !is_protected(memory) {
+                        memory.archived_at.get_or_insert(run);
+                    }
+                })
+            }
+            Self::Unarchive(key) => edit(&key, &|memory| memory.archived_at = None),
+            Self::Retire { key, replaced_by } if are_there(&Vec::from_iter(&replaced_by))? => {
+                edit(&key, &|memory| memory.trashed_at = memory.trashed_at.or(Some(run)))
+            }
+            Self::Reinstate(key) => edit(&key, &|memory| memory.trashed_at = None),
+            _ => Ok(()),
+        }
+    }
+}
