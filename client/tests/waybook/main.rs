@@ -1,0 +1,12 @@
+//! The `waybook` program as real processes, with the real model and real servers.
+#![allow(clippy::unwrap_used, reason = "in a test, a panic is the failure")]
+
+mod arguments;
+mod command_line;
+mod formats;
+mod models;
+mod old_names;
+mod processes;
+mod support;
+mod sync;
+mod tools;

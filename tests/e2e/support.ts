@@ -1,0 +1,79 @@
+// Real processes for the end-to-end tests.
+import assert from "node:assert/strict";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+const programs = process.env.WAYBOOK_PROGRAMS ?? fileURLToPath(new URL("../../target/debug", import.meta.url));
+export const waybook = join(programs, "waybook");
+
+/** A folder that is removed when the tests end. */
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "waybook-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Starts a program, and waits for it to print something that matches. */
+export async function launch(
+  program: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+  ready: RegExp,
+): Promise<[ChildProcess, RegExpExecArray]> {
+  const child = spawn(join(programs, program), args, { env, stdio: ["ignore", "pipe", "pipe"] });
+  let printed = "";
+  return new Promise((resolve, reject) => {
+    const read = (chunk: Buffer): void => {
+      const match = ready.exec((printed += chunk.toString()));
+      if (match) resolve([child, match]);
+    };
+    child.stdout.on("data", read);
+    child.stderr.on("data", read);
+    child.on("error", reject).on("exit", () => reject(new Error(`${program} ended: ${printed}`)));
+  });
+}
+
+export async function stop(child: ChildProcess): Promise<void> {
+  if (child.kill()) await once(child, "exit");
+}
+
+/** Waits for a condition. The limit is there to end a test that would hang. */
+export async function eventually(what: string, condition: () => Promise<boolean> | boolean): Promise<void> {
+  const deadline = Date.now() + 120_000;
+  while (!(await condition())) {
+    assert.ok(Date.now() < deadline, `it never happened that ${what}`);
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+}
+
+/** Calls a tool that must succeed, and returns its text. */
+export async function call(client: Client, name: string, args: Record<string, unknown>): Promise<string> {
+  const result = await client.callTool({ name, arguments: args });
+  const text = (result.content as { text: string }[])[0]?.text ?? "";
+  assert.ok(!result.isError, text);
+  return text;
+}
+
+/** One machine, with a home of its own. */
+export class Device {
+  readonly home = scratchFolder();
+  readonly env = { ...process.env, WAYBOOK_HOME: this.home } as Record<string, string>;
+
+  run(...args: string[]): string {
+    return execFileSync(waybook, args, { env: this.env, cwd: this.home, encoding: "utf8", stdio: "pipe" });
+  }
+
+  /** An agent's connection, through the official SDK. */
+  async connect(): Promise<Client> {
+    const client = new Client({ name: "tests", version: "1" });
+    await client.connect(new StdioClientTransport({ command: waybook, args: ["mcp"], env: this.env, cwd: this.home }));
+    return client;
+  }
+}
