@@ -117,7 +117,7 @@ impl Snapshot<'_> {
             filter.created.after.map_or(i64::MIN, Time::micros),
             filter.created.before.map_or(i64::MAX, Time::micros),
         ];
-        for criterion in super::labels::criteria(filter) {
+        for criterion in super::labels::criteria(filter)? {
             let operator = if criterion.excludes { "NOT IN" } else { "IN" };
             conditions += &format!(" AND id {operator} ({})", criterion.query);
             values.extend(criterion.values);

@@ -6,7 +6,7 @@ use waybook_sql::{Value, params};
 
 use super::{Flags, MemoryId, Snapshot, Transaction};
 use crate::Result;
-use crate::model::{Filter, Key, Memory, TagMatch};
+use crate::model::{Filter, Key, Memory, TagMatch, limits};
 
 /// Memories without tags are filed under this one, as mcp-memory-service's users expect.
 const UNTAGGED: &str = "untagged";
@@ -56,14 +56,15 @@ pub(super) struct Criterion {
 }
 
 /// All of a filter but its time window, which the catalog answers.
-pub(super) fn criteria(filter: &Filter) -> Vec<Criterion> {
-    let any_of = |label: Label, values: &[String]| Criterion {
-        query: "SELECT memory FROM labels
-                WHERE label = ? AND value IN (SELECT value FROM json_each(?))"
-            .into(),
-        values: params![label as i64, super::to_json(&values)],
-        excludes: false,
+pub(super) fn criteria(filter: &Filter) -> Result<Vec<Criterion>> {
+    let any_of = |label: Label, values: &[String]| {
+        let places = vec!["?"; values.len()].join(", ");
+        let query = format!("SELECT memory FROM labels WHERE label = ? AND value IN ({places})");
+        let values = values.iter().map(|value| value.as_str().into());
+        let values = params![label as i64].into_iter().chain(values).collect();
+        Criterion { query, values, excludes: false }
     };
+    limits::check_tags(filter.tags.as_slice())?;
     let tags = filter.tags.as_slice();
     let group = if filter.tag_match == TagMatch::All { 1 } else { tags.len().max(1) };
     let mut criteria: Vec<_> = tags.chunks(group).map(|tags| any_of(Label::Tag, tags)).collect();
@@ -90,7 +91,7 @@ pub(super) fn criteria(filter: &Filter) -> Vec<Criterion> {
             excludes: true,
         }
     }));
-    criteria
+    Ok(criteria)
 }
 
 impl Snapshot<'_> {
@@ -106,7 +107,7 @@ impl Snapshot<'_> {
 
     /// Clears the places in `allowed` of the memories whose labels do not pass `filter`.
     pub(crate) fn mask_by_labels(&self, filter: &Filter, allowed: &mut [bool]) -> Result<()> {
-        for Criterion { query, values, excludes } in criteria(filter) {
+        for Criterion { query, values, excludes } in criteria(filter)? {
             let ids =
                 self.id_list(&format!("SELECT group_concat(memory) FROM ({query})"), values)?;
             if excludes && ids.is_empty() {

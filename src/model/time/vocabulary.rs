@@ -144,4 +144,5 @@ pub(super) fn is_about_time(word: &str) -> bool {
         || Yearly::named(word).is_some()
         || weekday(word).is_some()
         || month(word).is_some()
+        || (word.len() > 2 && count(word).is_some())
 }

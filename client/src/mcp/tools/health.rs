@@ -55,7 +55,7 @@ fn health(call: &Call<'_>, _: &Arguments) -> Result<String> {
             "database_size_bytes": health.size_bytes,
             "database_size_mb": rounded(health.size_bytes as f64 / f64::from(1 << 20)),
         },
-        "integrity": {"status": "not checked", "message": "`waybook doctor` checks the whole file."},
+        "integrity": {"status": "not checked"},
         "performance": {"uptime_seconds": call.session.started.elapsed().as_secs()},
         "sync": health.sync,
     }))?;

@@ -188,3 +188,13 @@ pub(crate) fn files_hold(folder: &Path, needle: impl AsRef<[u8]> + Copy) -> bool
         if path.is_dir() { files_hold(&path, needle) } else { std::fs::read(path).is_ok_and(holds) }
     })
 }
+
+/// Compares with a file that is part of the project. `UPDATE_SNAPSHOTS=1` rewrites it instead.
+#[track_caller]
+pub(crate) fn assert_snapshot(name: &str, actual: &str) {
+    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        std::fs::write(fixture(name), actual).unwrap();
+    }
+    let expected = std::fs::read_to_string(fixture(name)).unwrap();
+    assert!(expected == actual, "{name} differs; if that is meant, run with UPDATE_SNAPSHOTS=1");
+}

@@ -1,0 +1,3 @@
+mod editing;
+mod erasure;
+mod merge_table;
