@@ -21,6 +21,7 @@ mod embed;
 mod error;
 mod files;
 mod graph;
+mod ingest;
 mod model;
 mod progress;
 mod record;
@@ -40,6 +41,7 @@ pub use consolidate::{
 pub use embed::ModelOptions;
 pub use error::{Error, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
+pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker};
 pub use model::{
     Calendar, Filter, Key, Link, Memory, Metadata, NewLink, NewMemory, Rating, State, TagMatch,
     Tags, Time, TimeWindow, Update, Verdict, limits,

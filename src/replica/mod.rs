@@ -4,6 +4,7 @@ mod background;
 mod consolidation;
 mod embedding;
 mod health;
+mod ingest;
 mod links;
 mod live_sync;
 mod quality;

@@ -25,7 +25,7 @@ pub(crate) enum Label {
     Successor = 6,
     /// A memory that this summary quotes.
     Source = 7,
-    /// The file that it was ingested from.
+    /// A file that it was ingested from.
     SourceFile = 8,
 }
 
@@ -41,6 +41,8 @@ fn labels(memory: &Memory) -> BTreeSet<(Label, String)> {
     add(Label::Store, memory.metadata_text("store").filter(|&it| it != Filter::DEFAULT_STORE));
     add(Label::Agent, memory.metadata_text("agent_id"));
     add(Label::SourceFile, memory.metadata_text("source_file"));
+    let also_in = memory.metadata.get("also_in").and_then(|places| places.as_array());
+    also_in.into_iter().flatten().for_each(|it| add(Label::SourceFile, it["source_file"].as_str()));
     let hash = Key::of_content(&memory.content);
     add(Label::ContentHash, (hash != memory.key).then_some(hash.as_str()));
     memory.superseded_by.iter().for_each(|key| add(Label::Successor, Some(key.as_str())));

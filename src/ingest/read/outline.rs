@@ -1,0 +1,49 @@
+//! Gathers text into sections under its headings.
+
+use super::{Document, Section, tidy};
+
+/// A longer heading is cut in metadata. The text keeps all of it.
+const HEADING_CHARS: usize = 120;
+
+#[derive(Default)]
+pub(super) struct Outline {
+    finished: Vec<Section>,
+    /// The open headings with their levels, outermost first.
+    headings: Vec<(usize, String)>,
+    text: String,
+    has_body: bool,
+}
+
+impl Outline {
+    /// Starts a section. `line` is the heading as it should read in the text.
+    pub(super) fn heading(&mut self, level: usize, title: &str, line: &str) {
+        let title: String = tidy::one_line(title).chars().take(HEADING_CHARS).collect();
+        if title.is_empty() {
+            return;
+        }
+        // A heading with nothing under it says too little alone, so it joins the next section.
+        if self.has_body {
+            self.finish_section();
+        }
+        self.headings.retain(|(open, _)| *open < level);
+        self.headings.push((level, title));
+        self.text.push_str(line);
+    }
+
+    pub(super) fn body(&mut self, text: &str) {
+        self.has_body |= !text.trim().is_empty();
+        self.text.push_str(text);
+    }
+
+    pub(super) fn finish(mut self) -> Document {
+        self.finish_section();
+        Document { sections: self.finished, warnings: Vec::new() }
+    }
+
+    fn finish_section(&mut self) {
+        let titles: Vec<_> = self.headings.iter().map(|(_, title)| title.as_str()).collect();
+        let heading = (!titles.is_empty()).then(|| titles.join(" > "));
+        self.finished.push(Section { text: std::mem::take(&mut self.text), heading, page: None });
+        self.has_body = false;
+    }
+}

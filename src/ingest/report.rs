@@ -1,0 +1,63 @@
+use std::path::Path;
+
+use serde::Serialize;
+
+/// What an ingest did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct IngestReport {
+    /// The files that were read.
+    pub files: usize,
+    /// What became of their chunks.
+    pub chunks: ChunkCounts,
+    /// Files that could not be read. They keep the chunks that they had.
+    pub failed: Vec<FileNote>,
+    /// Files that were left out on purpose: key files, and links that lead out of the folder.
+    pub skipped: Vec<FileNote>,
+    /// What was guessed or left out in files that were read.
+    pub warnings: Vec<FileNote>,
+    /// Files that were passed over for their extension.
+    pub other_files: usize,
+    /// Files that were not read because `max_files` was reached.
+    pub files_over_limit: usize,
+    /// Why the chunks cannot be found by meaning yet. Their vectors are filled in later.
+    pub keywords_only: Option<String>,
+}
+
+/// How many chunks met each fate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ChunkCounts {
+    /// All that the files have: the sum of the next three.
+    pub processed: usize,
+    /// New, or back from the trash.
+    pub stored: usize,
+    /// Their text was stored already.
+    pub unchanged: usize,
+    /// Left in the trash, where the user had put them.
+    pub left_deleted: usize,
+    /// Moved to the trash, since no file has them any more.
+    pub removed: usize,
+}
+
+/// Something to know about one file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FileNote {
+    /// The file's full path.
+    pub file: String,
+    /// What there is to know.
+    pub note: String,
+}
+
+impl FileNote {
+    pub(super) fn new(path: &Path, note: impl ToString) -> Self {
+        Self { file: super::place::name_of(path), note: note.to_string() }
+    }
+}
+
+impl std::fmt::Display for FileNote {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}: {}", self.file, self.note)
+    }
+}
