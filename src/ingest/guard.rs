@@ -54,15 +54,15 @@ impl Bounds {
         self.check(path, &real).map(|()| real)
     }
 
-    /// Whether a real path is Waybook's own or the system's.
+    /// Whether a real path is that of Waybook's own folder, or one of the system's.
     pub(super) fn is_private(&self, path: &Path) -> bool {
-        self.private_folders.iter().any(|folder| path.starts_with(folder))
+        self.private_folders.iter().any(|folder| path == folder)
     }
 
     fn check(&self, given: &Path, path: &Path) -> Result<()> {
         let reason = if !self.is_guarded {
             return Ok(());
-        } else if self.is_private(path) {
+        } else if path.ancestors().any(|part| self.is_private(part)) {
             "it is in Waybook's or the system's own folder"
         } else if self.up_to_checkout(path).any(|part| is_hidden(part) && !is_temporary(part)) {
             "it is hidden, or in a hidden folder"
