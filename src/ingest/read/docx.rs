@@ -33,10 +33,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document, Problem> {
     };
     walk(&main, |node| body.visit(node))?;
 
-    let mut document = std::mem::take(&mut body.outline).finish();
+    let mut document = std::mem::take(&mut body.outline).finish()?;
     for (part, title) in [("footnotes", "Footnotes"), ("endnotes", "Endnotes")] {
         walk(&package.part(part)?.unwrap_or_default(), |node| body.visit(node))?;
-        for mut section in std::mem::take(&mut body.outline).finish().sections {
+        for mut section in std::mem::take(&mut body.outline).finish()?.sections {
             section.heading = Some(title.into());
             document.sections.push(section);
         }

@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 
 use super::outline::Outline;
 use super::{Document, tidy};
+use crate::ingest::problem::Problem;
 
 const UNSHOWN: &[&str] = &["iframe", "noembed", "noscript", "script", "style", "template"];
 const LINES: &[&str] = &["dd", "dt", "li", "option", "tr"];
@@ -22,7 +23,7 @@ pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     Encoding::for_label(&DECLARATION.captures(&bytes[..bytes.len().min(4096)])?[1])
 }
 
-pub(super) fn read(html: &str) -> Document {
+pub(super) fn read(html: &str) -> Result<Document, Problem> {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
     let mut page = Page::default();

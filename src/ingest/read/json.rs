@@ -66,20 +66,26 @@ fn flatten(value: &RawValue, path: &str, depth: usize, lines: &mut String) -> Re
     Problem::check_size(lines.len() + path.len())
 }
 
-/// Blanks the comments and trailing commas that settings files have. Lines keep their numbers.
+/// Mends the comments and trailing commas of settings files, and Python's `NaN` and `Infinity`.
+/// Lines keep their numbers.
 fn strict(text: &str) -> String {
-    static LENIENCES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"//.*|/\*(?s:.*?)(?:\*/|\z)", r",(\s*[\]}])"].map(|lenience| {
+    static LENIENCES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        [r"//.*|/\*(?s:.*?)(?:\*/|\z)", r",(\s*[\]}])", r"(NaN|-?Infinity)"].map(|lenience| {
             Regex::new(&format!(r#"("(?:[^"\\]|\\.)*"?)|{lenience}"#))
                 .expect("the pattern is valid")
         })
     });
-    let [comment, trailing_comma] = &*LENIENCES;
+    let [comment, trailing_comma, odd_number] = &*LENIENCES;
     let text = comment.replace_all(text, |found: &Captures<'_>| match found.get(1) {
         Some(string) => string.as_str().to_owned(),
         None => format!(" {}", "\n".repeat(found[0].matches('\n').count())),
     });
-    trailing_comma.replace_all(&text, "$1$2").into_owned()
+    let text = trailing_comma.replace_all(&text, "$1$2");
+    let quoted = odd_number.replace_all(&text, |found: &Captures<'_>| match found.get(2) {
+        Some(number) => format!("\"{}\"", number.as_str()),
+        None => found[0].to_owned(),
+    });
+    quoted.into_owned()
 }
 
 fn malformed(error: serde_json::Error) -> Problem {

@@ -75,8 +75,8 @@ fn parse(
     };
     let mut document = match format {
         Format::Text => from_text(None, |text| Ok(Document::plain(text.into()))),
-        Format::Markdown => from_text(None, |text| Ok(markdown::read(&tidy::text(text)))),
-        Format::Html => from_text(html::declared_encoding(&bytes), |text| Ok(html::read(text))),
+        Format::Markdown => from_text(None, |text| markdown::read(&tidy::text(text))),
+        Format::Html => from_text(html::declared_encoding(&bytes), html::read),
         Format::Json => from_text(None, |text| json::read(unfenced(text))),
         Format::Table => from_text(None, |text| table::read(unfenced(text))),
         Format::Docx => docx::read(&bytes),

@@ -1,6 +1,7 @@
 //! Gathers text into sections under its headings.
 
 use super::{Document, Section, tidy};
+use crate::ingest::problem::Problem;
 
 /// A longer heading is cut in metadata. The text keeps all of it.
 const HEADING_CHARS: usize = 120;
@@ -12,6 +13,8 @@ pub(super) struct Outline {
     headings: Vec<(usize, String)>,
     text: String,
     has_body: bool,
+    /// Every section repeats the headings above it, so a small file can unfold into a huge one.
+    heading_bytes: usize,
 }
 
 impl Outline {
@@ -35,15 +38,20 @@ impl Outline {
         self.text.push_str(text);
     }
 
-    pub(super) fn finish(mut self) -> Document {
+    pub(super) fn finish(mut self) -> Result<Document, Problem> {
         self.finish_section();
-        Document { sections: self.finished, warnings: Vec::new() }
+        Problem::check_size(self.heading_bytes)?;
+        Ok(Document { sections: self.finished, warnings: Vec::new() })
     }
 
     fn finish_section(&mut self) {
         let titles: Vec<_> = self.headings.iter().map(|(_, title)| title.as_str()).collect();
         let heading = (!titles.is_empty()).then(|| titles.join(" > "));
-        self.finished.push(Section { text: std::mem::take(&mut self.text), heading, page: None });
+        self.heading_bytes += heading.as_ref().map_or(0, String::len);
+        let text = std::mem::take(&mut self.text);
+        if Problem::check_size(self.heading_bytes).is_ok() {
+            self.finished.push(Section { text, heading, page: None });
+        }
         self.has_body = false;
     }
 }

@@ -116,6 +116,7 @@ fn json_may_have_comments_but_not_be_cut_off() {
     let document = read(Format::Json, "// top\n{\"url\": \"http://x,]\", /* y */}").unwrap();
     assert_eq!(document.sections[0].text, "url: http://x,]");
     assert!(document.warnings[0].contains("comments"));
+    assert_eq!(text_of(Format::Json, r#"["a NaN", -Infinity]"#), "a NaN\n-Infinity");
     assert_refused(Format::Json, "/*\n*/{\"a\": 1,\n\"b\":", "line 3");
 }
 
@@ -230,6 +231,9 @@ fn small_files_that_unfold_past_the_limit_are_refused() {
     let name = "n".repeat(1 << 20);
     let json = format!("{{\"{name}\":[{}0]}}", "0,".repeat(200));
     let table = format!("{},b\n{}", &name[..1 << 16], "1,2\n".repeat(2000));
+    let headings = (1..6).map(|level| format!("{} {}\n", "#".repeat(level), &name[..120]));
+    let markdown = headings.collect::<String>() + &"###### a\nb\n".repeat(200_000);
+    assert_eq!(read(Format::Markdown, markdown).unwrap_err(), Problem::TooLarge);
     let zip = docx(vec![b' '; limits::INGEST_BYTES + 1]);
     for (format, bytes) in
         [(Format::Json, json.into()), (Format::Table, table.into()), (Format::Docx, zip)]
