@@ -1,6 +1,7 @@
 //! The `waybook` program: the command line and the MCP server, which translate for the library.
 
 mod cli;
+mod ingest;
 mod mcp;
 mod peer;
 mod project;

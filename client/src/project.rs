@@ -19,10 +19,19 @@ pub(crate) fn current() -> Option<String> {
 
 /// The checkout's remote as `host/path`, or else the name of its folder.
 pub(crate) fn of_folder(folder: &Path) -> Option<String> {
-    let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let root = checkout_of(folder)?;
     let config = read_to_string(git_folder(root).join("config")).unwrap_or_default();
     let folder_name = || Some(root.file_name()?.to_string_lossy().into_owned());
     remote_url(&config).and_then(normalize).or_else(folder_name)
+}
+
+/// The root of the git checkout that the current folder is in.
+pub(crate) fn current_checkout() -> Option<PathBuf> {
+    checkout_of(&std::env::current_dir().ok()?).map(Path::to_owned)
+}
+
+fn checkout_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 /// Follows the pointers of a submodule or a linked worktree.

@@ -4,6 +4,7 @@ mod arguments;
 mod consolidate;
 mod context;
 mod graph;
+mod ingest;
 mod output;
 mod progress;
 mod reading;
@@ -66,6 +67,9 @@ enum Command {
     Quality(upkeep::Quality),
     Cleanup(upkeep::Cleanup),
     Consolidate(consolidate::Consolidate),
+    Ingest(ingest::Ingest),
+    #[command(name = crate::ingest::PDF_COMMAND, hide = true)]
+    ReadPdf(ingest::ReadPdf),
     Import(transfer::Import),
     Export(transfer::Export),
     Backup(transfer::Backup),
@@ -94,6 +98,8 @@ impl Command {
             Self::Quality(command) => command.run(context),
             Self::Cleanup(command) => command.run(context),
             Self::Consolidate(command) => command.run(context),
+            Self::Ingest(command) => command.run(context),
+            Self::ReadPdf(command) => command.run(),
             Self::Import(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Backup(command) => command.run(context),

@@ -4,6 +4,7 @@
 mod arguments;
 mod command_line;
 mod formats;
+mod ingest;
 mod models;
 mod old_names;
 mod processes;

@@ -6,6 +6,7 @@ mod consolidate;
 mod delete;
 mod graph;
 mod health;
+mod ingest;
 mod list;
 mod quality;
 mod search;
@@ -30,6 +31,7 @@ pub(super) const ALL: &[Tool] = &[
     health::STATS,
     consolidate::TOOL,
     cleanup::TOOL,
+    ingest::TOOL,
     quality::TOOL,
     time_queries::AS_OF,
     time_queries::HISTORY,

@@ -1,0 +1,115 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use waybook_core::{Error, IngestReport, PdfWorker};
+
+use super::Context;
+use super::output::{self, Text, count};
+use super::progress::Bar;
+
+/// Store a file, or a folder's files, in chunks. Running it again replaces only what changed
+#[derive(Args)]
+#[command(after_help = "\
+It reads text, source code, Markdown, HTML, PDF, DOCX, JSON and CSV.
+
+Examples:
+  waybook ingest handbook.pdf --tag handbook
+  waybook ingest docs/ --extension md,html")]
+pub(super) struct Ingest {
+    /// The file or folder
+    path: PathBuf,
+    /// A tag for every chunk; repeat it, or join tags with commas
+    #[arg(long = "tag", alias = "tags", value_name = "TAG")]
+    tags: Vec<String>,
+    /// The type of new chunks [default: document]
+    #[arg(long = "type", value_name = "TYPE")]
+    memory_type: Option<String>,
+    /// The project of new chunks [default: the current git checkout]
+    #[arg(long)]
+    project: Option<String>,
+    /// The most characters in a chunk [default: 1000]
+    #[arg(long, value_name = "N")]
+    chunk_size: Option<usize>,
+    /// The most of them that repeat the chunk before [default: a fifth, at most 200]
+    #[arg(long, value_name = "N")]
+    chunk_overlap: Option<usize>,
+    /// Take only a folder's files with this extension [default: all known formats]
+    #[arg(long = "extension", value_name = "EXT", value_delimiter = ',')]
+    extensions: Vec<String>,
+    /// Do not enter a folder's folders
+    #[arg(long)]
+    no_recursive: bool,
+    /// Take at most this many files
+    #[arg(long, value_name = "N")]
+    max_files: Option<usize>,
+    /// Bring back chunks that you deleted
+    #[arg(long)]
+    restore_deleted: bool,
+}
+
+impl Ingest {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let project = self.project.or_else(crate::project::current);
+        let mut ingest = crate::ingest::request(self.path, project)?;
+        (ingest.tags, ingest.memory_type) = (self.tags.iter().collect(), self.memory_type);
+        ingest.chunk_size = self.chunk_size.unwrap_or(ingest.chunk_size);
+        ingest.chunk_overlap = self.chunk_overlap;
+        (ingest.extensions, ingest.max_files) = (self.extensions, self.max_files);
+        (ingest.recursive, ingest.restore_deleted) = (!self.no_recursive, self.restore_deleted);
+
+        context.fetch_model()?;
+        let report =
+            context.replica_to_write()?.ingest(&ingest, &Bar::default()).map_err(as_flag)?;
+        context.report(&report, |text| describe(&report, text))?;
+        report.warnings.iter().for_each(output::warn);
+        report.skipped.iter().for_each(|file| output::warn(format_args!("skipped {file}")));
+        report.failed.iter().for_each(|file| output::warn(format_args!("could not read {file}")));
+        if let Some(reason) = &report.keywords_only {
+            output::warn(format_args!("search goes by keyword only: {reason}"));
+        }
+        let failures = report.failed.len();
+        ensure!(failures == 0, "{} could not be read", count(failures, "file", "files"));
+        Ok(())
+    }
+}
+
+fn describe(report: &IngestReport, text: &mut Text) {
+    let chunks = report.chunks;
+    text.field("Read", count(report.files, "file", "files"));
+    text.field("Stored", count(chunks.stored, "chunk", "chunks"));
+    text.field("Here already", chunks.unchanged);
+    for (label, number, remark) in [
+        ("Removed", chunks.removed, "no file has them any more"),
+        ("Left deleted", chunks.left_deleted, "--restore-deleted brings them back"),
+        ("Other files", report.other_files, "--extension takes them"),
+        ("Not reached", report.files_over_limit, "past --max-files"),
+    ] {
+        if number > 0 {
+            text.field(label, format_args!("{number} ({remark})"));
+        }
+    }
+}
+
+/// Names the flag where the library names its field.
+fn as_flag(mut error: Error) -> Error {
+    if let Error::Invalid { argument, .. } = &mut error {
+        *argument = match *argument {
+            "chunk_size" => "--chunk-size",
+            "chunk_overlap" => "--chunk-overlap",
+            "max_files" => "--max-files",
+            other => other,
+        };
+    }
+    error
+}
+
+/// Read one PDF for an ingest in the parent process
+#[derive(Args)]
+pub(super) struct ReadPdf;
+
+impl ReadPdf {
+    pub(super) fn run(self) -> Result<()> {
+        Ok(PdfWorker::serve(std::io::stdin(), std::io::stdout())?)
+    }
+}
