@@ -18,7 +18,7 @@ const TOKENIZER_PATH: &str = "tokenizer.json";
 /// A model whose files are known to the byte.
 struct Pinned {
     name: &'static str,
-    commit: &'static str,
+    revision: &'static str,
     network_path: &'static str,
     network_sha256: &'static str,
     tokenizer_sha256: &'static str,
@@ -26,7 +26,7 @@ struct Pinned {
 
 const EMBEDDER: Pinned = Pinned {
     name: ModelOptions::DEFAULT_MODEL,
-    commit: "751bff37182d3f1213fa05d7196b954e230abad9",
+    revision: "751bff37182d3f1213fa05d7196b954e230abad9",
     network_path: "onnx/model_quantized.onnx",
     network_sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
     tokenizer_sha256: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
@@ -34,7 +34,7 @@ const EMBEDDER: Pinned = Pinned {
 
 const RERANKER: Pinned = Pinned {
     name: "cross-encoder/ms-marco-MiniLM-L6-v2",
-    commit: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    revision: "main",
     network_path: "onnx/model_quint8_avx2.onnx",
     network_sha256: "c80a8b34256ea453093d612e3ac48d3d965a0c0a48c7906709af8b8e28461bf9",
     tokenizer_sha256: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
@@ -98,17 +98,17 @@ impl ModelFiles {
 
     /// Downloads the files that are missing.
     pub(super) fn fetch(&self, options: &ModelOptions, progress: &dyn Progress) -> Result<()> {
-        let (name, commit, hashes) = match &self.origin {
+        let (name, revision, hashes) = match &self.origin {
             _ if self.network().is_ok() && self.tokenizer().is_ok() => return Ok(()),
             Origin::Folder => return self.network().and(self.tokenizer()).map(drop),
             Origin::Hub(name) => (name.as_str(), "main", [None, None]),
             Origin::Pinned(it) => {
-                (it.name, it.commit, [it.tokenizer_sha256, it.network_sha256].map(Some))
+                (it.name, it.revision, [it.tokenizer_sha256, it.network_sha256].map(Some))
             }
         };
         create_private_folder(&self.folder.join("onnx"))?;
         let _one_download_at_a_time = FileLock::acquire(&self.folder.join("download.lock"))?;
-        let base = format!("{}/{name}/resolve/{commit}", options.hub.trim_end_matches('/'));
+        let base = format!("{}/{name}/resolve/{revision}", options.hub.trim_end_matches('/'));
         for (paths, sha256) in [vec![TOKENIZER_PATH], self.network_paths()].iter().zip(hashes) {
             let mut is_present = self.first_present(paths).is_ok();
             for path in paths {
