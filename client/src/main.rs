@@ -8,15 +8,24 @@ mod project;
 mod reports;
 mod settings;
 
-use std::process::ExitCode;
+use std::ffi::c_int;
+use std::io::Write;
 
-fn main() -> ExitCode {
+#[expect(unsafe_code, reason = "the standard library has no exit that skips destructors")]
+unsafe extern "C" {
+    safe fn _exit(code: c_int) -> !;
+}
+
+fn main() {
     // SAFETY: No other thread exists yet.
     #[expect(unsafe_code, reason = "some builds of ONNX Runtime can be silenced in no other way")]
     unsafe {
         std::env::set_var("ORT_DISABLE_TELEMETRY", "1");
     }
-    cli::run()
+    let code = cli::run();
+    let _ = std::io::stdout().flush();
+    // ONNX Runtime's destructors would crash a background thread that is still loading the model.
+    _exit(code.into())
 }
 
 /// An error's message, followed by the next step where the library knows one.

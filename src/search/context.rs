@@ -4,16 +4,13 @@
 //! stored in a row, or imported at once, say nothing about each other. So context counts only as
 //! far as the memories thereabouts resemble their neighbours.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::ScoreParts;
 use super::index::Index;
 use super::keywords::Matches;
 use crate::store::MemoryId;
-
-/// Memories further apart than half an hour are in different conversations.
-const MAX_GAP_DAYS: f64 = 0.5 / 24.0;
 
 /// The share of its score that a memory gets from the two before it, and from the two after.
 const SHARES: [(isize, f32); 4] = [(-2, 0.2), (-1, 0.4), (1, 0.15), (2, 0.15)];
@@ -26,31 +23,34 @@ const COVERAGE_PER_STEP: f32 = 0.85;
 const LENGTH_WEIGHT: f32 = 1.0;
 
 /// The mean kinship of neighbours at which context starts to count, and at which it counts fully.
-const COHERENCE: Range<f32> = 0.05..0.15;
-/// Coherence is measured once for this many places, over them and half as many on each side.
-const STRETCH: usize = 8;
+const COHERENCE: Range<f32> = 0.07..0.12;
+/// It is measured over this many memories on each side.
+const REACH: usize = 32;
+/// So many pairs of strangers are counted in, so that a chance pair makes no conversation.
+const STRANGERS: f32 = 4.0;
+/// Texts that are longer than this on average stand by themselves.
+const MAX_MEAN_TERMS: f32 = 100.0;
 
-#[derive(Clone, Copy)]
+/// The part of a conversation that lies around one memory.
 struct Stretch {
     /// From 0 to 1.
     coherence: f32,
-    mean_log_length: f32,
+    mean_terms: f32,
 }
 
 pub(super) struct Conversations<'a> {
     index: &'a Index,
     matches: &'a Matches,
-    stretches: HashMap<usize, Stretch>,
 }
 
 impl<'a> Conversations<'a> {
     pub(super) fn new(index: &'a Index, matches: &'a Matches) -> Self {
-        Self { index, matches, stretches: HashMap::new() }
+        Self { index, matches }
     }
 
     /// The full scores of `seeds` and of their neighbours.
     pub(super) fn score_around(
-        &mut self,
+        &self,
         seeds: &[MemoryId],
         own_parts: impl Fn(MemoryId) -> Option<ScoreParts>,
     ) -> Vec<(MemoryId, ScoreParts)> {
@@ -68,8 +68,8 @@ impl<'a> Conversations<'a> {
         places.into_iter().filter_map(score).collect()
     }
 
-    fn context(&mut self, place: usize, own_parts: impl Fn(MemoryId) -> Option<ScoreParts>) -> f32 {
-        let Stretch { coherence, mean_log_length } = self.stretch(place);
+    fn context(&self, place: usize, own_parts: impl Fn(MemoryId) -> Option<ScoreParts>) -> f32 {
+        let Stretch { coherence, mean_terms } = self.stretch(place);
         if coherence == 0.0 {
             return 0.0;
         }
@@ -82,7 +82,8 @@ impl<'a> Conversations<'a> {
                 *best = best.max(weight * COVERAGE_PER_STEP.powi(steps));
             }
         }
-        let length = (self.log_length(place) - mean_log_length).clamp(-2.0, 1.0);
+        let terms = self.index.entries[self.id(place)].term_count as f32;
+        let length = ((1.0 + terms) / (1.0 + mean_terms)).ln().clamp(-2.0, 1.0);
         coherence
             * (shared + COVERAGE_WEIGHT * coverage.iter().sum::<f32>() + LENGTH_WEIGHT * length)
     }
@@ -91,37 +92,25 @@ impl<'a> Conversations<'a> {
     fn neighbours(&self, place: usize) -> impl Iterator<Item = (usize, i32, f32)> {
         SHARES.into_iter().filter_map(move |(offset, share)| {
             let other = place.checked_add_signed(offset)?;
-            self.are_close(place, other).then_some((other, offset.abs() as i32, share))
+            self.index.are_close(place, other).then_some((other, offset.abs() as i32, share))
         })
     }
 
-    fn stretch(&mut self, place: usize) -> Stretch {
-        let start = place - place % STRETCH;
-        if let Some(known) = self.stretches.get(&start) {
-            return *known;
+    fn stretch(&self, place: usize) -> Stretch {
+        let Index { timeline, entries, bonds, .. } = self.index;
+        let around =
+            &timeline[place.saturating_sub(REACH)..(place + REACH + 1).min(timeline.len())];
+        let (mut kinship, mut pairs, mut terms) = (0.0, STRANGERS, 0.0);
+        for id in around.iter().map(|&id| id as MemoryId) {
+            terms += entries[id].term_count as f32;
+            if let Some(bond) = bonds[id] {
+                (kinship, pairs) = (kinship + bond, pairs + 1.0);
+            }
         }
-        let end = (start + STRETCH + STRETCH / 2).min(self.index.timeline.len());
-        let places = start.saturating_sub(STRETCH / 2)..end;
-        let pairs = places.clone().filter(|&place| self.are_close(place, place + 1));
-        let kinships =
-            pairs.filter_map(|it| self.index.vectors.kinship(self.id(it), self.id(it + 1)));
-        // Two pairs of strangers are counted in, so that a chance pair makes no conversation.
-        let (sum, count) = kinships.fold((0.0, 2.0), |(sum, count), it| (sum + it, count + 1.0));
-        let coherence = (sum / count - COHERENCE.start) / (COHERENCE.end - COHERENCE.start);
-        let log_lengths = places.clone().map(|place| self.log_length(place));
-        let mean_log_length = log_lengths.sum::<f32>() / places.len() as f32;
-        let stretch = Stretch { coherence: coherence.clamp(0.0, 1.0), mean_log_length };
-        *self.stretches.entry(start).or_insert(stretch)
-    }
-
-    fn are_close(&self, place: usize, other: usize) -> bool {
-        let time = |place| self.index.entries[self.id(place)].created_at;
-        other < self.index.timeline.len()
-            && time(place).days_since(time(other)).abs() <= MAX_GAP_DAYS
-    }
-
-    fn log_length(&self, place: usize) -> f32 {
-        (self.index.entries[self.id(place)].term_count.max(1) as f32).ln()
+        let mean_terms = terms / around.len() as f32;
+        let coherence = (kinship / pairs - COHERENCE.start) / (COHERENCE.end - COHERENCE.start);
+        let is_talk = mean_terms <= MAX_MEAN_TERMS && self.neighbours(place).next().is_some();
+        Stretch { coherence: if is_talk { coherence.clamp(0.0, 1.0) } else { 0.0 }, mean_terms }
     }
 
     fn id(&self, place: usize) -> MemoryId {

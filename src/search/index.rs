@@ -2,6 +2,7 @@
 //! by revision, so another process's write costs only the rows that it changed.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::Search;
 use super::vectors::Vectors;
@@ -12,6 +13,9 @@ use crate::store::{CatalogEntry, Flags, MemoryId, Revision, Snapshot};
 /// Past this many changes, sorting anew is quicker than moving each into place.
 const FEW_CHANGES: usize = 64;
 
+/// Memories further apart than half an hour are in different conversations.
+const MAX_GAP_DAYS: f64 = 0.5 / 24.0;
+
 #[derive(Default)]
 pub(super) struct Index {
     revision: Revision,
@@ -21,7 +25,9 @@ pub(super) struct Index {
     pub(super) vectors: Vectors,
     /// The memories outside the trash, oldest first.
     pub(super) timeline: Vec<u32>,
-    /// The sum of their term counts.
+    /// By id: how much it resembles the memory before it, if that is close in time.
+    pub(super) bonds: Vec<Option<f32>>,
+    /// The sum of the term counts on the timeline.
     total_terms: u64,
     /// Archived memories, each with a summary that quotes it.
     summaries: Vec<(MemoryId, MemoryId)>,
@@ -53,25 +59,34 @@ impl Index {
         }
         let mut changes = Vec::new();
         db.for_each_entry(self.revision, |id, entry| changes.push((id, entry)))?;
-        let mut freed = HashMap::new();
+        let is_few = changes.len() <= FEW_CHANGES;
+        let (mut freed, mut to_bond) = (HashMap::new(), Vec::new());
         let mut touches_summaries = false;
-        for &(id, entry) in &changes {
-            let before = self.replace(id, entry, changes.len() <= FEW_CHANGES);
+        for (id, entry) in changes {
+            if is_few {
+                to_bond.extend(self.follower(id).into_iter().chain([id]));
+            }
+            let before = self.replace(id, entry, is_few);
             let summarised = Flags::ARCHIVED.with(Flags::SUMMARY, true);
             touches_summaries |= [before, entry].iter().any(|it| it.flags.intersects(summarised));
-            freed.extend(
-                Some(self.vectors.release(id)).filter(|it| !it.is_empty()).map(|it| (id, it)),
-            );
+            let rows = self.vectors.release(id);
+            freed.extend((!rows.is_empty()).then_some((id, rows)));
         }
-        if changes.len() > FEW_CHANGES {
+        if !is_few {
             self.sort_timeline();
         }
-        drop(changes);
         if let Some(model) = self.model {
             db.for_each_embedding(model, self.revision, |id, embedding| {
                 self.vectors.put(id, &embedding, freed.remove(&id).unwrap_or(0..0));
             })?;
-            self.vectors.recentre_if_due();
+        }
+        if self.vectors.recentre_if_due() || !is_few {
+            self.bond(0..self.timeline.len());
+        } else {
+            for id in to_bond {
+                let place = self.position(id);
+                self.bond(place..(place + 2).min(self.timeline.len()));
+            }
         }
         if touches_summaries {
             self.summaries = db.summaries_of_archived()?;
@@ -116,6 +131,30 @@ impl Index {
         self.timeline.partition_point(|&other| self.order(other as usize) < self.order(id))
     }
 
+    /// Whether both places are on the timeline, and could be in one conversation.
+    pub(super) fn are_close(&self, place: usize, other: usize) -> bool {
+        let time =
+            |place| self.timeline.get(place).map(|&id: &u32| self.entries[id as usize].created_at);
+        time(place)
+            .zip(time(other))
+            .is_some_and(|(one, other)| one.days_since(other).abs() <= MAX_GAP_DAYS)
+    }
+
+    fn bond(&mut self, places: Range<usize>) {
+        for place in places {
+            let id = self.timeline[place] as MemoryId;
+            let before = place.checked_sub(1).filter(|&before| self.are_close(before, place));
+            self.bonds[id] =
+                before.and_then(|it| self.vectors.kinship(self.timeline[it] as MemoryId, id));
+        }
+    }
+
+    /// The memory after this one on the timeline.
+    fn follower(&self, id: MemoryId) -> Option<MemoryId> {
+        self.entries.get(id).filter(|entry| !entry.flags.intersects(Flags::DELETED))?;
+        self.timeline.get(self.position(id) + 1).map(|&next| next as MemoryId)
+    }
+
     fn order(&self, id: MemoryId) -> (Time, MemoryId) {
         (self.entries[id].created_at, id)
     }
@@ -123,6 +162,7 @@ impl Index {
     fn replace(&mut self, id: MemoryId, entry: CatalogEntry, keep_order: bool) -> CatalogEntry {
         if self.entries.len() <= id {
             self.entries.resize(id + 1, CatalogEntry::ABSENT);
+            self.bonds.resize(id + 1, None);
         }
         let before = self.entries[id];
         if !before.flags.intersects(Flags::DELETED) {

@@ -53,7 +53,7 @@ pub(super) fn rank(
 ) -> Vec<(MemoryId, ScoreParts)> {
     let scorer = Scorer::new(index, signals);
     let own_parts = |id: MemoryId| scope.allowed[id].then(|| scorer.parts(id)).flatten();
-    let mut conversations = Conversations::new(index, signals.matches);
+    let conversations = Conversations::new(index, signals.matches);
     let mut seed_count = wanted.saturating_add(EXTRA_SEEDS);
     loop {
         let scores = scope.ids().filter_map(|id| Some((scorer.parts(id)?.sum(), id)));

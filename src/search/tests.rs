@@ -181,7 +181,7 @@ fn an_answer_is_found_through_its_question_but_unrelated_neighbours_gain_nothing
     };
     assert!(context("when are invoices due?").iter().all(|(_, context)| *context == 0.0));
 
-    device.clock.shift(7200);
+    let device = Device::with_model(2);
     for turn in [
         "We should plan the hiking trip for the summer.",
         "Yes, a hiking trip in the mountains would be great this summer.",

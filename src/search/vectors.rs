@@ -88,10 +88,10 @@ impl Vectors {
         self.rows[id] = start as u32..end as u32;
     }
 
-    /// Takes the mean anew, if the store has grown by an eighth since.
-    pub(super) fn recentre_if_due(&mut self) {
+    /// Takes the mean anew, if the store has grown by an eighth since, and says whether it did.
+    pub(super) fn recentre_if_due(&mut self) -> bool {
         if self.info.len() <= self.rows_when_centred + self.rows_when_centred / 8 {
-            return;
+            return false;
         }
         let step = self.rows.len().div_ceil(MEAN_SAMPLE).max(1);
         let (mut sum, mut count) = (vec![0.0; self.width], MEAN_PRIOR_COUNT);
@@ -104,6 +104,7 @@ impl Vectors {
         self.mean_squared = self.mean.iter().map(|part| part * part).sum();
         self.rows_when_centred = self.info.len();
         (0..self.info.len()).for_each(|row| self.measure(row));
+        true
     }
 
     pub(super) fn probe(&self, unit: &[f32]) -> Probe {
@@ -131,7 +132,12 @@ impl Vectors {
     /// The cosine of two memories as seen from the mean: about 0 if they are unrelated.
     pub(super) fn kinship(&self, one: MemoryId, other: MemoryId) -> Option<f32> {
         let (one, other) = (self.rows(one).next()?, self.rows(other).next()?);
-        Some(self.centred(&self.probe_of_row(one), other) * self.info[one].closeness)
+        let widened: Vec<i16> = self.row(one).iter().map(|&part| part.into()).collect();
+        let [first, second] = [one, other].map(|row| self.info[row]);
+        let scale = first.scale * second.scale * Vector::ONE * Vector::ONE;
+        let cosine = scan::dot(&widened, self.row(other)) as f32 * scale;
+        let offset = self.mean_squared - first.along_mean - second.along_mean;
+        Some((cosine + offset) * first.closeness * second.closeness)
     }
 
     fn row(&self, row: usize) -> &[i8] {

@@ -16,7 +16,6 @@ mod upkeep;
 mod writing;
 
 use std::io::ErrorKind;
-use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -110,7 +109,8 @@ impl Command {
     }
 }
 
-pub(crate) fn run() -> ExitCode {
+/// Returns the exit code.
+pub(crate) fn run() -> u8 {
     let Cli { book, json, command } = Cli::parse();
     let outcome = Settings::load(book).and_then(|settings| {
         start_logging(&settings.log_filter);
@@ -122,9 +122,9 @@ pub(crate) fn run() -> ExitCode {
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {
             output::report_failure(&error);
-            ExitCode::from(if is_misuse(&error) { 2 } else { 1 })
+            if is_misuse(&error) { 2 } else { 1 }
         }
-        _ => ExitCode::SUCCESS,
+        _ => 0,
     }
 }
 

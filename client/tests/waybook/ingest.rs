@@ -85,7 +85,7 @@ fn bad_pdfs_are_named_and_the_server_lives_on() {
     let mut mcp = home.mcp();
     let reply = mcp.call("memory_ingest", json!({"directory_path": home.file("docs")}));
     assert!(
-        reply.starts_with("Files processed: 1\nChunks processed: 2\nChunks stored: 2"),
+        reply.contains("\nFiles processed: 1\nChunks processed: 2\nChunks stored: 2"),
         "{reply}"
     );
     for (file, cause) in

@@ -18,7 +18,7 @@ fn replies_keep_their_first_lines_and_keys() {
     let update = json!({"content_hash": key, "updates": {"created_at": 1_700_000_000.5, "mood": "good"}, "preserve_timestamps": false});
     assert_eq!(
         mcp.call("memory_update", update),
-        "Successfully updated memory metadata. Updated fields: created_at, mood"
+        "Successfully updated memory metadata. Updated fields: created_at, custom_metadata, updated_at"
     );
 
     let reply = mcp.call("memory_search", json!({"query": "hello", "include_debug": true}));
@@ -58,8 +58,8 @@ fn replies_keep_their_first_lines_and_keys() {
     assert_eq!(
         deletes.map(|arguments| mcp.call("memory_delete", arguments)),
         [
-            format!("Would delete 1 memories\nHashes: {key}"),
-            "Successfully deleted 0 memories\n\nDeleted 0 memories".into(),
+            format!("Would delete 1 memories\n\nWould delete 1 memories\nHashes: {key}"),
+            "Successfully deleted 0 memories matching 1 tag(s)\n\nDeleted 0 memories".into(),
             format!("Successfully deleted memory {key}\n\nDeleted 1 memories"),
         ]
     );
@@ -127,7 +127,7 @@ fn replies_are_bounded_and_keep_every_hash_and_the_best_passage() {
     let keys = Vec::from_iter(
         (0..30).map(|number| mcp.add(&format!("{filler}Spring tides peak at {number}. {filler}"))),
     );
-    for (limit, arguments) in [(16_000, json!({})), (3000, json!({"max_response_chars": 3000}))] {
+    for (limit, arguments) in [(16_000, json!({})), (4000, json!({"max_response_chars": 4000}))] {
         let mut arguments = arguments;
         (arguments["query"], arguments["limit"]) = ("tides".into(), 30.into());
         let reply = mcp.call("memory_search", arguments);

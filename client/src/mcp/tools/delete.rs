@@ -43,16 +43,16 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
         Some(key) => replica.delete(&[key])?,
     };
     let count = keys.len();
-    Ok(match &keys[..] {
-        [] if dry_run => "Would delete 0 memories".into(),
-        _ if dry_run => {
-            let hashes: Vec<_> = keys.iter().take(LISTED_HASHES).map(Key::as_str).collect();
-            let more = if count > LISTED_HASHES { ", …" } else { "" };
-            format!("Would delete {count} memories\nHashes: {}{more}", hashes.join(", "))
-        }
-        [only] if key.is_some() => {
-            format!("Successfully deleted memory {only}\n\nDeleted 1 memories")
-        }
-        _ => format!("Successfully deleted {count} memories\n\nDeleted {count} memories"),
-    })
+    if dry_run {
+        let hashes: Vec<_> = keys.iter().take(LISTED_HASHES).map(Key::as_str).collect();
+        let more = if count > LISTED_HASHES { ", …" } else { "" };
+        let opening = format!("Would delete {count} memories");
+        return Ok(format!("{opening}\n\n{opening}\nHashes: {}{more}", hashes.join(", ")));
+    }
+    let what = match (&keys[..], arguments.tags("tags")?.unwrap_or_default().as_slice().len()) {
+        ([only], _) if key.is_some() => format!("memory {only}"),
+        (_, 0) => format!("{count} memories"),
+        (_, tags) => format!("{count} memories matching {tags} tag(s)"),
+    };
+    Ok(format!("Successfully deleted {what}\n\nDeleted {count} memories"))
 }

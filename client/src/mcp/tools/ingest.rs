@@ -62,7 +62,9 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
     let report = call.replica.ingest(&ingest, call.progress)?;
     let reply = describe(&report);
     ensure!(report.files > 0 || report.failed.is_empty(), "no file could be read.\n{reply}");
-    Ok(reply)
+    let kind = if arguments.has("file_path") { "Document" } else { "Directory" };
+    let name = ingest.path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(format!("✅ {kind} ingestion completed: {}\n{reply}", preview(&name, LISTED_CHARS)))
 }
 
 fn path(arguments: &Arguments) -> Result<PathBuf> {

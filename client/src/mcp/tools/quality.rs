@@ -37,9 +37,14 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
             let verdict = verdict.context("rating: it is required; give -1, 0 or 1")?;
             let before = replica.get(&key)?.quality();
             let memory = replica.rate(&key, verdict, arguments.text("feedback")?.as_deref())?;
-            let (rating, after) = (verdict as i64, memory.quality());
+            let after = memory.quality();
+            let rating = match verdict {
+                Verdict::Up => "thumbs up",
+                Verdict::Neutral => "neutral",
+                Verdict::Down => "thumbs down",
+            };
             Ok(format!(
-                "Memory rated successfully: {rating}\nContent hash: {}\n\
+                "✅ Memory rated successfully: {rating}\nContent hash: {}\n\
                  New quality score: {after:.3} (was {before:.3})",
                 memory.key
             ))
@@ -48,7 +53,7 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
         _ => {
             let min = arguments.number("min_quality", 0.0..=1.0)?.unwrap_or(0.0);
             let max = arguments.number("max_quality", 0.0..=1.0)?.unwrap_or(1.0);
-            Ok(quality_distribution(&replica.analyze_quality(min, max)?))
+            Ok(format!("📊 {}", quality_distribution(&replica.analyze_quality(min, max)?)))
         }
     }
 }
@@ -69,7 +74,7 @@ fn describe(Quality { memory, use_count, last_used, .. }: &Quality) -> Result<St
         "rating_history": history,
     }))?;
     Ok(format!(
-        "Quality Metrics for Memory: {}\n\nQuality Score: {score:.3} / 1.0\nAccess Count: {use_count}\n\n{data}",
+        "🔍 Quality Metrics for Memory: {}\n\nQuality Score: {score:.3} / 1.0\nAccess Count: {use_count}\n\n{data}",
         memory.key
     ))
 }

@@ -52,7 +52,9 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
     let first_line = match &stored.superseded {
         Some(parent) => {
             let key = &stored.memory.key;
-            format!("Versioned update successful. New hash: {key}, parent hash: {parent}.")
+            format!(
+                "Versioned update successful. New hash: {key}, parent hash: {parent}. Memory versioned successfully"
+            )
         }
         None => {
             format!("Successfully updated memory metadata. Updated fields: {}", fields.join(", "))
@@ -90,7 +92,10 @@ pub(crate) fn read_update(
     let mut given = updates.into_values();
     // The time of the last edit is always now.
     given.retain(|name, value| !value.is_null() && !name.starts_with("updated_at"));
-    let names = given.keys().cloned().collect();
+    let is_field = |name: &&String| FIELDS.contains(&name.as_str()) && *name != "metadata";
+    let mut names: Vec<String> = given.keys().filter(is_field).cloned().collect();
     update.metadata.extend(given.into_iter().filter(|(name, _)| !FIELDS.contains(&name.as_str())));
+    names.extend((!update.metadata.is_empty()).then(|| "custom_metadata".into()));
+    names.push("updated_at".into());
     Ok((update, names))
 }

@@ -1,0 +1,42 @@
+"""Runs the parts of the benchmark, and prints their figures as Markdown tables."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import consolidation
+import recall
+import scale
+import speed
+import syncing
+from harness import Bench
+
+PARTS = {
+    "recall": recall.run,
+    "rerank": recall.run_reranked,
+    "peer-recall": recall.run_peer,
+    "speed": speed.run,
+    "sync": syncing.run,
+    "scale": scale.run,
+    "consolidation": consolidation.run,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with locomo/ and scifact/")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--keep", type=Path, help="keep the filled stores here, for later runs")
+    parser.add_argument("--largest", type=int, default=1_000_000, help="the largest store")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        stores = (arguments.keep or Path(scratch)).resolve()
+        bench = Bench(arguments.data.resolve(), stores, Path(scratch), arguments.largest)
+        for name in arguments.parts or PARTS:
+            PARTS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
