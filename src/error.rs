@@ -90,6 +90,14 @@ pub enum Error {
     /// A round of sync ended with work left.
     #[error("sync did not finish: {0}")]
     Unfinished(String),
+    /// One end of a migration failed.
+    #[error("{name}: {problem}")]
+    Backend {
+        /// Its address.
+        name: String,
+        /// What went wrong.
+        problem: String,
+    },
     /// The caller stopped the job. What it had finished is kept.
     #[error("cancelled")]
     Cancelled,
@@ -124,6 +132,10 @@ impl Error {
 
     pub(crate) fn unreadable(path: &Path, problem: impl ToString) -> Self {
         Self::Unreadable { path: path.into(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn backend(name: impl ToString, problem: impl ToString) -> Self {
+        Self::Backend { name: name.to_string(), problem: problem.to_string() }
     }
 
     pub(crate) fn damaged(what: &str, reason: impl std::fmt::Display) -> Self {

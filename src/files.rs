@@ -38,6 +38,11 @@ fn open_private(path: &Path) -> Result<File> {
     options.create(true).truncate(false).write(true).open(path).at(path)
 }
 
+/// Whether two paths lead to one file that exists.
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
 /// Replaces `path` with what `fill` writes, all at once or not at all. The file is private.
 pub(crate) fn write_atomically<T>(
     path: &Path,

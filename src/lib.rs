@@ -54,4 +54,7 @@ pub use replica::{
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
 pub use store::Counts;
 pub use sync::{Invite, SyncFailure, SyncReport, SyncStatus, Verification};
-pub use transfer::{ImportReport, Rejection};
+pub use transfer::{
+    Backend, BoltLogin, ExportFormat, ImportOptions, ImportReport, MigrationOptions,
+    MigrationReport, Rejection, Validation, ValidationDetails,
+};

@@ -1,5 +1,6 @@
 //! The `waybook` program: the command line and the MCP server, which translate for the library.
 
+mod backends;
 mod cli;
 mod ingest;
 mod mcp;

@@ -109,11 +109,14 @@ pub(crate) fn variable(name: &str) -> Option<String> {
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(std::env::var_os(name).filter(|value| !value.is_empty())?);
-    // No shell expands a tilde that stands in a client's configuration.
+    Some(expand_tilde(std::env::var_os(name).filter(|value| !value.is_empty())?.into()))
+}
+
+/// No shell expands a tilde that stands in a client's configuration or in a tool's argument.
+pub(crate) fn expand_tilde(path: PathBuf) -> PathBuf {
     match (path.strip_prefix("~"), dirs::home_dir()) {
-        (Ok(rest), Some(home)) => Some(home.join(rest)),
-        _ => Some(path),
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
     }
 }
 

@@ -7,6 +7,7 @@ mod health;
 mod ingest;
 mod links;
 mod live_sync;
+mod migration;
 mod quality;
 mod reading;
 mod removal;

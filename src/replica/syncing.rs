@@ -190,16 +190,16 @@ impl Replica {
         SealingKey::generate(self.storage().ambient())
     }
 
-    fn credentials(&self) -> Result<Option<Credentials>> {
+    pub(super) fn credentials(&self) -> Result<Option<Credentials>> {
         Credentials::load(&self.credentials_file())
     }
 
-    fn credentials_file(&self) -> PathBuf {
+    pub(super) fn credentials_file(&self) -> PathBuf {
         self.folder().join("sync.json")
     }
 
     /// Held for a round, and while the credentials change.
-    fn turn_lock(&self) -> PathBuf {
+    pub(super) fn turn_lock(&self) -> PathBuf {
         self.folder().join("sync-turn.lock")
     }
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::{BACKUPS_FOLDER, Replica};
 use crate::error::AtPath;
-use crate::files::{create_private_folder, write_atomically};
+use crate::files::{create_private_folder, is_same_file, write_atomically};
 use crate::store::Setting;
-use crate::transfer::{self, ImportReport};
+use crate::transfer::{self, ExportFormat, ImportOptions, ImportReport, Job};
 use crate::{Error, Progress, Result};
 
 /// Backups and exports outside the backups folder, so that an erasure can name them.
@@ -18,18 +18,39 @@ impl Replica {
     ///
     /// [`Self::embed_missing`] then makes the new memories searchable by meaning.
     pub fn import(&self, path: &Path, progress: &dyn Progress) -> Result<ImportReport> {
-        transfer::import(self.storage(), path, progress)
+        self.import_with(path, &ImportOptions::default(), progress)
+    }
+
+    /// Like [`Self::import`], for a part of the file or as a dry run.
+    pub fn import_with(
+        &self,
+        path: &Path,
+        options: &ImportOptions,
+        progress: &dyn Progress,
+    ) -> Result<ImportReport> {
+        self.refuse_own_file(path)?;
+        transfer::import(self.job(progress), path, options)
     }
 
     /// Writes everything as JSON Lines. Replicas that have converged write the same bytes.
     pub fn export(&self, output: &mut dyn Write) -> Result<()> {
-        self.storage().read(|db| transfer::export(db, output, Path::new("the export")))
+        self.export_as(ExportFormat::JsonLines, output)
+    }
+
+    /// Like [`Self::export`], in any format.
+    pub fn export_as(&self, format: ExportFormat, output: &mut dyn Write) -> Result<()> {
+        transfer::export(self.storage(), format, output, Path::new("the export"))
     }
 
     /// Exports to a file, which is replaced only once the export is whole.
     pub fn export_to(&self, path: &Path) -> Result<()> {
+        self.export_to_as(ExportFormat::JsonLines, path)
+    }
+
+    /// Like [`Self::export_to`], in any format.
+    pub fn export_to_as(&self, format: ExportFormat, path: &Path) -> Result<()> {
         self.refuse_own_file(path)?;
-        write_atomically(path, |file| self.storage().read(|db| transfer::export(db, file, path)))?;
+        write_atomically(path, |file| transfer::export(self.storage(), format, file, path))?;
         self.remember_copy(path)
     }
 
@@ -37,12 +58,7 @@ impl Replica {
     pub fn backup(&self, path: Option<&Path>) -> Result<PathBuf> {
         let path = match path {
             Some(path) => self.refuse_own_file(path).map(|()| path.to_owned())?,
-            None => {
-                let folder = self.folder().join(BACKUPS_FOLDER);
-                create_private_folder(&folder)?;
-                let now = jiff::Timestamp::from(self.storage().ambient().now());
-                folder.join(now.strftime("replica-%Y%m%d-%H%M%S%.3f.db").to_string())
-            }
+            None => self.new_backup_path("replica")?,
         };
         self.storage().copy_to(&path)?;
         self.remember_copy(&path)?;
@@ -61,6 +77,17 @@ impl Replica {
         Ok(paths)
     }
 
+    pub(super) fn new_backup_path(&self, prefix: &str) -> Result<PathBuf> {
+        let folder = self.folder().join(BACKUPS_FOLDER);
+        create_private_folder(&folder)?;
+        let now = jiff::Timestamp::from(self.storage().ambient().now());
+        Ok(folder.join(format!("{prefix}-{}.db", now.strftime("%Y%m%d-%H%M%S%.3f"))))
+    }
+
+    pub(super) fn job<'a>(&'a self, progress: &'a dyn Progress) -> Job<'a> {
+        Job { store: self.storage(), folder: self.folder(), progress }
+    }
+
     fn remember_copy(&self, path: &Path) -> Result<()> {
         let mut paths = self.backups()?;
         paths.push(path.canonicalize().at(path)?);
@@ -69,9 +96,8 @@ impl Replica {
     }
 
     fn refuse_own_file(&self, path: &Path) -> Result<()> {
-        let is_own =
-            |name| self.folder().join(name).canonicalize().ok() == path.canonicalize().ok();
-        if path.exists() && ["replica.db", "replica.db-wal", "sync.json"].into_iter().any(is_own) {
+        let is_own = |name| is_same_file(&self.folder().join(name), path);
+        if ["replica.db", "replica.db-wal", "replica.db-shm", "sync.json"].into_iter().any(is_own) {
             return Err(Error::invalid("file", "it is part of the replica; name another"));
         }
         Ok(())

@@ -92,6 +92,13 @@ impl Engine<'_> {
         })
     }
 
+    /// Reads the log to its end, and writes nothing to it.
+    pub(crate) fn pull_only(&self) -> Result<()> {
+        let is_whole = self.pull(&mut self.cursor()?, &mut SyncReport::default())?;
+        let replaced = || Error::Unfinished("the log was replaced while it was read".into());
+        is_whole.then_some(()).ok_or_else(replaced)
+    }
+
     /// Reads the entries that were set aside again, in case they can be opened now.
     pub(crate) fn retry_set_aside(&self) -> Result<()> {
         let cursor = self.cursor()?;

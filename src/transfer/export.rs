@@ -1,15 +1,31 @@
-//! Writes Waybook's own export: JSON Lines, with a header, then memories, then links, by key.
+//! Writes a replica out as text.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::Serialize;
+use serde_json::json;
 
-use super::waybook::{FORMAT_NAME, FORMAT_VERSION};
+use super::formats::memory_service;
+use super::formats::waybook::{FORMAT_NAME, FORMAT_VERSION};
+use super::markdown;
 use crate::Result;
 use crate::error::AtPath;
-use crate::model::{Link, Memory, State};
-use crate::store::Snapshot;
+use crate::model::{Link, Memory, State, Time};
+use crate::store::{Snapshot, Store};
+
+/// How an export is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExportFormat {
+    /// A header, then memories, then links, by key. Importing it restores everything.
+    #[default]
+    JsonLines,
+    /// For people to read. It leaves out the trash.
+    Markdown,
+    /// What mcp-memory-service imports. It has no place for links or for the trash.
+    MemoryService,
+}
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -27,14 +43,60 @@ enum Line<'a> {
 }
 
 /// `name` stands for the output in errors.
-pub(crate) fn export(db: &Snapshot<'_>, output: &mut dyn Write, name: &Path) -> Result<()> {
-    let mut output = BufWriter::new(output);
-    let mut write = |line: Line<'_>| {
-        let written = serde_json::to_writer(&mut output, &line).map_err(std::io::Error::from);
-        written.and_then(|()| output.write_all(b"\n")).at(name)
-    };
+pub(crate) fn export(
+    store: &Store,
+    format: ExportFormat,
+    output: &mut dyn Write,
+    name: &Path,
+) -> Result<()> {
+    let mut output = Output { writer: BufWriter::new(output), name };
+    store.read(|db| match format {
+        ExportFormat::JsonLines => json_lines(db, &mut output),
+        ExportFormat::Markdown => markdown::write(db, |text| output.text(text)),
+        ExportFormat::MemoryService => memory_service(db, store.ambient().now(), &mut output),
+    })?;
+    output.writer.flush().at(name)
+}
+
+struct Output<'a> {
+    writer: BufWriter<&'a mut dyn Write>,
+    name: &'a Path,
+}
+
+impl Output<'_> {
+    fn text(&mut self, text: &str) -> Result<()> {
+        self.writer.write_all(text.as_bytes()).at(self.name)
+    }
+
+    fn json(&mut self, value: &impl Serialize) -> Result<()> {
+        serde_json::to_writer(&mut self.writer, value).map_err(io::Error::from).at(self.name)
+    }
+}
+
+fn json_lines(db: &Snapshot<'_>, output: &mut Output<'_>) -> Result<()> {
+    let mut write = |line: Line<'_>| output.json(&line).and_then(|()| output.text("\n"));
     write(Line::Header { format: FORMAT_NAME, version: FORMAT_VERSION })?;
     db.for_each_memory(|_, memory| write(Line::Memory { memory: &memory, state: memory.state() }))?;
-    db.for_each_link(|link| write(Line::Link(&link)))?;
-    output.flush().at(name)
+    db.for_each_link(|link| write(Line::Link(&link)))
+}
+
+fn memory_service(db: &Snapshot<'_>, now: Time, output: &mut Output<'_>) -> Result<()> {
+    output.text("{\"export_metadata\":")?;
+    output.json(&json!({
+        "source_machine": FORMAT_NAME,
+        "export_timestamp": now,
+        "total_memories": db.counts()?.memories,
+        "include_embeddings": false,
+        "exporter_version": concat!("waybook ", env!("CARGO_PKG_VERSION")),
+    }))?;
+    output.text(",\"memories\":[")?;
+    let mut separator = "\n";
+    db.for_each_memory(|_, memory| {
+        if memory.trashed_at.is_none() {
+            output.text(std::mem::replace(&mut separator, ",\n"))?;
+            output.json(&memory_service::exported(memory))?;
+        }
+        Ok(())
+    })?;
+    output.text("\n]}\n")
 }

@@ -1,18 +1,49 @@
-//! Merges a stream of items into a replica, so that merging them again changes nothing.
+//! Merges a stream of rows into a store, in short transactions, and counts what became of them.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 
 use serde::Serialize;
 
-use super::{Item, Row};
-use crate::model::{Key, Link, Memory};
-use crate::record::MemoryEditor;
+use super::reconcile::{Outcome, reconcile};
+use super::{Item, Job, Row, Sink};
+use crate::Result;
+use crate::error::AtPath;
+use crate::model::{Key, Link, Memory, Tags};
 use crate::store::{BATCH, Store, Transaction};
-use crate::{Progress, Result};
 
 /// A batch of long texts is cut short, to keep memory use and the transaction small.
 const BATCH_BYTES: usize = 1 << 20;
 
 /// A file of nonsense has as many faults as lines. All are counted.
 const LISTED_REJECTIONS: usize = 1000;
+
+/// What to import. The default takes everything.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// Reports what would happen, and changes nothing.
+    pub dry_run: bool,
+    /// Takes only memories with one of these tags, and the links among them.
+    pub tags: Tags,
+    /// Takes only this project's memories, and the links among them.
+    pub project: Option<String>,
+}
+
+impl ImportOptions {
+    fn takes_all(&self) -> bool {
+        self.tags.is_empty() && self.project.is_none()
+    }
+
+    fn takes(&self, memory: &Memory) -> bool {
+        // MemoryGraph's users know a project by its path.
+        let path = memory.metadata.get("context").and_then(|it| it["project_path"].as_str());
+        let is_in = |project| [memory.project(), path].contains(&Some(project));
+        (self.tags.is_empty() || memory.tags.iter().any(|tag| self.tags.contains(tag)))
+            && self.project.as_deref().is_none_or(is_in)
+    }
+}
 
 /// What an import did.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -26,14 +57,25 @@ pub struct ImportReport {
     pub memories: usize,
     /// Links that were taken.
     pub links: usize,
-    /// Those of both that the replica already had as they are.
+    /// Those of both that changed nothing, since the replica had them.
     pub unchanged: usize,
     /// Those of both that were odd, and were put right.
     pub repaired: usize,
+    /// Rows that the tags or the project left out.
+    pub skipped: usize,
     /// Rows that could not be taken.
     pub rejected: usize,
     /// The first thousand of those.
     pub rejections: Vec<Rejection>,
+}
+
+impl ImportReport {
+    pub(super) fn reject(&mut self, place: String, reason: String) {
+        self.rejected += 1;
+        if self.rejections.len() < LISTED_REJECTIONS {
+            self.rejections.push(Rejection { place, reason });
+        }
+    }
 }
 
 /// A row that could not be taken.
@@ -46,51 +88,90 @@ pub struct Rejection {
     pub reason: String,
 }
 
-pub(super) struct Merger<'a> {
+/// Merges all that `read` gives into `store`. `read` returns the name of its format.
+pub(super) fn merge(
+    job: Job<'_>,
+    store: &Store,
+    options: &ImportOptions,
+    read: impl FnOnce(Sink<'_>) -> Result<&'static str>,
+) -> Result<ImportReport> {
+    let mut merger = Merger {
+        job,
+        store,
+        options,
+        selected: HashSet::new(),
+        batch: Vec::new(),
+        batch_bytes: 0,
+        report: ImportReport::default(),
+    };
+    // Links go last, whatever the source's order, so that they find their memories.
+    let mut links = WaitingLinks(BufWriter::new(tempfile::tempfile_in(job.folder).at(job.folder)?));
+    let format = read(&mut |row| match &row.item {
+        Ok(Item::Link(link)) if link.check_limits().is_ok() => links.add(&row, link).at(job.folder),
+        _ => merger.take(row),
+    });
+    // What came before a fault in the source is kept, and reading the mended source adds the rest.
+    merger.flush()?;
+    let format = format?;
+    for row in links.into_rows().at(job.folder)? {
+        merger.take(row.at(job.folder)?)?;
+    }
+    merger.flush()?;
+    Ok(ImportReport { format, ..merger.report })
+}
+
+struct Merger<'a> {
+    job: Job<'a>,
     store: &'a Store,
-    progress: &'a dyn Progress,
+    options: &'a ImportOptions,
+    /// The memories that were taken, where not all are.
+    selected: HashSet<Key>,
     batch: Vec<Row>,
     batch_bytes: usize,
     report: ImportReport,
 }
 
-impl<'a> Merger<'a> {
-    pub(super) fn new(store: &'a Store, progress: &'a dyn Progress) -> Self {
-        Self { store, progress, batch: Vec::new(), batch_bytes: 0, report: <_>::default() }
-    }
-
-    pub(super) fn take(&mut self, row: Row) -> Result<()> {
-        if let Ok(Item::Memory(memory)) = &row.item {
-            self.batch_bytes += memory.content.len();
+impl Merger<'_> {
+    fn take(&mut self, row: Row) -> Result<()> {
+        self.report.read += 1;
+        if row.item.as_ref().is_ok_and(|item| !self.selects(item)) {
+            self.report.skipped += 1;
+        } else {
+            if let Ok(Item::Memory(memory)) = &row.item {
+                self.batch_bytes += memory.content.len();
+            }
+            self.batch.push(row);
         }
-        self.batch.push(row);
-        if self.batch.len() == BATCH || self.batch_bytes >= BATCH_BYTES {
+        if self.report.read.is_multiple_of(BATCH) || self.batch_bytes >= BATCH_BYTES {
             self.flush()?;
-            self.progress.step("Importing", self.report.read, None)?;
+            self.job.progress.step("Merging", self.report.read, None)?;
         }
         Ok(())
     }
 
-    pub(super) fn finish(mut self) -> Result<ImportReport> {
-        self.flush().map(|()| self.report)
+    fn selects(&mut self, item: &Item) -> bool {
+        match item {
+            _ if self.options.takes_all() => true,
+            Item::Memory(memory) if self.options.takes(memory) => {
+                self.selected.insert(memory.key.clone());
+                true
+            }
+            Item::Memory(_) => false,
+            Item::Link(it) => self.selected.contains(&it.from) && self.selected.contains(&it.to),
+        }
     }
 
     fn flush(&mut self) -> Result<()> {
         let (batch, report) = (std::mem::take(&mut self.batch), &mut self.report);
         self.batch_bytes = 0;
-        let merge = |tx: &Transaction<'_>, Row { place, item, is_repaired }| {
+        let merge = |tx: &Transaction<'_>, Row { place, item, is_repaired, is_undated }| {
             let is_link = matches!(item, Ok(Item::Link(_)));
             let outcome = match item {
-                Ok(Item::Memory(memory)) => merge_memory(tx, &memory)?,
-                Ok(Item::Link(link)) => merge_link(tx, &link)?,
+                Ok(item) => reconcile(tx, item, is_undated)?,
                 Err(reason) => Outcome::Rejected(reason),
             };
-            report.read += 1;
             if let Outcome::Rejected(reason) = outcome {
-                report.rejected += 1;
-                if report.rejections.len() < LISTED_REJECTIONS {
-                    report.rejections.push(Rejection { place, reason });
-                }
+                report.reject(place, reason);
             } else {
                 *(if is_link { &mut report.links } else { &mut report.memories }) += 1;
                 report.unchanged += usize::from(outcome == Outcome::Unchanged);
@@ -102,73 +183,23 @@ impl<'a> Merger<'a> {
     }
 }
 
-#[derive(PartialEq)]
-enum Outcome {
-    Changed,
-    Unchanged,
-    Rejected(String),
-}
+/// A queue in a nameless file.
+struct WaitingLinks(BufWriter<File>);
 
-impl Outcome {
-    fn comparing<T: PartialEq>(before: &T, after: &T) -> Self {
-        if before == after { Self::Unchanged } else { Self::Changed }
+impl WaitingLinks {
+    fn add(&mut self, row: &Row, link: &Link) -> io::Result<()> {
+        let waiting = (&row.place, link, row.is_repaired, row.is_undated);
+        Ok(serde_json::to_writer(&mut self.0, &waiting)?)
     }
-}
 
-fn merge_memory(tx: &Transaction<'_>, incoming: &Memory) -> Result<Outcome> {
-    if let Err(error) = incoming.check_limits() {
-        return Ok(Outcome::Rejected(error.to_string()));
+    fn into_rows(mut self) -> io::Result<impl Iterator<Item = io::Result<Row>>> {
+        self.0.flush()?;
+        let mut file = self.0.into_inner()?;
+        file.rewind()?;
+        let waiting = serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter();
+        Ok(waiting.map(|waiting| {
+            let (place, link, is_repaired, is_undated) = waiting?;
+            Ok(Row { place, item: Ok(Item::Link(link)), is_repaired, is_undated })
+        }))
     }
-    let Some(existing) = tx.memory(&incoming.key)? else {
-        return tx.create_memory(incoming).map(|_| Outcome::Changed);
-    };
-    if Key::of_content(&existing.content) != Key::of_content(&incoming.content) {
-        return Ok(Outcome::Rejected(format!("another text has the key {}", incoming.key)));
-    }
-    if existing == *incoming {
-        return Ok(Outcome::Unchanged);
-    }
-    let is_later_copy =
-        incoming.created_at == existing.created_at && incoming.updated_at > existing.updated_at;
-    let mut refusal = None;
-    let merged = tx.edit_memory_as_of(&incoming.key, incoming.updated_at, |editor, before| {
-        let after = if is_later_copy { incoming.clone() } else { filled(editor, before, incoming) };
-        match after.check_limits() {
-            Ok(()) => editor.change(before, &after),
-            Err(error) => refusal = Some(Outcome::Rejected(format!("once merged, {error}"))),
-        }
-        editor.lower_birth(incoming.created_at);
-    })?;
-    Ok(refusal.unwrap_or_else(|| Outcome::comparing(&existing, &merged)))
-}
-
-/// Adds what the memory never had. What the user removed or changed here stays that way.
-fn filled(editor: &MemoryEditor<'_>, ours: &Memory, theirs: &Memory) -> Memory {
-    let mut filled = ours.clone();
-    filled.tags.extend(theirs.tags.iter().filter(|tag| !editor.knows_tag(tag)).cloned());
-    let new_keys = theirs.metadata.iter().filter(|(key, _)| !editor.knows_metadata(key));
-    filled.metadata.extend(new_keys.map(|(key, value)| (key.clone(), value.clone())));
-    let last_rated = ours.ratings.last().map(|rating| rating.at);
-    filled.ratings.extend(theirs.ratings.iter().filter(|it| Some(it.at) > last_rated).cloned());
-    filled.memory_type = filled.memory_type.or_else(|| theirs.memory_type.clone());
-    filled.updated_at = ours.updated_at.max(theirs.updated_at);
-    filled.last_used = ours.last_used.max(theirs.last_used);
-    filled
-}
-
-fn merge_link(tx: &Transaction<'_>, incoming: &Link) -> Result<Outcome> {
-    if let Err(error) = incoming.check_limits() {
-        return Ok(Outcome::Rejected(error.to_string()));
-    }
-    let Some(existing) = tx.link(&incoming.id)? else {
-        return tx.put_link(incoming).map(|_| Outcome::Changed);
-    };
-    let ends = |link: &Link| (link.from.clone(), link.to.clone(), link.link_type.clone());
-    if ends(&existing) != ends(incoming) {
-        return Ok(Outcome::Rejected(format!("another link has the id {}", incoming.id)));
-    }
-    // Links have no time of last edit, so only an end is news for certain.
-    let (valid_until, invalidated_at) = (incoming.valid_until, incoming.invalidated_at);
-    let merged = tx.put_link(&Link { valid_until, invalidated_at, ..existing.clone() })?;
-    Ok(Outcome::comparing(&existing, &merged))
 }

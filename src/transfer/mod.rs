@@ -1,24 +1,46 @@
-//! Moves memories in and out, as a stream of items.
+//! Moves memories in and out.
+//!
+//! Every source is a stream of [`Row`]s, and [`merge::merge`] is the one sink: it puts them into a
+//! store. An import merges a file into the replica. A migration fetches both of its ends as
+//! stores, merges one into the other, and publishes the outcome.
 
 mod export;
-mod fields;
-mod json;
-mod memory_service;
+mod formats;
+mod markdown;
 mod merge;
+mod migrate;
+mod reconcile;
+mod scratch;
 #[cfg(test)]
 mod tests;
-mod waybook;
 
 use std::path::Path;
 
+pub use export::ExportFormat;
 pub(crate) use export::export;
-use merge::Merger;
-pub use merge::{ImportReport, Rejection};
+use formats::SourceFile;
+pub use merge::{ImportOptions, ImportReport, Rejection};
+pub use migrate::{
+    Backend, BoltLogin, MigrationOptions, MigrationReport, Validation, ValidationDetails,
+};
+pub(crate) use migrate::{Home, migrate, validate};
+use scratch::Draft;
 
 use crate::model::{Link, Memory};
 use crate::store::Store;
 use crate::{Progress, Result};
 
+/// What a transfer works with.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    /// This replica.
+    pub(crate) store: &'a Store,
+    /// Its folder, which also takes the working copies.
+    pub(crate) folder: &'a Path,
+    pub(crate) progress: &'a dyn Progress,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 enum Item {
     Memory(Memory),
     Link(Link),
@@ -31,12 +53,26 @@ struct Row {
     item: Result<Item, String>,
     /// Whether something odd about it was put right.
     is_repaired: bool,
+    /// Whether its times are stand-ins, since the source has none.
+    is_undated: bool,
 }
 
-pub(crate) fn import(store: &Store, path: &Path, progress: &dyn Progress) -> Result<ImportReport> {
-    let mut merger = Merger::new(store, progress);
-    let outcome = json::read(path, store.ambient().now(), &mut |row| merger.take(row));
-    // What came before a fault in the file is kept, and importing the mended file adds the rest.
-    let report = merger.finish()?;
-    outcome.map(|format| ImportReport { format, ..report })
+type Sink<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
+
+pub(crate) fn import(job: Job<'_>, path: &Path, options: &ImportOptions) -> Result<ImportReport> {
+    let file = SourceFile::open(job, path)?;
+    let rehearsal = options.dry_run.then(|| Draft::copy_of(job, job.store)).transpose()?;
+    let store = rehearsal.as_ref().map_or(job.store, |draft| &draft.store);
+    merge::merge(job, store, options, |sink| file.read(sink))
+}
+
+/// Streams all that a store holds, from one snapshot.
+fn read_store(store: &Store, sink: Sink<'_>) -> Result<&'static str> {
+    let mut give =
+        |place, item| sink(Row { place, item: Ok(item), is_repaired: false, is_undated: false });
+    store.read(|db| {
+        db.for_each_memory(|_, it| give(format!("memory {}", it.key), Item::Memory(it)))?;
+        db.for_each_link(|it| give(format!("link {}", it.id), Item::Link(it)))
+    })?;
+    Ok(formats::waybook::FORMAT_NAME)
 }

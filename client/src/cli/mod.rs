@@ -5,6 +5,7 @@ mod consolidate;
 mod context;
 mod graph;
 mod ingest;
+mod migrate;
 mod output;
 mod progress;
 mod reading;
@@ -73,6 +74,8 @@ enum Command {
     Import(transfer::Import),
     Export(transfer::Export),
     Backup(transfer::Backup),
+    Migrate(migrate::Migrate),
+    Validate(migrate::Validate),
     Sync(sync::Sync),
     Health(upkeep::Health),
     Model(upkeep::Model),
@@ -103,6 +106,8 @@ impl Command {
             Self::Import(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Backup(command) => command.run(context),
+            Self::Migrate(command) => command.run(context),
+            Self::Validate(command) => command.run(context),
             Self::Sync(command) => command.run(context),
             Self::Health(command) => command.run(context),
             Self::Model(command) => command.run(context),

@@ -1,38 +1,57 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use serde_json::json;
+use waybook_core::{ExportFormat, ImportOptions};
 
 use super::Context;
-use super::output::{self, count, memories};
+use super::migrate::memories_and_links;
+use super::output::{self, count};
 use super::progress::Bar;
 
-/// Merge in an export of Waybook or of mcp-memory-service. Running it again changes nothing
+/// Merge in memories from Waybook or another memory server. Running it again changes nothing
 #[derive(Args)]
-#[command(after_help = "Example:\n  waybook import memories.jsonl")]
+#[command(after_help = "\
+Examples:
+  waybook import sqlite_vec.db                 mcp-memory-service's database, or its JSON export
+  waybook import ~/.memorygraph/memory.db      MemoryGraph's database, or its JSON export
+  waybook import memory.jsonl                  the reference memory server's file
+  waybook import backup.db --tag work          a part of a Waybook backup or export")]
 pub(super) struct Import {
-    /// The file, whose format is detected
+    /// The file, whose format is detected. It is only read
     file: PathBuf,
+    /// Report what would be taken, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take only memories with one of these tags, and the links among them
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Take only this project's memories, and the links among them
+    #[arg(long)]
+    project: Option<String>,
 }
 
 impl Import {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let report = context.replica_to_write()?.import(&self.file, &Bar::default())?;
-        context.embed_missing()?;
+        let mut options = ImportOptions::default();
+        (options.dry_run, options.project) = (self.dry_run, self.project);
+        options.tags = self.tags.iter().collect();
+        let replica = if self.dry_run { context.replica()? } else { context.replica_to_write()? };
+        let report = replica.import_with(&self.file, &options, &Bar::default())?;
+        if !self.dry_run {
+            context.embed_missing()?;
+        }
         context.report(&report, |text| {
             text.field("Format", report.format);
             text.field("Read", count(report.read, "row", "rows"));
-            text.field(
-                "Taken",
-                format_args!(
-                    "{} and {}",
-                    memories(report.memories),
-                    count(report.links, "link", "links")
-                ),
-            );
+            let label = if self.dry_run { "Would take" } else { "Taken" };
+            text.field(label, memories_and_links(report.memories, report.links));
             text.field("Here already", report.unchanged);
             text.field("Repaired", report.repaired);
+            if report.skipped > 0 {
+                text.field("Filtered out", report.skipped);
+            }
         })?;
         for rejection in &report.rejections {
             output::warn(format_args!("{}: {}", rejection.place, rejection.reason));
@@ -46,21 +65,44 @@ impl Import {
     }
 }
 
-/// Write all memories and links as JSON Lines
+/// Write all memories and links as JSON Lines, as Markdown or for mcp-memory-service
 #[derive(Args)]
 #[command(after_help = "Example:\n  waybook export memories.jsonl")]
 pub(super) struct Export {
     /// Where to write [default: stdout]
     file: Option<PathBuf>,
+    /// How to write [default: markdown for a file named *.md, else jsonl]
+    #[arg(long)]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// Everything, so that an import restores it
+    Jsonl,
+    /// For people to read
+    #[value(alias = "md")]
+    Markdown,
+    /// That program's JSON, without links and the trash
+    McpMemoryService,
 }
 
 impl Export {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let replica = context.replica()?;
-        let Some(file) = self.file.filter(|file| file != "-") else {
-            return Ok(replica.export(&mut std::io::stdout().lock())?);
+        let extension = self.file.as_deref().and_then(std::path::Path::extension);
+        let format = match self.format {
+            None if extension.is_some_and(|it| it.eq_ignore_ascii_case("md")) => {
+                ExportFormat::Markdown
+            }
+            None | Some(Format::Jsonl) => ExportFormat::JsonLines,
+            Some(Format::Markdown) => ExportFormat::Markdown,
+            Some(Format::McpMemoryService) => ExportFormat::MemoryService,
         };
-        replica.export_to(&file)?;
+        let Some(file) = self.file.filter(|file| file != "-") else {
+            return Ok(replica.export_as(format, &mut std::io::stdout().lock())?);
+        };
+        replica.export_to_as(format, &file)?;
         let file = file.display().to_string();
         context.report(&json!({"file": file}), |text| text.line(format_args!("Exported to {file}")))
     }

@@ -97,11 +97,13 @@ impl Store {
         }
     }
 
-    /// Runs a transaction, making the tables first if the database turns out to be new.
+    /// Runs a transaction, making the tables first if it writes to a database that is new.
     fn run(&self, access: Access, statements: &[Statement]) -> Result<Vec<Rows>, Failure> {
         match self.0.run(access, statements) {
             Err(Failure::MissingTable) => {
-                self.has_schema()?;
+                if !self.has_schema()? && matches!(access, Access::Read) {
+                    return Ok(Vec::new());
+                }
                 self.create_tables()?;
                 self.0.run(access, statements)
             }

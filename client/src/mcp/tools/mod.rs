@@ -8,6 +8,7 @@ mod graph;
 mod health;
 mod ingest;
 mod list;
+mod migration;
 mod quality;
 mod search;
 mod store;
@@ -33,6 +34,8 @@ pub(super) const ALL: &[Tool] = &[
     cleanup::TOOL,
     ingest::TOOL,
     quality::TOOL,
+    migration::MIGRATE,
+    migration::VALIDATE,
     time_queries::AS_OF,
     time_queries::HISTORY,
     time_queries::WHAT_CHANGED,

@@ -1,5 +1,6 @@
 //! Homes to run the program in, an MCP client, and servers to sync through.
 
+mod bolt;
 mod mcp;
 mod servers;
 
@@ -10,6 +11,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
+pub(crate) use bolt::{BOLT_PASSWORD, BoltServer};
 pub(crate) use mcp::{Mcp, hashes};
 use serde_json::Value;
 pub(crate) use servers::{Server, TOKEN};

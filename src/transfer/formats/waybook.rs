@@ -1,20 +1,18 @@
 //! Reads the lines of Waybook's own export.
 
-use serde_json::Value;
-
-use super::Item;
 use super::fields::{Fields, Problem};
-use crate::model::{Key, Link, State};
+use crate::model::{Key, Link, Metadata, State};
+use crate::transfer::Item;
 use crate::{Error, Result};
 
-pub(super) const FORMAT_NAME: &str = "waybook";
-pub(super) const FORMAT_VERSION: u64 = 1;
+pub(in crate::transfer) const FORMAT_NAME: &str = "waybook";
+pub(in crate::transfer) const FORMAT_VERSION: u64 = 1;
 
 /// Whether this line is the header. One of a newer format is refused.
-pub(super) fn is_header(line: &Value) -> Result<bool> {
-    let version = &line["version"];
-    match version.as_u64().or_else(|| version.as_str()?.trim().parse().ok()) {
-        _ if line["kind"] != "header" => Ok(false),
+pub(super) fn is_header(line: &Metadata) -> Result<bool> {
+    let version = line.get("version").unwrap_or_default();
+    match version.as_f64().or_else(|| version.as_str()?.trim().parse().ok()).map(|it| it as u64) {
+        _ if line.get("kind").is_none_or(|kind| kind != "header") => Ok(false),
         Some(found) if found > FORMAT_VERSION => {
             Err(Error::NewerFormat { what: "the export", found })
         }
@@ -49,18 +47,7 @@ fn memory(fields: &mut Fields) -> Result<Item, Problem> {
 fn link(fields: &mut Fields) -> Result<Item, Problem> {
     let (from, to) =
         (Key::new(fields.required_text("from")?), Key::new(fields.required_text("to")?));
-    let recorded_at = fields.time("recorded_at")?;
-    let valid_from = fields.time("valid_from")?.or(recorded_at).ok_or("it has no valid_from")?;
-    let plain = Link::new(from, to, fields.required_text("type")?, valid_from);
-    let valid_until = fields.time("valid_until")?;
-    Ok(Item::Link(Link {
-        id: fields.text("id")?.map_or_else(|| plain.id.clone(), Key::new),
-        valid_until,
-        recorded_at: recorded_at.unwrap_or(valid_from),
-        invalidated_at: valid_until.and(fields.time("invalidated_at")?.or(valid_until)),
-        strength: fields.number("strength")?.unwrap_or(plain.strength),
-        context: fields.text("context")?,
-        metadata: fields.object("metadata"),
-        ..plain
-    }))
+    let link_type = fields.required_text("type")?;
+    let link = fields.link(from, to, link_type)?;
+    Ok(Item::Link(Link { metadata: fields.object("metadata"), ..link }))
 }

@@ -1,0 +1,173 @@
+//! Merges one item with what a store has under its key. Nothing that either holds is lost, and
+//! merging it again changes nothing.
+
+use sha2::{Digest, Sha256};
+
+use super::Item;
+use crate::Result;
+use crate::graph::versions;
+use crate::model::{Key, Link, Memory, Time};
+use crate::record::MemoryEditor;
+use crate::store::Transaction;
+
+#[derive(PartialEq)]
+pub(super) enum Outcome {
+    Changed,
+    Unchanged,
+    Rejected(String),
+}
+
+impl Outcome {
+    fn comparing<T: PartialEq>(before: &T, after: &T) -> Self {
+        if before == after { Self::Unchanged } else { Self::Changed }
+    }
+}
+
+pub(super) fn reconcile(tx: &Transaction<'_>, item: Item, is_undated: bool) -> Result<Outcome> {
+    let within_limits = match &item {
+        Item::Memory(memory) => memory.check_limits(),
+        Item::Link(link) => link.check_limits(),
+    };
+    match (within_limits, item) {
+        (Err(error), _) => Ok(Outcome::Rejected(error.to_string())),
+        (Ok(()), Item::Memory(memory)) => merge_memory(tx, memory, is_undated),
+        (Ok(()), Item::Link(link)) if is_undated => merge_undated_link(tx, link),
+        (Ok(()), Item::Link(link)) => merge_link(tx, link),
+    }
+}
+
+fn merge_memory(tx: &Transaction<'_>, mut incoming: Memory, is_undated: bool) -> Result<Outcome> {
+    let Some(existing) = tx.memory(&incoming.key)? else {
+        return tx.create_memory(&incoming).map(|_| Outcome::Changed);
+    };
+    // Under a content hash, texts that differ only in case are one memory.
+    let is_hashed = |memory: &Memory| Key::of_content(&memory.content) == memory.key;
+    if existing.content != incoming.content && !(is_hashed(&existing) && is_hashed(&incoming)) {
+        return merge_other_text(tx, existing, incoming, is_undated);
+    }
+    if is_undated {
+        (incoming.created_at, incoming.updated_at) = (existing.created_at, existing.updated_at);
+    }
+    if existing == incoming {
+        return Ok(Outcome::Unchanged);
+    }
+    let is_later_copy =
+        incoming.created_at == existing.created_at && incoming.updated_at > existing.updated_at;
+    let mut refusal = None;
+    let merged = tx.edit_memory_as_of(&incoming.key, incoming.updated_at, |editor, before| {
+        let after =
+            if is_later_copy { incoming.clone() } else { filled(editor, before, &incoming) };
+        match after.check_limits() {
+            Ok(()) => editor.change(before, &after),
+            Err(error) => refusal = Some(Outcome::Rejected(format!("once merged, {error}"))),
+        }
+        editor.lower_birth(incoming.created_at);
+    })?;
+    Ok(refusal.unwrap_or_else(|| Outcome::comparing(&existing, &merged)))
+}
+
+/// Adds what the memory never had. What the user removed or changed here stays that way.
+fn filled(editor: &MemoryEditor<'_>, ours: &Memory, theirs: &Memory) -> Memory {
+    let mut filled = ours.clone();
+    filled.tags.extend(theirs.tags.iter().filter(|tag| !editor.knows_tag(tag)).cloned());
+    let new_keys = theirs.metadata.iter().filter(|(key, _)| !editor.knows_metadata(key));
+    filled.metadata.extend(new_keys.map(|(key, value)| (key.clone(), value.clone())));
+    let last_rated = ours.ratings.last().map(|rating| rating.at);
+    filled.ratings.extend(theirs.ratings.iter().filter(|it| Some(it.at) > last_rated).cloned());
+    filled.memory_type = filled.memory_type.or_else(|| theirs.memory_type.clone());
+    filled.updated_at = ours.updated_at.max(theirs.updated_at);
+    filled.last_used = ours.last_used.max(theirs.last_used);
+    // A source may delete, archive or supersede without calling it an edit.
+    let after_our_last_edit = |time: Option<Time>| time.filter(|&time| time > ours.updated_at);
+    filled.trashed_at = ours.trashed_at.or(after_our_last_edit(theirs.trashed_at));
+    filled.archived_at = ours.archived_at.or(after_our_last_edit(theirs.archived_at));
+    if ours.superseded_by.is_empty() && theirs.updated_at >= ours.updated_at {
+        filled.superseded_by.clone_from(&theirs.superseded_by);
+    }
+    filled
+}
+
+/// A text never changes here, so one that was edited in the source gets a key of its own. It
+/// replaces the versions that are older, and stands beside those that may not be.
+fn merge_other_text(
+    tx: &Transaction<'_>,
+    first: Memory,
+    incoming: Memory,
+    is_undated: bool,
+) -> Result<Outcome> {
+    let text_digest = hex::encode(Sha256::digest(&incoming.content));
+    let key = Key::of_content(&format!("{} {text_digest}", first.key));
+    let edited = Memory { key, ..incoming };
+    if tx.memory(&edited.key)?.is_some() {
+        return merge_memory(tx, edited, is_undated);
+    }
+    tx.create_memory(&edited)?;
+    let mut versions = versions::later(tx, &first)?;
+    versions.push(first);
+    for old in versions.iter().filter(|it| it.is_current() && it.updated_at < edited.updated_at) {
+        tx.edit_memory(&old.key, |editor, _| editor.add_successor(&edited.key))?;
+        let moved = |end: &Key| if *end == old.key { edited.key.clone() } else { end.clone() };
+        for link in tx.links_of(&old.key)?.into_iter().filter(|it| it.valid_until.is_none()) {
+            tx.put_link(&with_derived_id(Link {
+                from: moved(&link.from),
+                to: moved(&link.to),
+                ..link
+            }))?;
+        }
+    }
+    Ok(Outcome::Changed)
+}
+
+fn with_derived_id(link: Link) -> Link {
+    Link { id: Key::of_link(&link.from, &link.to, &link.link_type, link.valid_from), ..link }
+}
+
+fn merge_link(tx: &Transaction<'_>, incoming: Link) -> Result<Outcome> {
+    let Some(existing) = tx.link(&incoming.id)? else {
+        return tx.put_link(&incoming).map(|_| Outcome::Changed);
+    };
+    let ends = |link: &Link| (link.from.clone(), link.to.clone(), link.link_type.clone());
+    if ends(&existing) != ends(&incoming) {
+        let renamed = with_derived_id(incoming);
+        return if renamed.id == existing.id {
+            Ok(Outcome::Rejected(format!("another link has the id {}", existing.id)))
+        } else {
+            merge_link(tx, renamed)
+        };
+    }
+    // Links have no time of last edit, so only an end and what was missing are news for certain.
+    let mut filled = Link {
+        valid_until: incoming.valid_until,
+        invalidated_at: incoming.invalidated_at,
+        context: existing.context.clone().or(incoming.context),
+        metadata: incoming.metadata,
+        ..existing.clone()
+    };
+    filled.metadata.extend(existing.metadata.clone());
+    match filled.check_limits() {
+        Ok(()) if filled == existing => Ok(Outcome::Unchanged),
+        Ok(()) => Ok(Outcome::comparing(&existing, &tx.put_link(&filled)?)),
+        Err(error) => Ok(Outcome::Rejected(format!("once merged, {error}"))),
+    }
+}
+
+/// A link without dates starts once both of its memories exist, unless it is known already.
+fn merge_undated_link(tx: &Transaction<'_>, mut link: Link) -> Result<Outcome> {
+    let created_at = |key| tx.memory(key).map(|memory| memory.map(|it| it.created_at));
+    if let Some(start) = created_at(&link.from)?.max(created_at(&link.to)?) {
+        (link.valid_from, link.recorded_at) = (start, start);
+    }
+    // An export that drops ids and dates may repeat what the database behind it gave earlier.
+    let is_same = |it: &Link| it.link_type == link.link_type && it.context == link.context;
+    let has_own_id = link.id != undated_id(&link);
+    if !has_own_id && tx.links_between(&link.from, &link.to)?.iter().any(is_same) {
+        return Ok(Outcome::Unchanged);
+    }
+    merge_link(tx, link)
+}
+
+/// An id for a link that came without one, the same whenever and wherever it is read.
+pub(super) fn undated_id(link: &Link) -> Key {
+    let meaning = format!("{}\n{}", link.link_type, link.context.as_deref().unwrap_or_default());
+    Key::of_link(&link.from, &link.to, &meaning, Time::default())
+}
