@@ -30,6 +30,7 @@ impl BackendConfig {
             ((self.user.is_some() || self.database.is_some()) && !is_bolt, "a user or a database"),
             (self.secret.is_some() && kind == "sqlite", "a token or a password"),
             (self.invite.is_some() && self.location.is_some(), "both an invite and an address"),
+            (self.invite.is_some() && self.secret.is_some(), "both an invite and a token"),
         ] {
             if is_misplaced {
                 bail!("{kind} does not take {what}");

@@ -97,6 +97,7 @@ impl Replica {
             let all = links.iter().map(|id| (Kind::Link, id)).chain(related);
             self.storage().write_each(all, erase, |_| Ok(()))?;
             self.repair_summaries(&[], summaries)?;
+            crate::transfer::remove_abandoned_copies(self.folder());
             self.storage().scrub()?;
         }
         let related = memories.len() - asked.len();

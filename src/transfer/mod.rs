@@ -25,6 +25,7 @@ pub use migrate::{
 };
 pub(crate) use migrate::{Home, migrate, validate};
 use scratch::Draft;
+pub(crate) use scratch::remove_abandoned_copies;
 
 use crate::model::{Link, Memory};
 use crate::store::Store;

@@ -25,7 +25,7 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub(super) fn new(job: Job<'_>) -> Result<Self> {
-        remove_abandoned(job.folder);
+        remove_abandoned_copies(job.folder);
         let folder = TempDir::with_prefix_in(PREFIX, job.folder).at(job.folder)?;
         create_private_folder(folder.path())?;
         // The lock gets its name once it is held, so that nobody takes the folder for abandoned.
@@ -41,7 +41,7 @@ impl Scratch {
 }
 
 /// Removes the working copies of processes that were killed.
-fn remove_abandoned(parent: &Path) {
+pub(crate) fn remove_abandoned_copies(parent: &Path) {
     let entries = parent.read_dir().into_iter().flatten().flatten();
     for entry in entries.filter(|it| it.file_name().to_string_lossy().starts_with(PREFIX)) {
         let lock = entry.path().join(IN_USE);

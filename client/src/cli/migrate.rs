@@ -76,7 +76,8 @@ impl Ends {
         let end = |given: Option<String>, user, secret: Option<String>, database, secret_name| {
             let given = given.map(text_or_stdin).transpose()?.unwrap_or_default();
             let (kind, mut config) = parse(given.trim());
-            let saved_secret = variable(secret_name).filter(|_| kind != "sqlite");
+            let saved_secret =
+                variable(secret_name).filter(|_| kind != "sqlite" && config.invite.is_none());
             (config.user, config.secret, config.database) =
                 (user, secret.or(saved_secret), database);
             BackendConfig { allow_http: self.allow_http, ..config }.resolve(kind, replica)

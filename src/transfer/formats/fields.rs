@@ -104,7 +104,7 @@ impl Fields {
     pub(super) fn strength(&mut self, name: &str) -> Result<f64, Problem> {
         let Some(text) = self.filled_text(name)? else { return Ok(Link::DEFAULT_STRENGTH) };
         let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
-        let number = number.ok_or_else(|| format!("{name} {text:.80?} is not a number"))?;
+        let number = number.ok_or_else(|| format!("{name} \"{text:.80}\" is not a number"))?;
         self.is_repaired |= !(0.0..=1.0).contains(&number);
         Ok(number.clamp(0.0, 1.0))
     }
