@@ -51,6 +51,7 @@ pub use replica::{
     Background, ConsolidationStatus, Erased, Health, Listing, Options, Page, Quality,
     QualityReport, Replica, Similar, Statistics, Stored, Unlink, Versions,
 };
+pub use replica::{Conflict, Overview};
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
 pub use store::Counts;
 pub use sync::{Invite, SyncFailure, SyncReport, SyncStatus, Verification};

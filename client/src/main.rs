@@ -1,6 +1,7 @@
-//! The `waybook` program: the command line and the MCP server, which translate for the library.
+//! The `waybook` program: the command line and the servers, which translate for the library.
 
 mod cli;
+mod http;
 mod ingest;
 mod mcp;
 mod peer;

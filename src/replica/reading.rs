@@ -6,15 +6,19 @@ use super::Replica;
 use crate::graph::versions;
 use crate::model::{Filter, Memory, limits};
 use crate::search::{Context, Found, Search};
-use crate::store::{Label, Usage};
+use crate::store::{Flags, Label, Usage};
 use crate::{Error, Result};
 
 /// Which memories to list.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Listing {
-    /// Archived and superseded memories are listed like any others.
+    /// Which memories may be listed.
     pub filter: Filter,
+    /// Whether archived memories are listed, as they are by default.
+    pub include_archived: bool,
+    /// Whether memories with a successor are listed, as they are by default.
+    pub include_superseded: bool,
     /// Lists the trash instead.
     pub trash: bool,
     /// Counting from 1.
@@ -25,7 +29,22 @@ pub struct Listing {
 
 impl Default for Listing {
     fn default() -> Self {
-        Self { filter: Filter::default(), trash: false, page: 1, page_size: 20 }
+        Self {
+            filter: Filter::default(),
+            include_archived: true,
+            include_superseded: true,
+            trash: false,
+            page: 1,
+            page_size: 20,
+        }
+    }
+}
+
+impl Listing {
+    pub(super) fn hidden(&self) -> Flags {
+        Flags::NONE
+            .with(Flags::ARCHIVED, !self.include_archived)
+            .with(Flags::SUPERSEDED, !self.include_superseded)
     }
 }
 
@@ -74,7 +93,8 @@ impl Replica {
         self.0.save_uses_for(&listing.filter)?;
         let range = (pages_before.saturating_mul(listing.page_size), listing.page_size);
         self.storage().read(|db| {
-            let (ids, total) = db.select(&listing.filter, listing.trash, range)?;
+            let (ids, total) =
+                db.select_except(&listing.filter, listing.trash, listing.hidden(), range)?;
             Ok(Page { memories: db.memories_by_id(&ids)?, total })
         })
     }
@@ -106,7 +126,7 @@ impl Replica {
 }
 
 impl super::Shared {
-    fn save_uses_for(&self, filter: &Filter) -> Result<()> {
+    pub(super) fn save_uses_for(&self, filter: &Filter) -> Result<()> {
         if filter.unused_since.is_some() { self.save_uses() } else { Ok(()) }
     }
 }

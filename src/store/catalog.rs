@@ -108,20 +108,20 @@ impl Snapshot<'_> {
         &self,
         filter: &Filter,
         in_trash: bool,
+        range: (usize, usize),
+    ) -> Result<(Vec<MemoryId>, usize)> {
+        self.select_except(filter, in_trash, Flags::NONE, range)
+    }
+
+    /// Like [`Self::select`], without the memories that have one of the `hidden` flags.
+    pub(crate) fn select_except(
+        &self,
+        filter: &Filter,
+        in_trash: bool,
+        hidden: Flags,
         (skip, take): (usize, usize),
     ) -> Result<(Vec<MemoryId>, usize)> {
-        let mut conditions = "flags & ? = ? AND created_at >= ? AND created_at < ?".to_owned();
-        let mut values = params![
-            Flags::DELETED,
-            Flags::NONE.with(Flags::TRASHED, in_trash),
-            filter.created.after.map_or(i64::MIN, Time::micros),
-            filter.created.before.map_or(i64::MAX, Time::micros),
-        ];
-        for criterion in super::labels::criteria(filter)? {
-            let operator = if criterion.excludes { "NOT IN" } else { "IN" };
-            conditions += &format!(" AND id {operator} ({})", criterion.query);
-            values.extend(criterion.values);
-        }
+        let (conditions, mut values) = conditions(filter, in_trash, hidden)?;
         let count = format!("SELECT count(*) FROM catalog WHERE {conditions}");
         let total = self.sql.value(&count, values.clone())?;
         let page = format!(
@@ -135,6 +135,18 @@ impl Snapshot<'_> {
     /// All the memories that pass `filter`, newest first.
     pub(crate) fn select_all(&self, filter: &Filter, in_trash: bool) -> Result<Vec<MemoryId>> {
         Ok(self.select(filter, in_trash, (0, usize::MAX))?.0)
+    }
+
+    /// When the memories that [`Self::select_except`] gives were created, newest first.
+    pub(crate) fn creation_times(
+        &self,
+        filter: &Filter,
+        in_trash: bool,
+        hidden: Flags,
+    ) -> Result<Vec<Time>> {
+        let (conditions, values) = conditions(filter, in_trash, hidden)?;
+        let query = format!("SELECT created_at FROM catalog WHERE {conditions} ORDER BY 1 DESC");
+        Ok(self.sql.rows(&query, values, |row| row.get(0).map(Time::from_micros))?)
     }
 
     pub(crate) fn counts(&self) -> Result<Counts> {
@@ -154,6 +166,23 @@ impl Snapshot<'_> {
         }
         Ok(counts)
     }
+}
+
+/// A selection as a `WHERE` clause on the catalog, and its values.
+fn conditions(filter: &Filter, in_trash: bool, hidden: Flags) -> Result<(String, Vec<Value>)> {
+    let mut conditions = "flags & ? = ? AND created_at >= ? AND created_at < ?".to_owned();
+    let mut values = params![
+        Flags::DELETED.with(hidden, true),
+        Flags::NONE.with(Flags::TRASHED, in_trash),
+        filter.created.after.map_or(i64::MIN, Time::micros),
+        filter.created.before.map_or(i64::MAX, Time::micros),
+    ];
+    for criterion in super::labels::criteria(filter)? {
+        let operator = if criterion.excludes { "NOT IN" } else { "IN" };
+        conditions += &format!(" AND id {operator} ({})", criterion.query);
+        values.extend(criterion.values);
+    }
+    Ok((conditions, values))
 }
 
 impl Transaction<'_> {

@@ -132,6 +132,13 @@ impl Snapshot<'_> {
         )?)
     }
 
+    /// The memories that have several successors, trashed ones too.
+    pub(crate) fn forks(&self) -> Result<Vec<MemoryId>> {
+        let query = "SELECT memory FROM labels WHERE label = ?
+                     GROUP BY memory HAVING count(*) > 1 ORDER BY memory DESC";
+        Ok(self.sql.column(query, params![Label::Successor as i64])?)
+    }
+
     /// Each archived memory with a summary that quotes it.
     pub(crate) fn summaries_of_archived(&self) -> Result<Vec<(MemoryId, MemoryId)>> {
         Ok(self.sql.rows(

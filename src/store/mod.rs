@@ -46,6 +46,8 @@ pub(crate) struct Store {
     ambient: Ambient,
     writer: Mutex<Database>,
     idle_readers: Mutex<Vec<Database>>,
+    /// SQLite's count of commits means something only on the connection that gave it.
+    watcher: Mutex<Option<Database>>,
 }
 
 /// A consistent view of the replica.
@@ -79,7 +81,8 @@ impl Store {
         touch_private(path)?;
         let mut writer = Database::open(path)?;
         schema::migrate(&mut writer, schema::MIGRATIONS, backups)?;
-        Ok(Self { path: path.into(), ambient, writer: writer.into(), idle_readers: <_>::default() })
+        let (idle_readers, watcher) = Default::default();
+        Ok(Self { path: path.into(), ambient, writer: writer.into(), idle_readers, watcher })
     }
 
     pub(crate) fn ambient(&self) -> &Ambient {
@@ -95,6 +98,13 @@ impl Store {
             let (ambient, now) = (&self.ambient, self.ambient.now());
             work(&Transaction { snapshot: Snapshot { sql }, ambient, now })
         })
+    }
+
+    /// A number that differs from the last one if any process has committed since.
+    pub(crate) fn stamp(&self) -> Result<u64> {
+        let mut watcher = self.watcher.lock();
+        let database = watcher.take().map_or_else(|| Database::open_read_only(&self.path), Ok)?;
+        watcher.insert(database).read(|sql| Ok(sql.value("PRAGMA data_version", params![])?))
     }
 
     /// Writes many items in short transactions. `between` hears how many are done, and may stop it.
@@ -170,6 +180,7 @@ impl Drop for Store {
     fn drop(&mut self) {
         // The last connection to close removes the write-ahead log, and only the writer can.
         self.idle_readers.get_mut().clear();
+        self.watcher.get_mut().take();
     }
 }
 

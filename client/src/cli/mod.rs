@@ -51,6 +51,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Mcp(serving::Mcp),
+    Serve(serving::Serve),
     Add(writing::Add),
     Search(reading::Search),
     List(reading::List),
@@ -82,6 +83,7 @@ impl Command {
     fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Mcp(command) => command.run(context),
+            Self::Serve(command) => command.run(context),
             Self::Add(command) => command.run(context),
             Self::Search(command) => command.run(context),
             Self::List(command) => command.run(context),

@@ -20,7 +20,7 @@ pub(super) fn fair_share(mut lengths: Vec<usize>, mut budget: usize) -> usize {
 }
 
 /// At most `limit` characters of `text`, with the bytes `focus` among them, and `…` where it is cut.
-pub(super) fn excerpt(text: &str, focus: &Range<usize>, limit: usize) -> String {
+pub(crate) fn excerpt(text: &str, focus: &Range<usize>, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.into();
     }

@@ -1,10 +1,10 @@
 //! The MCP server: it lists the tools of a profile, and runs each call on a thread of its own.
 
-mod arguments;
-mod excerpt;
+pub(crate) mod arguments;
+pub(crate) mod excerpt;
 mod old_names;
 mod progress;
-mod schema;
+pub(crate) mod schema;
 mod session;
 mod tools;
 
@@ -20,6 +20,7 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 pub(crate) use schema::Profile;
 pub(crate) use session::{Reply, Session};
+pub(crate) use tools::{read_new_memory, read_search, read_update};
 use waybook_core::limits;
 
 use self::progress::CallProgress;

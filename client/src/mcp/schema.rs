@@ -49,7 +49,7 @@ pub(super) struct Tool {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Text,
     Integer,
     Number,
@@ -60,15 +60,15 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Parameter {
-    name: &'static str,
+pub(crate) struct Parameter {
+    pub(crate) name: &'static str,
     kind: Kind,
     description: &'static str,
-    is_required: bool,
+    pub(crate) is_required: bool,
 }
 
 /// The description may be empty where the name says it all.
-pub(super) const fn optional(
+pub(crate) const fn optional(
     name: &'static str,
     kind: Kind,
     description: &'static str,
@@ -76,7 +76,7 @@ pub(super) const fn optional(
     Parameter { name, kind, description, is_required: false }
 }
 
-pub(super) const fn required(
+pub(crate) const fn required(
     name: &'static str,
     kind: Kind,
     description: &'static str,
@@ -85,32 +85,12 @@ pub(super) const fn required(
 }
 
 impl Tool {
-    /// Refuses an argument that the tool does not know, since ignoring it could change the result.
     pub(super) fn check(&self, arguments: &Arguments) -> Result<()> {
-        let listed: Vec<_> = self.parameters.iter().map(|parameter| parameter.name).collect();
-        let is_known = |name: &&str| listed.contains(name) || self.unlisted.contains(name);
-        match arguments.names_that_matter().find(|name| !is_known(name)) {
-            None => Ok(()),
-            Some(name) if listed.is_empty() => {
-                bail!("{name:.100}: {} takes no arguments", self.name)
-            }
-            Some(name) => {
-                bail!("{name:.100}: it is not supported; {} takes {}", self.name, listed.join(", "))
-            }
-        }
+        refuse_unknown(arguments, self.name, self.parameters, self.unlisted)
     }
 
     pub(super) fn describe(&self) -> rmcp::model::Tool {
-        let properties: Metadata =
-            self.parameters.iter().map(|it| (it.name.into(), it.schema())).collect();
-        let required: Vec<_> =
-            self.parameters.iter().filter(|it| it.is_required).map(|it| it.name).collect();
-        let mut schema = Metadata::new();
-        schema.insert("type".into(), "object".into());
-        schema.insert("properties".into(), properties.into());
-        if !required.is_empty() {
-            schema.insert("required".into(), required.into());
-        }
+        let schema = object_schema(self.parameters);
         let hints = ToolAnnotations::new()
             .read_only(self.effect == Effect::Reads)
             .destructive(self.effect == Effect::Changes);
@@ -118,8 +98,39 @@ impl Tool {
     }
 }
 
+/// Refuses an argument that `taker` does not know, since ignoring it could change the result.
+pub(crate) fn refuse_unknown(
+    arguments: &Arguments,
+    taker: &str,
+    parameters: &[Parameter],
+    unlisted: &[&str],
+) -> Result<()> {
+    let listed: Vec<_> = parameters.iter().map(|parameter| parameter.name).collect();
+    let is_known = |name: &&str| listed.contains(name) || unlisted.contains(name);
+    match arguments.names_that_matter().find(|name| !is_known(name)) {
+        None => Ok(()),
+        Some(name) if listed.is_empty() => bail!("{name:.100}: {taker} takes no arguments"),
+        Some(name) => {
+            bail!("{name:.100}: it is not supported; {taker} takes {}", listed.join(", "))
+        }
+    }
+}
+
+pub(crate) fn object_schema(parameters: &[Parameter]) -> Metadata {
+    let properties: Metadata = parameters.iter().map(|it| (it.name.into(), it.schema())).collect();
+    let required: Vec<_> =
+        parameters.iter().filter(|it| it.is_required).map(|it| it.name).collect();
+    let mut schema = Metadata::new();
+    schema.insert("type".into(), "object".into());
+    schema.insert("properties".into(), properties.into());
+    if !required.is_empty() {
+        schema.insert("required".into(), required.into());
+    }
+    schema
+}
+
 impl Parameter {
-    fn schema(&self) -> Value {
+    pub(crate) fn schema(&self) -> Value {
         let mut schema = match self.kind {
             Kind::Text => json!({"type": "string"}),
             Kind::Integer => json!({"type": "integer"}),

@@ -15,7 +15,10 @@ mod time_queries;
 mod update;
 
 use anyhow::Result;
+pub(crate) use search::read_search;
 use serde::Serialize;
+pub(crate) use store::read_new_memory;
+pub(crate) use update::read_update;
 
 use super::schema::Kind::{OneOf, Text, Texts};
 use super::schema::{Parameter, Tool, optional};

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use waybook_core::{Found, Hit, Key, Mode, Search, State};
+use waybook_core::{Calendar, Found, Hit, Key, Mode, Search, State};
 
 use super::{AFTER, BEFORE, MEMORY_TYPE, PROJECT, TAG_MATCH, TAGS};
 use crate::mcp::arguments::Arguments;
@@ -53,18 +53,8 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
     let calendar = call.replica.calendar();
     let query = arguments.text("query")?.unwrap_or_default();
     let mode = arguments.choice("mode", &MODES)?.unwrap_or("hybrid");
-    let mut search = Search::new(&query);
-    search.mode = match mode {
-        "semantic" => Mode::Semantic,
-        "exact" => Mode::Exact,
-        _ => Mode::Hybrid,
-    };
-    search.filter = arguments.filter(&calendar)?;
-    search.limit = arguments.integer("limit", 1..=100)?.unwrap_or(search.limit);
-    search.include_archived = arguments.flag("include_archived")?;
-    search.include_superseded = arguments.flag("include_superseded")?;
+    let mut search = read_search(arguments, &calendar)?;
     search.quality_boost = arguments.number("quality_boost", 0.0..=1.0)?.unwrap_or(0.0);
-    search.rerank = arguments.flag("rerank")?;
     if arguments.flag("time_in_query")?
         && let Some((window, rest)) = calendar.find_window(&query)
     {
@@ -78,6 +68,22 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
     let shows_parts = arguments.flag("include_debug")?;
     let found = call.replica.search(&search)?;
     Ok(Reply { found: &found, query: &query, mode, shows_parts }.within(budget))
+}
+
+/// All of a search but its `quality_boost`, which REST spells otherwise.
+pub(crate) fn read_search(arguments: &Arguments, calendar: &Calendar) -> Result<Search> {
+    let mut search = Search::new(arguments.text("query")?.unwrap_or_default());
+    search.mode = match arguments.choice("mode", &MODES)? {
+        Some("semantic") => Mode::Semantic,
+        Some("exact") => Mode::Exact,
+        _ => Mode::Hybrid,
+    };
+    search.filter = arguments.filter(calendar)?;
+    search.limit = arguments.integer("limit", 1..=100)?.unwrap_or(search.limit);
+    search.include_archived = arguments.flag("include_archived")?;
+    search.include_superseded = arguments.flag("include_superseded")?;
+    search.rerank = arguments.flag("rerank")?;
+    Ok(search)
 }
 
 struct Reply<'a> {

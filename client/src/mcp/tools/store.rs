@@ -35,6 +35,17 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
+    let mut new = read_new_memory(arguments)?;
+    crate::project::apply_default(&mut new, call.session.project.as_deref());
+
+    let stored = call.replica.store(new)?;
+    let mut lines = vec![format!("Memory stored successfully (hash: {})", stored.memory.key)];
+    lines.extend(stored.superseded.iter().map(|old| format!("It supersedes {old}.")));
+    lines.extend(notices(&stored));
+    Ok(lines.join("\n"))
+}
+
+pub(crate) fn read_new_memory(arguments: &Arguments) -> Result<NewMemory> {
     let mut new = NewMemory::new(arguments.required_text("content")?);
     let mut metadata = arguments.object("metadata")?.unwrap_or_default();
     let lists = [arguments.list("tags")?, metadata.list("tags")?];
@@ -55,13 +66,7 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
     }
     new.metadata = metadata.into_values();
     new.supersedes = arguments.text("supersedes")?;
-    crate::project::apply_default(&mut new, call.session.project.as_deref());
-
-    let stored = call.replica.store(new)?;
-    let mut lines = vec![format!("Memory stored successfully (hash: {})", stored.memory.key)];
-    lines.extend(stored.superseded.iter().map(|old| format!("It supersedes {old}.")));
-    lines.extend(notices(&stored));
-    Ok(lines.join("\n"))
+    Ok(new)
 }
 
 /// What an agent should know about a text that it has just written.

@@ -1,0 +1,62 @@
+//! A long call's reply as JSON Lines: its progress, and last its result or its refusal.
+
+use std::convert::Infallible;
+use std::time::{Duration, Instant};
+
+use axum::body::Body;
+use axum::http::HeaderMap;
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use waybook_core::Progress;
+
+use super::Refusal;
+
+const JSON_LINES: &str = "application/x-ndjson";
+const REPORT_EVERY: Duration = Duration::from_millis(100);
+
+pub(super) fn is_wanted(headers: &HeaderMap) -> bool {
+    headers.get(ACCEPT).is_some_and(|accepted| accepted == JSON_LINES)
+}
+
+/// A client that goes away cancels the call.
+pub(super) fn stream(
+    run: impl FnOnce(&dyn Progress) -> Result<Value, Refusal> + Send + 'static,
+) -> Response {
+    let (sender, mut receiver) = mpsc::channel(16);
+    let reporter = Reporter { sender: sender.clone(), last: Mutex::default() };
+    tokio::spawn(async move {
+        let outcome = tokio::task::spawn_blocking(move || run(&reporter)).await;
+        let last = match outcome.unwrap_or_else(|_| Err(Refusal::panicked())) {
+            Ok(result) => json!({"result": result}),
+            Err(refusal) => json!(refusal),
+        };
+        let _unless_the_client_left = sender.send(last).await;
+    });
+    let lines = futures_util::stream::poll_fn(move |context| {
+        receiver.poll_recv(context).map(|line| Some(Ok::<_, Infallible>(format!("{}\n", line?))))
+    });
+    ([(CONTENT_TYPE, JSON_LINES)], Body::from_stream(lines)).into_response()
+}
+
+struct Reporter {
+    sender: mpsc::Sender<Value>,
+    last: Mutex<Option<Instant>>,
+}
+
+impl Progress for Reporter {
+    fn report(&self, task: &str, done: u64, total: Option<u64>) {
+        let mut last = self.last.lock();
+        if last.is_none_or(|at| at.elapsed() >= REPORT_EVERY) {
+            *last = Some(Instant::now());
+            // A slow reader misses a report rather than hold up the job.
+            let _ = self.sender.try_send(json!({"task": task, "done": done, "total": total}));
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.sender.is_closed()
+    }
+}
