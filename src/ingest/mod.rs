@@ -38,6 +38,8 @@ use crate::{Error, Progress, Result};
 pub struct Ingest {
     /// The file or folder.
     pub path: PathBuf,
+    /// What to file a single file's chunks under, where `path` is only a temporary copy.
+    pub source_name: Option<String>,
     /// Added to every chunk.
     pub tags: Tags,
     /// The type of new chunks, `document` by default.
@@ -67,6 +69,7 @@ impl Ingest {
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self {
             path: path.into(),
+            source_name: None,
             tags: Tags::default(),
             memory_type: None,
             metadata: Metadata::new(),
@@ -124,8 +127,10 @@ pub(crate) fn run(
         };
         match document {
             Ok(document) => {
-                let chunks = chunks_of(path, &document, chunker);
-                reconciler.apply(&place::name_of(path), &chunks, &mut report.chunks, step)?;
+                let given_name = ingest.source_name.clone().filter(|_| !is_folder);
+                let name = given_name.unwrap_or_else(|| place::name_of(path));
+                let chunks = chunks_of(&name, &document, chunker);
+                reconciler.apply(&name, &chunks, &mut report.chunks, step)?;
                 report.files += 1;
                 let warnings = document.warnings.iter().cloned().chain(credential_warning(&chunks));
                 report.warnings.extend(warnings.map(|warning| FileNote::new(path, warning)));
@@ -140,13 +145,13 @@ pub(crate) fn run(
 }
 
 /// In the file's order. A text that occurs again is one memory, and keeps its first place.
-fn chunks_of<'a>(path: &Path, document: &'a Document, chunker: Chunker) -> Vec<Chunk<'a>> {
+fn chunks_of<'a>(file: &str, document: &'a Document, chunker: Chunker) -> Vec<Chunk<'a>> {
     let (mut chunks, mut seen) = (Vec::new(), HashSet::new());
     for section in &document.sections {
         for text in chunker.split(&section.text) {
             if seen.insert(Key::of_content(text)) {
                 let place = Place {
-                    source_file: place::name_of(path),
+                    source_file: file.into(),
                     chunk_index: chunks.len(),
                     heading: section.heading.clone(),
                     page: section.page,

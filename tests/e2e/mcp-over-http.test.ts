@@ -43,8 +43,9 @@ test("a hook's bare call needs no handshake and no Accept header, and may use an
   assert.match(await bare("check_database_health", {}), /"total_memories": 1/);
 });
 
-// The suite's other scenarios need its own example tools, or features that Waybook does not announce.
-const SCENARIOS = ["server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"];
+// The suite's other scenarios need its own example tools, sessions, or features that Waybook does not
+// announce. Its releases after 0.1.13 need Node.js 22.
+const SCENARIOS = ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"];
 
 test("the conformance scenarios that apply to any server pass", async (t) => {
   const served = await Served.start(t, deviceWithoutModel(), "--anonymous");

@@ -116,6 +116,7 @@ test("it works by keyboard alone, and on a narrow, dark screen", async (t) => {
 
   await keyboard.press("/");
   await keyboard.type("invoi");
+  await hasRows(page, 1);
   await sees(rows(page), "exact text");
   await keyboard.press("ArrowDown");
   await keyboard.press("Enter");

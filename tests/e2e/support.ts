@@ -13,11 +13,12 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 const programs = process.env.WAYBOOK_PROGRAMS ?? fileURLToPath(new URL("../../target/debug", import.meta.url));
 export const waybook = join(programs, "waybook");
 
+const scratch = mkdtempSync(join(tmpdir(), "waybook-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
 /** A folder that is removed when the tests end. */
 export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "waybook-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+  return mkdtempSync(join(scratch, "folder-"));
 }
 
 /** Starts a program, and waits for it to print something that matches. */

@@ -71,10 +71,14 @@ fn query(parts: &Parts) -> Result<Metadata, Refusal> {
     Ok(values)
 }
 
-async fn receive_json(parts: &Parts, body: Body) -> Result<Metadata, Refusal> {
+pub(super) async fn receive_text(parts: &Parts, body: Body) -> Result<String, Refusal> {
     let mut bytes = Vec::new();
     receive(parts, body, ("the request", limits::REQUEST_BYTES), &mut bytes).await?;
-    let text = crate::settings::decode(&bytes)?;
+    Ok(crate::settings::decode(&bytes)?)
+}
+
+async fn receive_json(parts: &Parts, body: Body) -> Result<Metadata, Refusal> {
+    let text = receive_text(parts, body).await?;
     if text.trim().is_empty() {
         return Ok(Metadata::new());
     }

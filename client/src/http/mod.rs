@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use access::Access;
 use anyhow::{Context, Result};
+use axum::body::Body;
 use axum::extract::Request;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{HeaderValue, StatusCode};
@@ -104,12 +105,14 @@ fn mcp_router(session: &Arc<Session>) -> Router {
     let server = mcp::Server(Arc::clone(session));
     let sessions = Arc::new(NeverSessionManager::default());
     let service = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
-    let handle = async move |mut request: Request| {
+    let handle = async move |request: Request| {
+        let (mut parts, body) = request.into_parts();
+        let body = Body::from(dispatch::receive_text(&parts, body).await?);
         // Hooks and scripts leave these out. Only a call that asks for progress gets a stream.
-        let headers = request.headers_mut();
+        let headers = &mut parts.headers;
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        service.handle(request).await
+        Ok::<_, Refusal>(service.handle(Request::from_parts(parts, body)).await)
     };
     Router::new().route("/mcp", any(handle.clone())).route("/mcp/", any(handle))
 }

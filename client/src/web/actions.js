@@ -79,7 +79,7 @@ export async function erase(key) {
 export function edit(memory) {
   const project = memory?.metadata.project;
   const inputs = {
-    content: h("textarea", { value: memory?.content ?? "", rows: 8, required: true, dir: "auto" }),
+    content: h("textarea", { value: memory?.content ?? "", rows: 6, required: true, dir: "auto" }),
     tags: h("input", { value: memory?.tags.join(", ") ?? "", placeholder: "pets, travel" }),
     type: h("input", { value: memory?.memory_type ?? "", placeholder: "note" }),
     project: h("input", { value: typeof project === "string" ? project : "" }),
@@ -99,7 +99,8 @@ export function edit(memory) {
     body: [
       field("Text", inputs.content),
       h("p", { className: "muted small" }, hint),
-      box("fields", field("Tags", inputs.tags), field("Type", inputs.type), field("Project", inputs.project)),
+      field("Tags", inputs.tags),
+      box("fields", field("Type", inputs.type), field("Project", inputs.project)),
     ],
     verb: "Save",
     async submit() {

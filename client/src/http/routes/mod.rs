@@ -1,12 +1,13 @@
 //! The REST routes: those of mcp-memory-service, in its shapes, and those that the page needs.
 
+mod consolidation;
 mod history;
+mod ingest;
 mod memories;
 mod quality;
 mod search;
 mod status;
 mod sync;
-mod upkeep;
 
 use std::ops::Range;
 
@@ -45,9 +46,10 @@ pub(super) const ALL: &[Route] = &[
     sync::STATUS,
     sync::ROUND,
     sync::INVITE,
-    upkeep::RUNS,
-    upkeep::CONSOLIDATE,
-    upkeep::UNDO,
+    consolidation::RUNS,
+    consolidation::CONSOLIDATE,
+    consolidation::UNDO,
+    ingest::UPLOAD,
 ];
 
 pub(super) const LIVENESS_PATH: &str = status::LIVENESS.path;

@@ -60,11 +60,19 @@ async function showPreview() {
       h("h2", {}, changes ? `Preview: ${changes}` : "There is nothing to do"),
       h("p", { className: "muted" }, `It looked at ${memories(totals.processed)}. Nothing has changed yet.`),
       without_vectors && box("notice", `Links and clusters are left out: ${without_vectors}.`),
-      groups.length > 0 && h("ul", {}, groups.slice(0, MOST_GROUPS).map(group)),
+      h("ul", {}, archiving(totals), groups.slice(0, MOST_GROUPS).map(group)),
       groups.length > MOST_GROUPS && h("p", { className: "muted" }, `And ${groups.length - MOST_GROUPS} more.`),
       changes && button("Run it", () => run(plan), { className: "primary" }),
     ),
   );
+}
+
+/** @param {Totals} totals */
+function archiving({ sessions, forgotten }) {
+  return [
+    sessions > 0 && h("li", {}, `Archive ${count(sessions, "old session")}`),
+    forgotten > 0 && h("li", {}, `Archive ${memories(forgotten)} that faded from use`),
+  ];
 }
 
 /** @param {string} plan */

@@ -1,13 +1,17 @@
 // The links around a memory, drawn as a tree that grows to the right, at any moment of their history.
 
 import { ApiError, call, memoryPath, oneAtATime, withQuery } from "../api.js";
-import { box, emptyState, h, heading, render, span } from "../dom.js";
+import { box, emptyState, h, heading, render } from "../dom.js";
 import { count, failure, moment } from "../format.js";
 import { addressOf } from "../navigation.js";
 
 const MOST_NODES = 60;
-/** In pixels. */
-const [NODE_WIDTH, NODE_HEIGHT, COLUMN_GAP, ROW_GAP] = [224, 80, 128, 14];
+/** In pixels. On a narrow screen the tree is an outline, with a row for each memory. */
+const TREE = { isOutline: false, width: 224, height: 80, column: 352, row: 94 };
+const OUTLINE = { isOutline: true, width: 240, height: 72, column: 30, row: 104 };
+const LABEL = { width: 102, height: 22 };
+const narrow = matchMedia("(width < 44rem)");
+const sizes = () => (narrow.matches ? OUTLINE : TREE);
 
 /** @typedef {{ memory: Memory, distance: number, children: Placed[], x: number, y: number }} Placed */
 
@@ -55,15 +59,18 @@ const load = oneAtATime(async () => {
     slider.max = `${stops.length - 1}`;
     slider.value = `${stops.indexOf(asOf)}`;
     caption.value = slider.ariaValueText = `${time ? moment(time) : "Now"} · ${count(graph.links.length, "link")}`;
-    render(drawing, [graph.nodes, graph.links], () => draw(graph));
+    render(drawing, [graph.nodes, graph.links, narrow.matches], () => draw(graph));
   } catch (error) {
     if (!(error instanceof ApiError && [400, 404].includes(error.status))) throw error;
     render(drawing, error.message, () => [emptyState("It is not here", failure(error))]);
   }
 });
 
+narrow.onchange = () => drawing.isConnected && load();
+
 /** @param {Graph} graph */
 function draw({ nodes, links, truncated }) {
+  const { isOutline, width, height } = sizes();
   const placed = layOut(nodes.slice(0, MOST_NODES), links);
   const canvas = box("canvas");
   const curves = document.createElementNS("http://www.w3.org/2000/svg", "svg");
@@ -82,14 +89,15 @@ function draw({ nodes, links, truncated }) {
   for (const node of placed.values()) {
     const { memory, distance, x, y } = node;
     const text = labels.get(node)?.join(", ");
-    if (text) canvas.append(at(span("edge", text), x - COLUMN_GAP * 0.8, y + NODE_HEIGHT / 2 - 22, COLUMN_GAP * 0.8, 20));
+    const edges = isOutline ? [x, y - LABEL.height, width] : [x - LABEL.width, y + height / 2 - LABEL.height, LABEL.width];
+    if (text) canvas.append(at(h("span", { className: "edge", title: text }, text), ...edges, LABEL.height));
     const properties = { href: addressOf("graph", memory.content_hash), title: memory.content };
     const card = h("a", { ...properties, className: distance === 0 ? "node centre" : "node" });
     card.append(h("p", { className: "text", dir: "auto" }, memory.content));
-    canvas.append(at(card, x, y, NODE_WIDTH, NODE_HEIGHT));
+    canvas.append(at(card, x, y, width, height));
   }
   const all = [...placed.values()];
-  at(canvas, 0, 0, Math.max(...all.map(({ x }) => x)) + NODE_WIDTH + 48, Math.max(...all.map(({ y }) => y)) + NODE_HEIGHT);
+  at(canvas, 0, 0, Math.max(...all.map(({ x }) => x)) + width + 36, Math.max(...all.map(({ y }) => y)) + height);
   const isCut = truncated || nodes.length > MOST_NODES;
   return [isCut && box("notice", `Only the nearest ${MOST_NODES} memories are drawn.`), canvas];
 }
@@ -101,11 +109,12 @@ function draw({ nodes, links, truncated }) {
  * @param {Link[]} links
  */
 function layOut(nodes, links) {
+  const { isOutline, column, row } = sizes();
   /** @type {Map<string, Placed>} */
   const placed = new Map();
   for (const { memory, distance } of nodes) {
     const key = memory.content_hash;
-    const node = { memory, distance, children: [], x: distance * (NODE_WIDTH + COLUMN_GAP), y: 0 };
+    const node = { memory, distance, children: [], x: distance * column, y: 0 };
     const neighbours = links.flatMap(({ from, to }) => (from === key ? [to] : to === key ? [from] : []));
     const parent = neighbours.map((other) => placed.get(other)).find((other) => other?.distance === distance - 1);
     parent?.children.push(node);
@@ -113,8 +122,8 @@ function layOut(nodes, links) {
   }
   let rows = 0;
   const place = (/** @type {Placed} */ node) => {
-    node.y = rows * (NODE_HEIGHT + ROW_GAP);
-    if (node.children.length === 0) rows += 1;
+    node.y = rows * row;
+    if (isOutline || node.children.length === 0) rows += 1;
     node.children.forEach(place);
   };
   [...placed.values()].slice(0, 1).forEach(place);
@@ -128,15 +137,24 @@ function layOut(nodes, links) {
  * @param {string} type
  */
 function curve(near, far, isBranch, type) {
-  const [x1, y1, y2] = [near.x + NODE_WIDTH, near.y + NODE_HEIGHT / 2, far.y + NODE_HEIGHT / 2];
-  // A branch turns early, which leaves a straight end for its label.
-  const course =
-    near.x === far.x ? `C${x1 + 44},${y1} ${x1 + 44},${y2} ${x1},${y2}` : `C${x1 + 30},${y1} ${x1},${y2} ${x1 + 34},${y2} H${far.x}`;
   const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
-  path.setAttribute("d", `M${x1},${y1} ${course}`);
+  path.setAttribute("d", course(near, far));
   path.classList.toggle("cross", !isBranch);
   path.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "title")).textContent = type;
   return path;
+}
+
+/**
+ * @param {Placed} near
+ * @param {Placed} far
+ */
+function course(near, far) {
+  const { isOutline, width, height } = sizes();
+  const [x1, y1, y2] = [near.x + width, near.y + height / 2, far.y + height / 2];
+  if (near.x === far.x) return `M${x1},${y1} C${x1 + 44},${y1} ${x1 + 44},${y2} ${x1},${y2}`;
+  if (isOutline) return `M${near.x + 14},${y1} V${y2} H${far.x}`;
+  // A branch turns early, which leaves a straight end for its label.
+  return `M${x1},${y1} C${x1 + 30},${y1} ${x1},${y2} ${x1 + 34},${y2} H${far.x}`;
 }
 
 /**

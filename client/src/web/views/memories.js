@@ -98,7 +98,7 @@ async function search(query) {
 }
 
 /**
- * Names what lifted a hit, the strongest first. The figures are in the tooltip.
+ * Names the two things that lifted a hit most. All the figures are in the tooltip.
  * @param {Hit} hit
  * @param {boolean} isExact
  */
@@ -113,6 +113,6 @@ function why({ parts, relevance_reason }, isExact) {
     ["from that date", parts.date],
   ];
   const named = reasons.filter(([, size]) => size >= NOTABLE).sort((a, b) => b[1] - a[1]);
-  const text = named.map(([name]) => name).join(", ");
+  const text = named.slice(0, 2).map(([name]) => name).join(", ");
   return h("span", { className: text ? "why" : "why weak", title: relevance_reason }, text || "loosely related");
 }
