@@ -44,8 +44,8 @@ const refresh = oneAtATime(async () => {
     /** @type {{ stamp: string }} */
     const latest = await call("GET", "/api/stamp");
     if (!overview || latest.stamp !== stamp) {
-      overview = /** @type {Overview} */ (await call("GET", "/api/overview"));
-      await show(overview);
+      // Counting a large replica takes a while, and the open memory need not wait for that.
+      await Promise.all([call("GET", "/api/overview").then(show), showOpenMemory()]);
       stamp = latest.stamp;
     }
     trouble.textContent = "";
@@ -56,11 +56,16 @@ const refresh = oneAtATime(async () => {
   }
 });
 
-/** @param {Overview} overview */
-async function show(overview) {
+/** @param {Overview} latest */
+async function show(latest) {
+  overview = latest;
+  showLinks(latest);
+  await showView().refresh(latest, place().key);
+}
+
+function showOpenMemory() {
   const { view, key } = place();
-  showLinks(overview);
-  await Promise.all([showView().refresh(overview, key), showDetail(view === "graph" ? "" : key)]);
+  return showDetail(view === "graph" ? "" : key);
 }
 
 function showView() {
@@ -118,7 +123,7 @@ async function navigate() {
   takeKeyFromAddress();
   showView();
   markOpenRow();
-  await (overview ? show(overview) : refresh());
+  await (overview ? Promise.all([show(overview), showOpenMemory()]) : refresh());
 }
 
 async function keepPolling() {

@@ -48,10 +48,13 @@ export function filterBar(ask) {
   /** @type {(name: "archived" | "exact", label: string) => HTMLElement} */
   const toggle = (name, label) => button(label, () => void ask({ [name]: !asked[name] }), { ariaPressed: `${asked[name]}` });
 
+  /** @type {Names[]} */
+  let choices = [];
+
   /** @param {Overview} overview */
   function show({ tags, types, projects }) {
-    // An open menu would close if it were built again.
-    const choices = document.activeElement?.matches(".filters select") ? null : [tags, types, projects];
+    // An open menu would close if it were built again for new counts.
+    if (!document.activeElement?.matches(".filters select")) choices = [tags, types, projects];
     render(controls, [choices, { ...asked, query: "", page: 0 }], () => [
       menu("tag", tags),
       menu("type", types),

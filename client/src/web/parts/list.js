@@ -13,10 +13,10 @@ const MOST_TAGS = 6;
  * @param {Memory} memory
  * @param {object} [options]
  * @param {string} [options.when]
- * @param {string[]} [options.words] To mark in the text.
+ * @param {string} [options.pattern] A regular expression for what to mark in the text.
  * @param {import("../dom.js").Child[]} [options.remarks]
  */
-export function row(memory, { when = date(memory.created_at_iso), words = [], remarks = [] } = {}) {
+export function row(memory, { when = date(memory.created_at_iso), pattern = "", remarks = [] } = {}) {
   const { content_hash: key, tags, metadata } = memory;
   const { view, key: open } = place();
   const [title, project] = [metadata.title, metadata.project].map((value) => typeof value === "string" && value);
@@ -24,7 +24,7 @@ export function row(memory, { when = date(memory.created_at_iso), words = [], re
     "a",
     { className: "row", id: `row-${key}`, href: addressOf(view, key), ariaCurrent: key === open ? "true" : null },
     title && h("strong", { className: "title", dir: "auto" }, title.slice(0, ROW_CHARS)),
-    h("p", { className: "text", dir: "auto" }, marked(memory.content, words)),
+    h("p", { className: "text", dir: "auto" }, marked(memory.content, pattern)),
     box(
       "meta",
       h("time", { dateTime: memory.created_at_iso }, when),
@@ -77,12 +77,11 @@ export function pageByDay({ memories, total, page, page_size, has_more }, turnTo
 
 /**
  * @param {string} text
- * @param {string[]} words
+ * @param {string} pattern
  */
-function marked(text, words) {
-  if (words.length === 0) return [text];
-  const literals = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+function marked(text, pattern) {
+  if (!pattern) return [text];
   // Splitting by a group puts the matches at the odd places.
-  const pieces = text.split(new RegExp(`(${literals.join("|")})`, "i"));
+  const pieces = text.split(new RegExp(`(${pattern})`, "i"));
   return pieces.map((piece, index) => (index % 2 === 1 ? h("mark", {}, piece) : piece));
 }

@@ -81,20 +81,25 @@ async function search(query) {
     const literal = await find("exact");
     if (literal.results.length > 0) [found, isExact] = [literal, true];
   }
-  const terms = query.toLowerCase().match(/[\p{L}\p{N}_]{3,}/gu) ?? [];
-  const words = isExact ? [query] : terms.filter((word) => !FILLER.test(word));
+  const pattern = isExact ? query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : startsOfWords(query);
   const hits = found.results.length;
   const summary = hits === MOST_HITS ? `The best ${hits} matches` : count(hits, "match", "matches");
-  render(results, [found, words], () => [
+  render(results, [found, pattern], () => [
     found.notes.map((note) => box("notice", note)),
     hits === 0
       ? emptyState("No match", "Try other words, or fewer filters.")
       : h("h2", { className: "day", ariaLive: "polite" }, summary),
     found.results.map((hit) => {
       const remarks = [hit.rivals.length > 0 && span("badge urgent", "Conflict"), why(hit, isExact)];
-      return row(hit.memory, { words, remarks });
+      return row(hit.memory, { pattern, remarks });
     }),
   ]);
+}
+
+/** @param {string} query */
+function startsOfWords(query) {
+  const words = (query.toLowerCase().match(/[\p{L}\p{N}_]{3,}/gu) ?? []).filter((word) => !FILLER.test(word));
+  return words.map((word) => `(?<![a-z])${word}`).join("|");
 }
 
 /**
@@ -108,7 +113,7 @@ function why({ parts, relevance_reason }, isExact) {
   const reasons = [
     ["close in meaning", (parts.similarity ?? 0) >= CLOSE_MEANING ? Math.max(parts.meaning, NOTABLE) : 0],
     ["same words", parts.keywords > 0 ? Math.max(parts.keywords, NOTABLE) : 0],
-    ["stored beside a match", parts.context],
+    ["context", parts.context],
     ["same subject", parts.subject],
     ["from that date", parts.date],
   ];
