@@ -22,7 +22,7 @@ export async function openPage(
   options: BrowserContextOptions = {},
 ): Promise<Page> {
   const page = await browser.newPage({ locale: "en-US", ...options });
-  page.setDefaultTimeout(Number(process.env.T ?? 60_000));
+  page.setDefaultTimeout(60_000);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
