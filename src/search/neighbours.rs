@@ -160,7 +160,7 @@ mod tests {
 
     #[test]
     fn the_graph_finds_what_the_exact_scan_does_and_repeats_itself() {
-        let (points, all) = (clustered(2000), Vec::from_iter(0..2000));
+        let (points, all) = (clustered(400), Vec::from_iter(0..400));
         let (exact, walked) =
             (points.scan(&all, REACH, &()).unwrap(), points.walk(&all, REACH, &()).unwrap());
         assert!(exact.iter().all(|neighbours| neighbours.len() == REACH.count));

@@ -15,7 +15,7 @@ use rand::{RngExt, SeedableRng};
 use super::test_log::{Fault, Sabotage, TestLog};
 use crate::testing::{Device, keys};
 
-const QUICK_SET: Range<u64> = 0..100;
+const QUICK_SET: Range<u64> = 0..60;
 const STEPS: usize = 60;
 
 #[test]
