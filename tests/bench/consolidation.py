@@ -28,13 +28,15 @@ def stores_during(home: Home, *command: str) -> list[float]:
         server.search("warm")
         run, taken = home.start("consolidate", *command), list[float]()
         while run.poll() is None:
-            taken += times(lambda it: server.call("memory_store", content=it), [f"Note at {time.time()}"])
+            taken += times(
+                lambda it: server.call("memory_store", content=it), [f"Note at {time.time()}"]
+            )
             time.sleep(0.01)
         return taken
 
 
 def generated_year(bench: Bench) -> list[Json]:
-    """The everyday facts as decisions in three projects, among 3,000 notes, from a year and a half ago."""
+    """The everyday facts as decisions in three projects, among 3,000 notes, over a past year."""
     start, facts = time.time() - 1.5 * YEAR, data.everyday().memories
     notes = data.short_texts(bench.data, 3000)
     decisions = [
@@ -46,25 +48,38 @@ def generated_year(bench: Bench) -> list[Json]:
         }
         for number, fact in enumerate(facts)
     ]
-    return decisions + [data.memory(text, start + YEAR * n / len(notes)) for n, text in enumerate(notes)]
+    return decisions + [
+        data.memory(text, start + YEAR * n / len(notes)) for n, text in enumerate(notes)
+    ]
 
 
 def found_through_summaries(bench: Bench) -> list[tuple[str, float]]:
     home = bench.copy(bench.filled("year", lambda home: home.load(generated_year(bench))))
     everyday = data.everyday()
     with home.mcp() as server:
-        before = [bool(answers.intersection(server.search(it, limit=5))) for it, answers in everyday.questions]
+        before = [
+            bool(answers.intersection(server.search(it, limit=5)))
+            for it, answers in everyday.questions
+        ]
         home.run("consolidate", "retain")
         lines = map(json.loads, home.run("export").splitlines())
         summary = {source: it["content_hash"] for it in lines for source in it.get("sources", [])}
 
         def share(questions: list[tuple[str, str]]) -> float:
             archived = [(text, key) for text, key in questions if key in summary]
-            return 100 * mean(summary[key] in server.search(text, limit=5) for text, key in archived)
+            return 100 * mean(
+                summary[key] in server.search(text, limit=5) for text, key in archived
+            )
 
         return [
-            ("Its summary, by the decision's text", share([(it["content"], it["content_hash"]) for it in everyday.memories])),
-            ("Its summary, by a paraphrased question", share([(it, min(keys)) for it, keys in everyday.questions])),
+            (
+                "Its summary, by the decision's text",
+                share([(it["content"], it["content_hash"]) for it in everyday.memories]),
+            ),
+            (
+                "Its summary, by a paraphrased question",
+                share([(it, min(keys)) for it, keys in everyday.questions]),
+            ),
             ("The decision itself by that question, before retention", 100 * mean(before)),
         ]
 
@@ -85,11 +100,19 @@ def run(bench: Bench) -> None:
     table("A store during a run over 10,000 memories, ms", ["", "p50", "p99", "Longest"], rows)
 
     sizes = [size for size in (10_000, 100_000) if size <= bench.largest]
-    table("A yearly run", ["Memories", "Seconds", "Peak MiB", "Associations", "Clusters"], (yearly(bench, it) for it in sizes))
+    table(
+        "A yearly run",
+        ["Memories", "Seconds", "Peak MiB", "Associations", "Clusters"],
+        (yearly(bench, it) for it in sizes),
+    )
 
     def planning_seconds(size: int) -> float:
         home = stores.of_size(bench, size)
         return milliseconds(lambda: home.run("consolidate", "run", "yearly", "--dry-run")) / 1000
 
     methods = {20_000: "exact scan", 30_000: "HNSW"}
-    table("Planning a yearly run", ["Memories", "Neighbours by", "Seconds"], ((f"{size:,}", by, planning_seconds(size)) for size, by in methods.items()))
+    table(
+        "Planning a yearly run",
+        ["Memories", "Neighbours by", "Seconds"],
+        ((f"{size:,}", by, planning_seconds(size)) for size, by in methods.items()),
+    )

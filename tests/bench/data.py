@@ -63,11 +63,13 @@ def scifact(data: Path) -> Corpus:
     for query, paper, _ in map(str.split, lines("qrels.tsv")[1:]):
         answers.setdefault(query, set()).add(papers[paper]["content_hash"])
     queries = (it for it in map(json.loads, lines("queries.jsonl")) if it["_id"] in answers)
-    return Corpus("scifact", list(papers.values()), [(it["text"], answers[it["_id"]]) for it in queries])
+    return Corpus(
+        "scifact", list(papers.values()), [(it["text"], answers[it["_id"]]) for it in queries]
+    )
 
 
 def everyday() -> Corpus:
-    """The facts are stored 30 seconds apart, which is the hardest case for conversational context."""
+    """The facts are stored 30 seconds apart, so that they could be taken for a conversation."""
     lines = Path(__file__).with_name("everyday.tsv").read_text().splitlines()
     rows = [line.split("\t") for line in lines if not line.startswith("#")]
     memories = [memory(row[0], START + 30 * number) for number, row in enumerate(rows)]

@@ -55,10 +55,11 @@ class Mcp:
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
         self.process.stdin.flush()
 
-    def request(self, method: str, params: Json) -> Any:
+    def request(self, method: str, params: Json) -> Json:
         assert self.process.stdout
         self.send({"id": 1, "method": method, "params": params})
-        return next(it for it in map(json.loads, self.process.stdout) if "id" in it)["result"]
+        reply = next(it for it in map(json.loads, self.process.stdout) if "id" in it)
+        return dict(reply["result"])
 
     def call(self, tool: str, **arguments: object) -> str:
         result = self.request("tools/call", {"name": tool, "arguments": arguments})
@@ -197,4 +198,6 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -
         return f"{value:.1f}" if isinstance(value, float) else str(value)
 
     lines = [header, ["---"] * len(header), *rows]
-    print(f"\n{title}\n", *(f"| {' | '.join(map(cell, it))} |" for it in lines), sep="\n", flush=True)
+    print(
+        f"\n{title}\n", *(f"| {' | '.join(map(cell, it))} |" for it in lines), sep="\n", flush=True
+    )

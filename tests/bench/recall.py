@@ -49,7 +49,9 @@ def store_of(bench: Bench, corpus: Corpus) -> Home:
 
 def rankings(ours: Mcp, without_model: Mcp, question: str) -> dict[str, list[str]]:
     """A signal is left out by adding up the top hundred's other parts."""
-    reply = ours.call("memory_search", query=question, limit=100, include_debug=True, max_response_chars=0)
+    reply = ours.call(
+        "memory_search", query=question, limit=100, include_debug=True, max_response_chars=0
+    )
     lines = re.findall(r"^   Debug: (.*)$", reply, re.MULTILINE)
     parts = [{it: float(line.split(f"{it} ")[1].split(",")[0]) for it in SIGNALS} for line in lines]
     found = {
@@ -58,7 +60,9 @@ def rankings(ours: Mcp, without_model: Mcp, question: str) -> dict[str, list[str
         "Keywords alone": without_model.search(question),
     }
     for signal in SIGNALS[1:]:
-        scores = {key: sum(it.values()) - it[signal] for key, it in zip(hashes(reply), parts, strict=True)}
+        scores = {
+            key: sum(it.values()) - it[signal] for key, it in zip(hashes(reply), parts, strict=True)
+        }
         found[f"Without {signal}"] = sorted(scores, key=scores.__getitem__, reverse=True)
     return found
 
@@ -81,7 +85,9 @@ def run(bench: Bench) -> None:
                     for name, found in rankings(ours, without_model, question).items():
                         scores.setdefault(name, []).append(metric(found, answers))
         columns.append({name: mean(values) for name, values in scores.items()})
-    table("Recall", ["", *sets(bench)], ([name, *(it[name] for it in columns)] for name in columns[0]))
+    table(
+        "Recall", ["", *sets(bench)], ([name, *(it[name] for it in columns)] for name in columns[0])
+    )
 
     everyday = data.everyday()
     with store_of(bench, everyday).mcp() as ours:
@@ -92,7 +98,7 @@ def run(bench: Bench) -> None:
 
 
 def run_peer(bench: Bench) -> None:
-    """The peer reads only the first 128 tokens of a text, so the abstracts would not be fair to it."""
+    """The peer reads only the first 128 tokens of a text, so abstracts would be unfair to it."""
     rows = [
         (name, mean(score for corpus in corpora for score in peer_scores(bench, corpus, metric)))
         for name, (corpora, metric) in sets(bench).items()
@@ -105,7 +111,9 @@ def run_reranked(bench: Bench) -> None:
     rows = []
     for name, (corpora, metric) in sets(bench).items():
         if not name.startswith("SciFact"):
-            results = [it for corpus in corpora for it in reranked(store_of(bench, corpus), corpus, metric)]
+            results = [
+                it for corpus in corpora for it in reranked(store_of(bench, corpus), corpus, metric)
+            ]
             scores, taken = zip(*results, strict=True)
             rows.append((name, mean(scores), percentile(taken, 50)))
     table("With rerank", ["", "Score", "p50, ms"], rows)
@@ -114,5 +122,8 @@ def run_reranked(bench: Bench) -> None:
 def reranked(home: Home, corpus: Corpus, metric: Metric) -> list[tuple[float, float]]:
     with home.mcp() as ours:
         scores: list[float] = []
-        taken = times(lambda it: scores.append(metric(ours.search(it[0], rerank=True), it[1])), corpus.questions)
+        taken = times(
+            lambda it: scores.append(metric(ours.search(it[0], rerank=True), it[1])),
+            corpus.questions,
+        )
         return list(zip(scores, taken, strict=True))

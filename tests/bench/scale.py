@@ -12,15 +12,19 @@ CALLS = 200
 
 
 def vector_recall(server: Mcp, home: Home, size: int) -> float:
-    """The share of the exact float top ten that semantic search returns, for stored texts as queries."""
+    """How much of the exact float top ten semantic search returns, with stored texts as queries."""
     texts, real = stores.real_vectors(home)
     asked = range(0, len(texts), len(texts) // 100)
     blocks = range(max(1, size // stores.BLOCK))
     cosines = np.concatenate([stores.rotated(real, block) @ real[asked].T for block in blocks])
     shares = []
     for column, number in enumerate(asked):
-        nearest = (divmod(int(it), stores.BLOCK) for it in np.argpartition(-cosines[:, column], 10)[:10])
-        exact = {data.key(f"{texts[it]} ({block})" if block else texts[it]) for block, it in nearest}
+        nearest = (
+            divmod(int(it), stores.BLOCK) for it in np.argpartition(-cosines[:, column], 10)[:10]
+        )
+        exact = {
+            data.key(f"{texts[it]} ({block})" if block else texts[it]) for block, it in nearest
+        }
         shares.append(len(exact.intersection(server.search(texts[number], mode="semantic"))) / 10)
     return mean(shares)
 
@@ -62,4 +66,6 @@ def measure(bench: Bench, size: int) -> dict[str, object]:
 def run(bench: Bench) -> None:
     columns = {f"{size:,}": measure(bench, size) for size in SIZES if size <= bench.largest}
     names = next(iter(columns.values()))
-    table("Scale", ["", *columns], ([name, *(it[name] for it in columns.values())] for name in names))
+    table(
+        "Scale", ["", *columns], ([name, *(it[name] for it in columns.values())] for name in names)
+    )

@@ -18,7 +18,7 @@ CALLS = 90
 
 
 def fill_peer(bench: Bench, ours: Home, database: Path) -> None:
-    """Writes the same texts and vectors into the peer's tables: its own way takes a quarter hour."""
+    """Writes the same texts and vectors into the peer's tables, which is far quicker."""
     with bench.peer(database) as peer:
         peer.call("memory_store", content="The first memory makes the tables")
     with closing(sqlite3.connect(database)) as tables, tables:
@@ -26,12 +26,14 @@ def fill_peer(bench: Bench, ours: Home, database: Path) -> None:
         importlib.import_module("sqlite_vec").load(tables)
         for text, vector in zip(*stores.real_vectors(ours), strict=True):
             row = tables.execute(
-                "INSERT INTO memories (content_hash, content, tags, memory_type, metadata, created_at, updated_at)"
+                "INSERT INTO memories"
+                " (content_hash, content, tags, memory_type, metadata, created_at, updated_at)"
                 " VALUES (?1, ?2, 'untagged', 'note', '{}', ?3, ?3)",
                 (data.key(text), text, time.time()),
             )
             tables.execute(
-                "INSERT INTO memory_embeddings (rowid, content_embedding, store) VALUES (?, ?, 'default')",
+                "INSERT INTO memory_embeddings (rowid, content_embedding, store)"
+                " VALUES (?, ?, 'default')",
                 (row.lastrowid, vector.tobytes()),
             )
 
@@ -68,12 +70,16 @@ def plot(rows: list[tuple[str, float, float]]) -> str:
         shapes.append(f'<text x="240" y="{top + 20}" text-anchor="end">{name}</text>')
         for offset, value, colour in zip((0, 17), values, ("#9aa3ad", "#0f766e"), strict=True):
             width = 100 * math.log10(1 + value)
-            shapes.append(f'<rect x="250" y="{top + offset}" width="{width:.0f}" height="15" fill="{colour}"/>')
+            shapes.append(
+                f'<rect x="250" y="{top + offset}" width="{width:.0f}" '
+                f'height="15" fill="{colour}"/>'
+            )
             shapes.append(f'<text x="{256 + width:.0f}" y="{top + offset + 12}">{value:.1f}</text>')
     legend = "mcp-memory-service (grey) and Waybook (green), logarithmic"
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{40 + 44 * len(rows)}"'
-        ' font-family="sans-serif" font-size="13">\n<rect width="100%" height="100%" fill="white"/>\n'
+        ' font-family="sans-serif" font-size="13">\n'
+        '<rect width="100%" height="100%" fill="white"/>\n'
         f'<text x="250" y="20">{legend}</text>\n' + "\n".join(shapes) + "\n</svg>\n"
     )
 
@@ -91,4 +97,6 @@ def run(bench: Bench) -> None:
         floor.search("warm")
         loaded_ms = floor.age_ms()
         query_ms = median(times(floor.search, data.fresh_questions(bench.data)[:CALLS]))
-    print(f"On an empty replica: {loaded_ms:.0f} ms to the first answer, {query_ms:.1f} ms a search")
+    print(
+        f"On an empty replica: {loaded_ms:.0f} ms to the first answer, {query_ms:.1f} ms a search"
+    )

@@ -45,17 +45,20 @@ def of_size(bench: Bench, size: int) -> Home:
                 fixed = np.round(rotated(real, block) * FIXED_ONE).astype("<i2")
                 # The model, a digest of the text, and one passage with an empty span.
                 start = model + bytes(8) + b"\x01\x00\x00\x80\x06"
-                rows = ((block * BLOCK + n + 1, model, start + it.tobytes()) for n, it in enumerate(fixed))
+                rows = (
+                    (block * BLOCK + n + 1, model, start + it.tobytes())
+                    for n, it in enumerate(fixed)
+                )
                 replica.executemany("INSERT INTO embeddings VALUES (?, ?, ?)", rows)
 
     return bench.filled(f"size-{size}", fill)
 
 
 def real_vectors(home: Home) -> tuple[list[str], Vectors]:
-    """The first block's texts, each with the vector of its last passage, which is mostly its only one."""
-    query = "SELECT content, embedding FROM memories JOIN embeddings ON memory = id WHERE id <= ? ORDER BY id"
+    """The first block's texts, each with the vector of its last passage, mostly its only one."""
+    query = "SELECT content, embedding FROM memories JOIN embeddings ON memory = id"
     with closing(sqlite3.connect(home.folder / "replica.db")) as replica:
-        rows = replica.execute(query, (BLOCK,)).fetchall()
+        rows = replica.execute(f"{query} WHERE id <= ? ORDER BY id", (BLOCK,)).fetchall()
     fixed = np.array([np.frombuffer(blob[-2 * WIDTH :], "<i2") for _, blob in rows])
     return [text for text, _ in rows], (fixed / FIXED_ONE).astype(np.float32)
 

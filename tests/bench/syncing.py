@@ -18,8 +18,20 @@ TOKEN = "a-token-for-the-benchmark-0123456789"
 @contextmanager
 def pushed(bench: Bench, home: Home) -> Iterator[str]:
     """Starts a server, pushes a replica to it, and gives the invite."""
-    command = [PROGRAMS / "waybook-server", "serve", "--listen", "127.0.0.1:0", "--data", bench.empty().folder]
-    server = subprocess.Popen(map(str, command), env={"WAYBOOK_SERVER_TOKEN": TOKEN}, stderr=subprocess.PIPE, text=True)
+    command = [
+        PROGRAMS / "waybook-server",
+        "serve",
+        "--listen",
+        "127.0.0.1:0",
+        "--data",
+        bench.empty().folder,
+    ]
+    server = subprocess.Popen(
+        [str(it) for it in command],
+        env={"WAYBOOK_SERVER_TOKEN": TOKEN},
+        stderr=subprocess.PIPE,
+        text=True,
+    )
     try:
         assert server.stderr
         line = next(line for line in server.stderr if "listening on" in line)
@@ -54,7 +66,9 @@ def run(bench: Bench) -> None:
     with pushed(bench, bench.copy(store_of(bench, chat))) as invite:
         second.run("sync", "join", invite)
     with second.mcp() as there:
-        found = mean(recall(there.search(question), answers) for question, answers in chat.questions)
+        found = mean(
+            recall(there.search(question), answers) for question, answers in chat.questions
+        )
 
     first, second = bench.empty(), bench.empty()
     first.load(stores.memories(data.short_texts(bench.data, 10_000), 0), has_model=False)

@@ -39,9 +39,9 @@ fn survives_kills(servers: &mut [Server], (a, b): (Home, Home)) {
     there.add("For the successor: walrus");
     eventually("the other process takes over", || finds(&mut here, "walrus"));
 
-    for round in 0..servers.len() {
+    for (round, server) in servers.iter_mut().enumerate() {
         (0..10).for_each(|number| drop(there.add(&format!("Mid-push {round} {number}"))));
-        servers[round].kill();
+        server.kill();
     }
     here.call("memory_update", json!({"content_hash": shared, "updates": {"add_tags": ["here"]}}));
     there

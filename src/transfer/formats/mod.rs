@@ -26,7 +26,7 @@ const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 
 pub(super) enum SourceFile {
     /// A replica's file, or a backup of one.
-    Replica(Draft),
+    Replica(Box<Draft>),
     /// Another program's database.
     Database(DatabaseCopy),
     Text(TextFile),

@@ -13,8 +13,8 @@ export function welcome() {
     h("p", { className: "muted" }, "What your agents store shows up here as they store it, for you to check and correct."),
     way(
       "Connect your agents",
-      "This adds Waybook to Claude, Cursor, VS Code and others. Then tell one to remember something.",
-      copyable("waybook setup"),
+      "Add an MCP server with this command to your client. Then tell it to remember something.",
+      copyable("waybook mcp"),
     ),
     way(
       "Start it yourself",
