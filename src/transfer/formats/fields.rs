@@ -1,5 +1,7 @@
 //! Reads the fields of one row, however its writer spelled them.
 
+use std::collections::BTreeSet;
+
 use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -135,7 +137,7 @@ impl Fields {
         self.take(name).map(texts).unwrap_or_default()
     }
 
-    /// A list, a list as JSON text, or texts joined by commas. It is sorted.
+    /// A list, a list as JSON text, or texts joined by commas.
     pub(in crate::transfer) fn list(&mut self, name: &str) -> Vec<String> {
         let mut items = match self.take(name) {
             Some(Value::String(text)) => match self.json(&text) {
@@ -145,9 +147,12 @@ impl Fields {
             other => other.map(texts).unwrap_or_default(),
         };
         items.retain(|item| !item.trim().is_empty());
-        items.sort_unstable();
-        items.dedup();
         items
+    }
+
+    /// A [`Self::list`], sorted and without repeats.
+    fn set(&mut self, name: &str) -> Vec<String> {
+        BTreeSet::from_iter(self.list(name)).into_iter().collect()
     }
 
     /// An object, or one as JSON text. Anything else is kept under the field's own name.
@@ -176,7 +181,7 @@ impl Fields {
         let key = key.map_or_else(|| Key::of_content(&content), Key::new);
         let created_at = created_at.or(updated_at).unwrap_or_else(|| self.stand_in_time());
         Ok(Memory {
-            tags: self.list("tags"),
+            tags: self.set("tags"),
             updated_at: updated_at.unwrap_or(created_at),
             ..Memory::new(key, content, created_at)
         })
@@ -188,7 +193,7 @@ impl Fields {
         Ok(Memory {
             memory_type: self.text("memory_type")?,
             metadata: self.object("metadata"),
-            superseded_by: self.list("superseded_by").into_iter().map(Key::new).collect(),
+            superseded_by: self.set("superseded_by").into_iter().map(Key::new).collect(),
             ..self.dated_memory("content_hash", content)?
         })
     }

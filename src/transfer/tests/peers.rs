@@ -128,15 +128,17 @@ fn memorygraphs_databases_come_over_whole() {
         let links = exported(&device, "link");
         for row in items(&expected["relationships"]) {
             let link = links.iter().find(|link| link["id"] == row["id"]).unwrap();
-            for name in ["from", "to", "type", "strength", "context"] {
+            for name in ["from", "to", "type", "context"] {
                 assert_eq!(link[name], row[name], "{name}");
             }
             for name in ["valid_from", "valid_until", "recorded_at"] {
                 assert_eq!(instant(&link[name]), instant(&row[name]), "{name}");
             }
-            for name in ["confidence", "evidence_count", "success_rate", "invalidated_by"] {
-                assert_eq!(link["metadata"][name], row[name], "{name}");
+            for name in ["confidence", "evidence_count", "success_rate"] {
+                assert_eq!(link["metadata"][name].as_f64(), row[name].as_f64(), "{name}");
             }
+            assert_eq!(link["strength"].as_f64(), row["strength"].as_f64());
+            assert_eq!(link["metadata"]["invalidated_by"], row["invalidated_by"]);
             assert_eq!(link["invalidated_at"], link["valid_until"]);
             assert_eq!(instant(&link["metadata"]["created_at"]), instant(&row["created_at"]));
         }
