@@ -83,6 +83,22 @@ impl Erasure {
     }
 }
 
+/// A record from another device, with all that can be worked out before the write lock is taken.
+pub(crate) struct Arrival {
+    pub(crate) record: Record,
+    pub(crate) bytes: Vec<u8>,
+    /// What users see of it, if it turns out to be the only record of its key.
+    pub(crate) item: Option<Item>,
+}
+
+impl Arrival {
+    pub(crate) fn decode(id: RecordId, bytes: Vec<u8>) -> Result<Self> {
+        let record = Record::decode(id, &bytes)?;
+        let item = record.contents().map(|it| twins::read(&it.key, &it.body, &it.document));
+        Ok(Self { record, bytes, item })
+    }
+}
+
 impl Contents {
     pub(crate) fn kind(&self) -> Kind {
         match self.body {

@@ -63,13 +63,7 @@ impl Twins {
 
     /// The item without the edits that are not yet committed.
     pub(crate) fn item(&self) -> Item {
-        let key = self.key.clone();
-        match self.bodies[0].1.clone() {
-            Body::Memory { content } => Item::Memory(memory::read(key, content, &self.merged)),
-            Body::Link { from, to, link_type } => {
-                Item::Link(link::read(key, from, to, link_type, &self.merged))
-            }
-        }
+        read(&self.key, &self.bodies[0].1, &self.merged)
     }
 
     pub(crate) fn edit_memory(&mut self, now: Time) -> MemoryEditor<'_> {
@@ -105,6 +99,15 @@ impl Twins {
             Record { id: *id, state: RecordState::Present(contents) }
         };
         Ok(self.bodies.iter().map(record).collect())
+    }
+}
+
+pub(super) fn read(key: &Key, body: &Body, document: &Document) -> Item {
+    match body.clone() {
+        Body::Memory { content } => Item::Memory(memory::read(key.clone(), content, document)),
+        Body::Link { from, to, link_type } => {
+            Item::Link(link::read(key.clone(), from, to, link_type, document))
+        }
     }
 }
 

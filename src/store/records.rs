@@ -4,7 +4,9 @@ use waybook_sql::params;
 
 use super::{Snapshot, Transaction, UNSCRUBBED};
 use crate::model::Key;
-use crate::record::{Digest, Erasure, Item, Kind, Record, RecordId, RecordState, Tie, Twins};
+use crate::record::{
+    Arrival, Digest, Erasure, Item, Kind, Record, RecordId, RecordState, Tie, Twins,
+};
 use crate::{Error, Result};
 
 impl Snapshot<'_> {
@@ -63,7 +65,8 @@ impl Transaction<'_> {
     /// Merges in a record from another device, and returns whether it held anything new.
     ///
     /// Returns `None`, having changed nothing, if it contradicts what is here and cannot merge.
-    pub(crate) fn absorb(&self, incoming: Record) -> Result<Option<bool>> {
+    pub(crate) fn absorb(&self, arrival: Arrival) -> Result<Option<bool>> {
+        let Arrival { record: incoming, bytes, item } = arrival;
         let (id, known) = (incoming.id, self.digest(incoming.id)?);
         if known == Some(incoming.digest()) {
             return Ok(Some(false));
@@ -82,6 +85,10 @@ impl Transaction<'_> {
         };
         let mut others = self.record_ids(contents.kind(), &contents.key)?;
         others.retain(|&other| other != id);
+        if let Some(item) = item.filter(|_| known.is_none() && others.is_empty()) {
+            self.put(&merged, bytes)?;
+            return self.show(&contents.key, &item).map(|()| Some(true));
+        }
         let mut all = self.records(&others)?;
         all.push(merged.clone());
         let Ok(Some(twins)) = Twins::merge(all) else { return Ok(None) };

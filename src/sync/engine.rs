@@ -249,12 +249,13 @@ impl Engine<'_> {
                 return Ok(Err(obstacle));
             }
         };
-        let Content::Record(record, embedding) = content else {
+        let Content::Record(arrival, embedding) = content else {
             cursor.is_key_checked = !is_under_retired_key;
             return tx.mark_logged(id, None).map(|()| Ok(false));
         };
+        let record = &arrival.record;
         let (digest, key) = (record.digest(), record.contents().map(|it| it.key.clone()));
-        let Some(is_news) = tx.absorb(record)? else { return Ok(Err(Obstacle::Damaged)) };
+        let Some(is_news) = tx.absorb(*arrival)? else { return Ok(Err(Obstacle::Damaged)) };
         tx.mark_logged(id, (!is_under_retired_key).then_some(digest))?;
         if let Some((key, embedding)) = key.zip(embedding) {
             tx.put_embedding(&key, &embedding)?;

@@ -6,7 +6,7 @@ use waybook_protocol::Entry;
 use super::Keyring;
 use crate::Error;
 use crate::model::Embedding;
-use crate::record::{Record, RecordId};
+use crate::record::{Arrival, RecordId};
 use crate::store::{MAX_PUSHED_BYTES, Obstacle};
 
 /// The entry that shows which key seals the log. Its content does not matter.
@@ -21,7 +21,7 @@ struct Plain<'a> {
 
 pub(super) enum Content {
     KeyCheck,
-    Record(Record, Option<Embedding>),
+    Record(Box<Arrival>, Option<Embedding>),
 }
 
 pub(super) struct Received {
@@ -49,8 +49,8 @@ pub(super) fn open(keys: &Keyring, entry: &Entry) -> Result<Received, Obstacle> 
 
 pub(super) fn decode(id: RecordId, plain: &[u8]) -> Result<Content, Obstacle> {
     let plain: Plain<'_> = postcard::from_bytes(plain).or(Err(Obstacle::Damaged))?;
-    match Record::decode(id, plain.record) {
-        Ok(record) => Ok(Content::Record(record, plain.embedding)),
+    match Arrival::decode(id, plain.record.into()) {
+        Ok(arrival) => Ok(Content::Record(arrival.into(), plain.embedding)),
         Err(Error::NewerFormat { .. }) => Err(Obstacle::NewerFormat),
         Err(_) => Err(Obstacle::Damaged),
     }

@@ -44,7 +44,7 @@ impl Engine<'_> {
                     return Err(Error::WrongKey);
                 }
                 Ok(Content::KeyCheck) => None,
-                Ok(Content::Record(record, _)) => logged.insert(record.id, Some(record.digest())),
+                Ok(Content::Record(it, _)) => logged.insert(entry.record, Some(it.record.digest())),
                 Err(_) => logged.insert(entry.record, None),
             };
             read += 1;

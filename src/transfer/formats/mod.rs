@@ -74,7 +74,7 @@ impl SourceFile {
 
     pub(super) fn into_draft(self, job: Job<'_>) -> Result<Draft> {
         match self {
-            Self::Replica(draft) => Ok(draft),
+            Self::Replica(draft) => Ok(*draft),
             other => Draft::filled(job, |sink| other.read(sink)),
         }
     }

@@ -68,7 +68,7 @@ pub(super) fn open(job: Job<'_>, path: &Path, name: &Path, written_at: Time) -> 
     let is_blank: bool = database.read(|sql| sql.value(count, params![])).map_err(unreadable)?;
     if is_blank || records.iter().any(|column| column == "digest") {
         drop(database);
-        return Draft::in_scratch(job, scratch).map(SourceFile::Replica);
+        return Draft::in_scratch(job, scratch).map(|draft| SourceFile::Replica(draft.into()));
     }
     let name = name.into();
     Ok(SourceFile::Database(DatabaseCopy { database, name, written_at, _scratch: scratch }))

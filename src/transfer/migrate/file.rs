@@ -39,7 +39,7 @@ impl<'a> File<'a> {
             return Draft::empty(self.job);
         }
         match self.path.is_file().then(|| SourceFile::open(self.job, &self.path)).transpose()? {
-            Some(SourceFile::Replica(draft)) => Ok(draft),
+            Some(SourceFile::Replica(draft)) => Ok(*draft),
             _ => Err(Error::unreadable(
                 &self.path,
                 "it is not a Waybook database, so it was left alone; name a new file as the target",
