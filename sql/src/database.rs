@@ -187,6 +187,27 @@ mod tests {
     }
 
     #[test]
+    fn a_commit_waits_for_the_disk_and_a_full_one_loses_nothing() {
+        const FULL: i64 = 2;
+        let folder = tempfile::tempdir().unwrap();
+        let mut database = database(&folder);
+        assert_eq!(
+            database.read(|sql| sql.value::<i64>("PRAGMA synchronous", params![])).unwrap(),
+            FULL
+        );
+
+        database.write(|sql| insert(sql, 1)).unwrap();
+        database.locked(|sql| sql.execute("PRAGMA max_page_count = 4", params![])).unwrap();
+        let outcome =
+            database.write(|sql| insert(sql, 2).and_then(|_| insert(sql, vec![0; 1 << 20])));
+        assert!(matches!(outcome, Err(Error::DiskFull)));
+        assert_eq!(
+            database.read(|sql| sql.column::<i64>("SELECT v FROM t", params![])).unwrap(),
+            [1]
+        );
+    }
+
+    #[test]
     fn a_write_holds_the_file_lock() {
         let folder = tempfile::tempdir().unwrap();
         let mut database = database(&folder);

@@ -79,9 +79,10 @@ impl Engine {
 }
 
 fn load_session(environment: &Environment, network: &Path) -> ort::Result<Session> {
-    // More threads gain little on short texts, and cost idle time.
+    // A second thread takes a fifth off a query. More gain little, and spinning costs idle time.
+    let cores = std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
     Session::builder(environment)?
-        .with_intra_threads(1)?
+        .with_intra_threads(cores.min(2))?
         .with_intra_op_spinning(false)?
         .with_memory_pattern(false)?
         .commit_from_file(network)

@@ -42,6 +42,10 @@ pub(super) struct Scope {
 }
 
 impl Scope {
+    pub(super) fn size(&self) -> usize {
+        self.allowed.iter().filter(|&&allowed| allowed).count()
+    }
+
     pub(super) fn ids(&self) -> impl Iterator<Item = MemoryId> {
         self.allowed.iter().enumerate().filter_map(|(id, &allowed)| allowed.then_some(id))
     }

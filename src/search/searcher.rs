@@ -87,7 +87,9 @@ impl Searcher {
                 _ => {
                     index.add_stand_ins(&mut scope);
                     let signals = Signals {
-                        probe: vector.as_ref().map(|vector| index.vectors.probe(&vector.unit)),
+                        probe: vector
+                            .as_ref()
+                            .map(|vector| index.vectors.probe(&vector.unit, scope.size())),
                         matches: &matches,
                         subjects: terms.iter().map(|term| subject_code(term)).collect(),
                         named_time: named_time(context.calendar, &search.query),
@@ -205,7 +207,7 @@ fn nearest(
     wanted: usize,
 ) -> Result<Vec<Candidate>> {
     index.add_stand_ins(&mut scope);
-    let (vectors, probe) = (&index.vectors, index.vectors.probe(&query.unit));
+    let (vectors, probe) = (&index.vectors, index.vectors.probe(&query.unit, scope.size()));
     let cosine = |id| {
         let rows = vectors.rows(id);
         let passages = rows.clone().skip(usize::from(rows.len() > 1));

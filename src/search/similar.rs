@@ -24,7 +24,7 @@ pub(super) fn near_duplicates(
     embedding: &Embedding,
 ) -> Result<Vec<(Memory, f32)>> {
     let (vectors, unit) = (&index.vectors, embedding.centroid());
-    let probe = vectors.probe(&unit);
+    let probe = vectors.probe(&unit, index.timeline.len());
     let hidden = Flags::DELETED.with(Flags::SUPERSEDED, true).with(Flags::ARCHIVED, true);
     let current = index.entries.iter().enumerate().filter(|(_, it)| !it.flags.intersects(hidden));
     let cosine = |id: MemoryId| Some(vectors.cosine(&probe, vectors.rows(id).next()?));

@@ -169,7 +169,7 @@ fn ratings_and_the_cross_encoder_reorder_hits() {
 #[test]
 fn an_answer_is_found_through_its_question_but_unrelated_neighbours_gain_nothing() {
     let device = stocked(Device::with_model(1));
-    let context = |query| {
+    let context = |device: &Device, query| {
         Vec::from_iter(
             device
                 .search(&Search::new(query))
@@ -179,7 +179,7 @@ fn an_answer_is_found_through_its_question_but_unrelated_neighbours_gain_nothing
                 .map(|it| (it.memory.content, it.parts.context)),
         )
     };
-    assert!(context("when are invoices due?").iter().all(|(_, context)| *context == 0.0));
+    assert!(context(&device, "when are invoices due?").iter().all(|(_, context)| *context == 0.0));
 
     let device = Device::with_model(2);
     for turn in [
@@ -194,7 +194,7 @@ fn an_answer_is_found_through_its_question_but_unrelated_neighbours_gain_nothing
     ] {
         device.add(turn);
     }
-    let hits = context("which mountain trail was wanted?");
+    let hits = context(&device, "which mountain trail was wanted?");
     assert!(
         hits[..3].iter().any(|(text, context)| text.starts_with("The ridge") && *context > 0.0),
         "{hits:?}"

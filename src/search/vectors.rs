@@ -11,11 +11,17 @@ const MEAN_SAMPLE: usize = 8192;
 /// The mean of a few memories says more about them than about the store, so it is drawn toward 0.
 const MEAN_PRIOR_COUNT: f32 = 20.0;
 
+/// Rows lie in the order in which they were embedded. Going through all of them in that order is
+/// several times quicker for each than picking them out by memory.
+const SWEEP_ABOVE_ONE_IN: usize = 5;
+
 /// A unit vector, ready to be compared with rows.
 pub(super) struct Probe {
     fixed: Vec<i16>,
     /// Its dot product with the store's mean.
     along_mean: f32,
+    /// Its dot product with every row, if it was worth taking them all at once.
+    swept: Vec<i32>,
 }
 
 #[derive(Clone, Copy)]
@@ -107,19 +113,27 @@ impl Vectors {
         true
     }
 
-    pub(super) fn probe(&self, unit: &[f32]) -> Probe {
+    /// Prepares to compare `unit` with about this many memories.
+    pub(super) fn probe(&self, unit: &[f32], memories: usize) -> Probe {
         let along_mean = unit.iter().zip(&self.mean).map(|(a, b)| a * b).sum();
-        Probe { fixed: Vector::from_unit(unit).fixed().collect(), along_mean }
+        let fixed: Vec<i16> = Vector::from_unit(unit).fixed().collect();
+        let is_dense = memories * SWEEP_ABOVE_ONE_IN > self.rows.len();
+        let rows = self.components.chunks_exact(self.width.max(1));
+        let swept =
+            if is_dense { rows.map(|row| scan::dot(&fixed, row)).collect() } else { Vec::new() };
+        Probe { fixed, along_mean, swept }
     }
 
     pub(super) fn probe_of_row(&self, row: usize) -> Probe {
         let scale = self.info[row].scale * Vector::ONE * Vector::ONE;
         let fixed = self.row(row).iter().map(|&part| (f32::from(part) * scale) as i16).collect();
-        Probe { fixed, along_mean: self.info[row].along_mean }
+        Probe { fixed, along_mean: self.info[row].along_mean, swept: Vec::new() }
     }
 
     pub(super) fn cosine(&self, probe: &Probe, row: usize) -> f32 {
-        scan::dot(&probe.fixed, self.row(row)) as f32 * self.info[row].scale
+        let dot =
+            probe.swept.get(row).copied().unwrap_or_else(|| scan::dot(&probe.fixed, self.row(row)));
+        dot as f32 * self.info[row].scale
     }
 
     /// The cosine as seen from the mean, times the probe's own distance from it.

@@ -200,6 +200,22 @@ fn tools_work_while_the_remote_hangs() {
 }
 
 #[test]
+fn a_full_log_is_reported_stops_no_tool_and_takes_an_erasure() {
+    let server = Server::ours_with(&["--data", ".", "--quota", "1"]);
+    let (a, b) = devices(&server.url, &server.url);
+    let mut mcp = a.mcp();
+    let first = mcp.add(&"a".repeat(700_000));
+    a.run(&["sync"]);
+    mcp.add(&"b".repeat(700_000));
+    assert!(a.fail(1, &["sync"]).contains("quota"));
+    assert!(sync_health(&mut mcp)["last_error"]["remedy"].to_string().contains("quota"));
+
+    a.run(&["erase", &first, "--yes"]);
+    b.run(&["sync"]);
+    assert_eq!(b.contents("live"), ["b".repeat(700_000)]);
+}
+
+#[test]
 fn plain_http_beyond_loopback_needs_a_flag() {
     let refusal =
         Home::without_model().fail(1, &["sync", "init", "http://sync.invalid", "--token", TOKEN]);
