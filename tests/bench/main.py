@@ -14,7 +14,6 @@ from harness import Bench
 PARTS = {
     "recall": recall.run,
     "rerank": recall.run_reranked,
-    "peer-recall": recall.run_peer,
     "speed": speed.run,
     "sync": syncing.run,
     "scale": scale.run,

@@ -67,13 +67,6 @@ def rankings(ours: Mcp, without_model: Mcp, question: str) -> dict[str, list[str
     return found
 
 
-def peer_scores(bench: Bench, corpus: Corpus, metric: Metric) -> list[float]:
-    with bench.peer(bench.empty().folder / "peer.db") as peer:
-        for text in {it["content_hash"]: it["content"] for it in corpus.memories}.values():
-            peer.call("memory_store", content=text)
-        return [metric(peer.search(question), answers) for question, answers in corpus.questions]
-
-
 def run(bench: Bench) -> None:
     columns = []
     for corpora, metric in sets(bench).values():
@@ -95,16 +88,6 @@ def run(bench: Bench) -> None:
         for kind, questions in asked.items():
             weak = sum("Nothing fits" in ours.call("memory_search", query=it) for it in questions)
             print(f"Told that nothing fits: {weak} of {len(questions)} {kind} questions")
-
-
-def run_peer(bench: Bench) -> None:
-    """The peer reads only the first 128 tokens of a text, so abstracts would be unfair to it."""
-    rows = [
-        (name, mean(score for corpus in corpora for score in peer_scores(bench, corpus, metric)))
-        for name, (corpora, metric) in sets(bench).items()
-        if not name.startswith("SciFact")
-    ]
-    table("The peer's default search", ["", "Score"], rows)
 
 
 def run_reranked(bench: Bench) -> None:
