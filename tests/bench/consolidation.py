@@ -23,10 +23,10 @@ def yearly(bench: Bench, size: int) -> tuple[str, float, int, int, int]:
     return f"{size:,}", seconds, peak_kib // 1024, totals["associations"], totals["clusters"]
 
 
-def stores_during(home: Home, *command: str) -> list[float]:
-    with home.mcp() as server:
+def stores_during(home: Home, *command: str, has_model: bool) -> list[float]:
+    with home.mcp(has_model) as server:
         server.search("warm")
-        run, taken = home.start("consolidate", *command), list[float]()
+        run, taken = home.start("consolidate", *command, has_model=has_model), list[float]()
         while run.poll() is None:
             taken += times(
                 lambda it: server.call("memory_store", content=it), [f"Note at {time.time()}"]
@@ -93,8 +93,12 @@ def run(bench: Bench) -> None:
     decisions.load(({**it, "memory_type": "decision"} for it in dated), has_model=False)
     rows = []
     for name, taken in {
-        "Yearly": stores_during(bench.copy(stores.of_size(bench, 10_000)), "run", "yearly"),
-        "Retention, all decisions": stores_during(decisions, "retain"),
+        "Yearly": stores_during(
+            bench.copy(stores.of_size(bench, 10_000)), "run", "yearly", has_model=True
+        ),
+        "Retention of 10,000 decisions, no model": stores_during(
+            decisions, "retain", has_model=False
+        ),
     }.items():
         rows.append((name, percentile(taken, 50), percentile(taken, 99), max(taken)))
     table("A store during a run over 10,000 memories, ms", ["", "p50", "p99", "Longest"], rows)

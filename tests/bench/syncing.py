@@ -56,8 +56,8 @@ def live(first: Home, second: Home) -> tuple[float, float]:
                 time.sleep(0.005)
             delays.append((time.perf_counter() - started) * 1000)
         before = there.cpu_seconds()
-        time.sleep(10)
-        return median(delays), (there.cpu_seconds() - before) * 10
+        time.sleep(30)
+        return median(delays), (there.cpu_seconds() - before) / 30 * 100
 
 
 def run(bench: Bench) -> None:
