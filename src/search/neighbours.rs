@@ -7,8 +7,7 @@ use super::vectors::{Probe, Vectors};
 use crate::model::Embedding;
 use crate::{Progress, Result};
 
-/// Where a graph, which must be built first, beats comparing all pairs: about here when every
-/// point's neighbours are wanted. `docs/benchmarks.md` has the measurement.
+/// An estimate of where a graph, which must be built first, beats comparing all pairs.
 const GRAPH_WINS_FROM: usize = 30_000;
 
 const GRAPH_DEGREE: usize = 12;
