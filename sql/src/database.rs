@@ -5,6 +5,7 @@ use std::time::Duration;
 use libsql::OpenFlags;
 use pollster::block_on;
 
+use crate::lock::WriteLock;
 use crate::{Connection, Error, Result, params};
 
 /// Writers queue on the file lock. This only covers waiting for readers, and for recovery.
@@ -14,17 +15,14 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Database {
     // Closing checkpoints, so the connection is declared, and thus dropped, before the lock.
     connection: Connection,
-    lock: Option<File>,
+    lock: Option<WriteLock>,
     path: PathBuf,
 }
 
 impl Database {
     /// Opens or creates a database in write-ahead mode. A commit is on disk when it returns.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut lock_path = path.as_os_str().to_owned();
-        lock_path.push(".lock");
-        let lock = File::options().create(true).truncate(false).write(true).open(lock_path);
-        let lock = lock.map_err(|error| open_error(path, error))?;
+        let lock = WriteLock::beside(path).map_err(|error| Error::from_io(path, error))?;
         let mut database = Self::connect(path, OpenFlags::default(), Some(lock))?;
         database.connection.execute_script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
         let mode = database.connection.value::<String>("PRAGMA journal_mode", params![]);
@@ -39,7 +37,7 @@ impl Database {
         Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY, None)
     }
 
-    fn connect(path: &Path, flags: OpenFlags, lock: Option<File>) -> Result<Self> {
+    fn connect(path: &Path, flags: OpenFlags, lock: Option<WriteLock>) -> Result<Self> {
         // An absolute path cannot be mistaken for `:memory:` or a `file:` address.
         let path = std::path::absolute(path).map_err(|error| open_error(path, error))?;
         let connection = block_on(libsql::Builder::new_local(&path).flags(flags).build())
@@ -54,7 +52,9 @@ impl Database {
         &mut self,
         work: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
-        transaction(&self.connection, "BEGIN", work)
+        // It never commits, which would fail once `work` has met a damaged page and gone on.
+        let _transaction = Transaction::begin(&self.connection, "BEGIN")?;
+        work(&self.connection)
     }
 
     /// Runs `work` in a write transaction, which commits if it succeeds.
@@ -62,7 +62,12 @@ impl Database {
         &mut self,
         work: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.locked(|sql| transaction(sql, "BEGIN IMMEDIATE", work))
+        self.locked(|sql| {
+            let _transaction = Transaction::begin(sql, "BEGIN IMMEDIATE")?;
+            let value = work(sql)?;
+            sql.execute("COMMIT", params![])?;
+            Ok(value)
+        })
     }
 
     /// Runs `work` under the write lock but outside a transaction, as `VACUUM` and pragmas need.
@@ -71,8 +76,7 @@ impl Database {
         work: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
         let lock = self.lock.as_ref().ok_or_else(|| open_error(&self.path, "it is read-only"))?;
-        lock.lock().map_err(|error| open_error(&self.path, error))?;
-        let _unlock = Unlock(lock);
+        let _held = lock.acquire().map_err(|error| Error::from_io(&self.path, error))?;
         work(&self.connection)
     }
 
@@ -97,39 +101,25 @@ impl Drop for Database {
     fn drop(&mut self) {
         if let Some(lock) = &self.lock {
             // Released when the file closes. If it cannot be had, closing is still the best course.
-            let _ = lock.lock();
+            let _ = lock.acquire().map(std::mem::forget);
         }
     }
 }
 
-fn transaction<T, E: From<Error>>(
-    connection: &Connection,
-    begin: &str,
-    work: impl FnOnce(&Connection) -> Result<T, E>,
-) -> Result<T, E> {
-    connection.execute(begin, params![])?;
-    let _rollback = RollbackUnlessEnded(connection);
-    let value = work(connection)?;
-    connection.execute("COMMIT", params![])?;
-    Ok(value)
+/// Rolls back unless it was committed, so that a panic also leaves the connection usable.
+struct Transaction<'a>(&'a Connection);
+
+impl<'a> Transaction<'a> {
+    fn begin(connection: &'a Connection, statement: &str) -> Result<Self> {
+        connection.execute(statement, params![]).map(|_| Self(connection))
+    }
 }
 
-/// A guard, so that a panic also leaves the connection usable.
-struct RollbackUnlessEnded<'a>(&'a Connection);
-
-impl Drop for RollbackUnlessEnded<'_> {
+impl Drop for Transaction<'_> {
     fn drop(&mut self) {
         if self.0.in_transaction() {
             let _ = self.0.execute("ROLLBACK", params![]);
         }
-    }
-}
-
-struct Unlock<'a>(&'a File);
-
-impl Drop for Unlock<'_> {
-    fn drop(&mut self) {
-        let _ = self.0.unlock();
     }
 }
 
@@ -215,5 +205,26 @@ mod tests {
         assert!(database.write(|_| Ok::<_, Error>(lock.try_lock().is_err())).unwrap());
         assert!(lock.try_lock().is_ok());
         lock.unlock().unwrap();
+    }
+
+    #[test]
+    fn a_writer_that_waits_goes_before_the_one_that_has_just_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut busy, mut waiting) = (database(&folder), database(&folder));
+        let turnstile = File::open(folder.path().join("test.db.turn")).unwrap();
+        std::thread::scope(|scope| {
+            busy.write(|sql| {
+                scope.spawn(|| waiting.write(|sql| insert(sql, 2)).unwrap());
+                while turnstile.try_lock().is_ok() {
+                    turnstile.unlock().unwrap();
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+                insert(sql, 1)
+            })
+            .unwrap();
+            busy.write(|sql| insert(sql, 3)).unwrap();
+        });
+        let order = busy.read(|sql| sql.column::<i64>("SELECT v FROM t", params![]));
+        assert_eq!(order.unwrap(), [1, 2, 3]);
     }
 }

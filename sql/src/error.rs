@@ -1,4 +1,5 @@
-use std::path::PathBuf;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 /// The result of a database call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -18,6 +19,9 @@ pub enum Error {
     /// There is no room for the write, which was rolled back.
     #[error("the disk is full")]
     DiskFull,
+    /// The system refused a write, which was rolled back.
+    #[error("{0}")]
+    Unwritable(String),
     /// The file is damaged, or is no database.
     #[error("the database is damaged: {0}")]
     Damaged(String),
@@ -27,7 +31,19 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn from_io(path: &Path, error: std::io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Self::DiskFull,
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                Self::Unwritable(format!("cannot write {}: {error}", path.display()))
+            }
+            _ => Self::Open { path: path.into(), reason: error.to_string() },
+        }
+    }
+
     pub(crate) fn from_libsql(error: libsql::Error) -> Self {
+        const READ_ONLY: i32 = 8;
+        const IO: i32 = 10;
         const CORRUPT: i32 = 11;
         const FULL: i32 = 13;
         const NOT_A_DATABASE: i32 = 26;
@@ -35,6 +51,7 @@ impl Error {
             // The low byte of an extended code is the primary code.
             libsql::Error::SqliteFailure(code, message) => match code & 0xff {
                 FULL => Self::DiskFull,
+                READ_ONLY | IO => Self::Unwritable(format!("cannot write the database: {message}")),
                 CORRUPT | NOT_A_DATABASE => Self::Damaged(message),
                 _ => Self::Other(message),
             },

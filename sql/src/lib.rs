@@ -15,6 +15,7 @@
 mod connection;
 mod database;
 mod error;
+mod lock;
 mod value;
 
 pub use connection::{Connection, Row};
