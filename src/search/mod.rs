@@ -1,5 +1,6 @@
 //! Finds memories by meaning, by keywords, or by both. Filters apply before any cut.
 
+mod best;
 mod context;
 mod exact;
 mod hits;
@@ -11,6 +12,7 @@ mod ranking;
 mod scan;
 mod searcher;
 mod similar;
+mod sketch;
 #[cfg(test)]
 mod tests;
 mod vectors;

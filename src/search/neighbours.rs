@@ -2,7 +2,7 @@
 
 use hnsw_rs::prelude::{Distance, Hnsw};
 
-use super::ranking::best;
+use super::best::best;
 use super::vectors::{Probe, Vectors};
 use crate::model::Embedding;
 use crate::{Progress, Result};

@@ -1,8 +1,9 @@
 //! Adds up a hybrid score. `docs/benchmarks.md` shows what each signal is worth.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::HashMap;
 
 use super::ScoreParts;
+use super::best::best;
 use super::context::Conversations;
 use super::index::{Index, Scope};
 use super::keywords::Matches;
@@ -52,12 +53,16 @@ pub(super) fn rank(
     wanted: usize,
 ) -> Vec<(MemoryId, ScoreParts)> {
     let scorer = Scorer::new(index, signals);
-    let own_parts = |id: MemoryId| scope.allowed[id].then(|| scorer.parts(id)).flatten();
+    let probe = signals.probe.as_ref();
+    let own_parts = |id: MemoryId| scope.allowed[id].then(|| scorer.parts(probe, id)).flatten();
     let conversations = Conversations::new(index, signals.matches);
     let mut seed_count = wanted.saturating_add(EXTRA_SEEDS);
     loop {
-        let scores = scope.ids().filter_map(|id| Some((scorer.parts(id)?.sum(), id)));
-        let seeds = best(scores, seed_count);
+        let seeds = match probe {
+            Some(probe) => probe
+                .best(scope.ids(), seed_count, |it, id| Some(scorer.parts(Some(it), id)?.sum())),
+            None => best(scope.ids().filter_map(|id| Some((own_parts(id)?.sum(), id))), seed_count),
+        };
         let mut found: HashMap<MemoryId, ScoreParts> = HashMap::new();
         for (id, parts) in conversations.score_around(&seeds, own_parts) {
             let shown =
@@ -75,32 +80,14 @@ pub(super) fn rank(
     }
 }
 
-/// The ids of the `count` highest scores, best first. Of equals, the later memory wins.
-pub(super) fn best(scores: impl Iterator<Item = (f32, MemoryId)>, count: usize) -> Vec<MemoryId> {
-    // Floats order as their bits do, once negative ones are flipped.
-    let sortable = |score: f32| match score.to_bits() as i32 {
-        bits if bits < 0 => bits ^ i32::MAX,
-        bits => bits,
-    };
-    let mut kept = BinaryHeap::new();
-    scores.map(|(score, id)| std::cmp::Reverse((sortable(score), id))).for_each(|entry| {
-        if kept.len() < count {
-            kept.push(entry);
-        } else if let Some(mut worst) = kept.peek_mut().filter(|worst| entry < **worst) {
-            *worst = entry;
-        }
-    });
-    kept.into_sorted_vec().into_iter().map(|entry| entry.0.1).collect()
-}
-
 impl<'a> Scorer<'a> {
     fn new(index: &'a Index, signals: &'a Signals<'a>) -> Self {
         let keyword_totals = signals.matches.totals(index.entries.len());
         let mut scorer = Self { index, signals, keyword_totals, spread: (0.0, 1.0) };
 
         let step = index.timeline.len().div_ceil(SPREAD_SAMPLE).max(1);
-        let sample =
-            index.timeline.iter().step_by(step).filter_map(|&id| scorer.similarity(id as _));
+        let sample = index.timeline.iter().step_by(step);
+        let sample = sample.filter_map(|&id| scorer.similarity(signals.probe.as_ref()?, id as _));
         let (prior_count, prior_deviation) = SPREAD_PRIOR;
         let (mut count, mut sum, mut squares) =
             (prior_count, 0.0, prior_count * prior_deviation.powi(2));
@@ -113,10 +100,10 @@ impl<'a> Scorer<'a> {
     }
 
     /// A memory's score without its context. It has none if neither vectors nor terms reach it.
-    #[inline]
-    fn parts(&self, id: MemoryId) -> Option<ScoreParts> {
+    #[inline(always)]
+    fn parts(&self, probe: Option<&Probe>, id: MemoryId) -> Option<ScoreParts> {
         let (weight, terms) = self.keyword_totals[id];
-        let meaning = match self.similarity(id) {
+        let meaning = match probe.and_then(|probe| self.similarity(probe, id)) {
             Some(similarity) => (similarity - self.spread.0) * self.spread.1,
             None if terms > 0 => UNKNOWN_MEANING,
             None => return None,
@@ -141,8 +128,8 @@ impl<'a> Scorer<'a> {
     }
 
     #[inline]
-    fn similarity(&self, id: MemoryId) -> Option<f32> {
-        let (vectors, probe) = (&self.index.vectors, self.signals.probe.as_ref()?);
+    fn similarity(&self, probe: &Probe, id: MemoryId) -> Option<f32> {
+        let vectors = &self.index.vectors;
         let mut similarities = vectors.rows(id).map(|row| vectors.centred(probe, row));
         let whole = similarities.next()?;
         let best_passage = similarities.reduce(f32::max).unwrap_or(whole);

@@ -16,6 +16,21 @@ pub(super) fn dot(query: &[i16], row: &[i8]) -> i32 {
     portable(query, row)
 }
 
+/// Runs `work` with the instruction that counts bits, which x64 lets no build assume.
+#[inline(always)]
+pub(super) fn with_bit_counting<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "popcnt")]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: The processor has just said that it has the instruction.
+        return unsafe { enabled(work) };
+    }
+    work()
+}
+
 fn portable(query: &[i16], row: &[i8]) -> i32 {
     let products = query.iter().zip(row).map(|(&a, &b)| i32::from(a) * i32::from(b));
     products.fold(0, i32::wrapping_add)

@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use super::hits::{Candidate, QueryVector, Question};
 use super::index::{Index, Scope};
 use super::keywords::Matches;
-use super::ranking::{Signals, best, rank};
+use super::ranking::{Signals, rank};
+use super::vectors::Probe;
 use super::{Found, Mode, ScoreParts, Search, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
@@ -208,14 +209,14 @@ fn nearest(
 ) -> Result<Vec<Candidate>> {
     index.add_stand_ins(&mut scope);
     let (vectors, probe) = (&index.vectors, index.vectors.probe(&query.unit, scope.size()));
-    let cosine = |id| {
+    let cosine = |probe: &Probe, id| {
         let rows = vectors.rows(id);
         let passages = rows.clone().skip(usize::from(rows.len() > 1));
-        Some((passages.map(|row| vectors.cosine(&probe, row)).reduce(f32::max)?, id))
+        passages.map(|row| vectors.cosine(probe, row)).reduce(f32::max)
     };
     let wanted = wanted.saturating_add(RESCORED);
     let mut candidates: Vec<Candidate> = Vec::new();
-    for id in best(scope.ids().filter_map(cosine), wanted.saturating_add(scope.stand_ins.len())) {
+    for id in probe.best(scope.ids(), wanted.saturating_add(scope.stand_ins.len()), cosine) {
         let shown = scope.stand_ins.get(&id).copied().unwrap_or(id);
         if candidates.len() < wanted && candidates.iter().all(|it| it.id != shown) {
             let exact = similar::best_passage(db, id, (query.model, &query.unit))?;

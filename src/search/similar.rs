@@ -1,7 +1,7 @@
 //! Finds the memories that say nearly the same as a text.
 
 use super::index::Index;
-use super::ranking::best;
+use super::vectors::Probe;
 use crate::Result;
 use crate::model::{Embedding, Memory, ModelId, query_terms};
 use crate::store::{Flags, MemoryId, Snapshot};
@@ -27,13 +27,12 @@ pub(super) fn near_duplicates(
     let probe = vectors.probe(&unit, index.timeline.len());
     let hidden = Flags::DELETED.with(Flags::SUPERSEDED, true).with(Flags::ARCHIVED, true);
     let current = index.entries.iter().enumerate().filter(|(_, it)| !it.flags.intersects(hidden));
-    let cosine = |id: MemoryId| Some(vectors.cosine(&probe, vectors.rows(id).next()?));
-    let related =
-        current.filter_map(|(id, _)| Some((cosine(id).filter(|&it| it >= RELATED_MEANING)?, id)));
+    let cosine = |probe: &Probe, id| Some(vectors.cosine(probe, vectors.rows(id).next()?));
 
     let mut found = Vec::new();
-    for id in best(related, CANDIDATES) {
-        if let Some((memory, cosine)) = db.memory_by_id(id)?.zip(cosine(id))
+    for id in probe.best(current.map(|(id, _)| id), CANDIDATES, cosine) {
+        if let Some(cosine) = cosine(&probe, id).filter(|&it| it >= RELATED_MEANING)
+            && let Some(memory) = db.memory_by_id(id)?
             && memory.content != content
             && are_alike(content, &memory.content, cosine)
         {

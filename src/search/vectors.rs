@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::best::{best, best_in_any_order};
 use super::scan;
+use super::sketch::Sketches;
 use crate::model::{Embedding, Vector};
 use crate::store::MemoryId;
 
@@ -15,13 +17,41 @@ const MEAN_PRIOR_COUNT: f32 = 20.0;
 /// several times quicker for each than picking them out by memory.
 const SWEEP_ABOVE_ONE_IN: usize = 5;
 
+/// From this many rows on, sketches choose the memories whose rows are read.
+const SKETCH_FROM_ROWS: usize = 16_000;
+/// They choose one in so many, but no fewer than this, and several for each that is wanted.
+const SHORTLIST_ONE_IN: usize = 64;
+const MIN_SHORTLIST: usize = 1500;
+const SHORTLISTED_PER_WANTED: usize = 16;
+
 /// A unit vector, ready to be compared with rows.
 pub(super) struct Probe {
     fixed: Vec<i16>,
     /// Its dot product with the store's mean.
     along_mean: f32,
-    /// Its dot product with every row, if it was worth taking them all at once.
-    swept: Vec<i32>,
+    /// Its cosine with every row, if it was worth taking them all at once.
+    swept: Vec<f32>,
+    /// The same vector with estimates for those cosines, and how many memories they are for.
+    rough: Option<(Box<Probe>, usize)>,
+}
+
+impl Probe {
+    /// The `count` best of `ids` by `score`, best first.
+    pub(super) fn best(
+        &self,
+        ids: impl Iterator<Item = MemoryId>,
+        count: usize,
+        score: impl Fn(&Self, MemoryId) -> Option<f32>,
+    ) -> Vec<MemoryId> {
+        let scored = |probe, id| Some((score(probe, id)?, id));
+        let Some((rough, memories)) = &self.rough else {
+            return best(ids.filter_map(|id| scored(self, id)), count);
+        };
+        let for_wanted = count.saturating_mul(SHORTLISTED_PER_WANTED);
+        let length = (memories / SHORTLIST_ONE_IN).max(MIN_SHORTLIST).max(for_wanted);
+        let shortlist = best_in_any_order(ids.filter_map(|id| scored(rough, id)), length);
+        best(shortlist.into_iter().filter_map(|(_, id)| scored(self, id)), count)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -38,6 +68,8 @@ pub(super) struct Vectors {
     width: usize,
     components: Vec<i8>,
     info: Vec<RowInfo>,
+    /// Empty while the store is small.
+    sketches: Sketches,
     /// Each memory's rows. The first stands for its whole text, and any others for its passages.
     rows: Vec<Range<u32>>,
     /// Without it, comparisons are dominated by what all of a store's memories have in common.
@@ -53,7 +85,9 @@ impl Vectors {
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
-        self.components.len() + self.info.len() * size_of::<RowInfo>()
+        self.components.len()
+            + self.info.len() * size_of::<RowInfo>()
+            + self.sketches.size_in_bytes()
     }
 
     pub(super) fn rows(&self, id: MemoryId) -> Range<usize> {
@@ -117,23 +151,41 @@ impl Vectors {
     pub(super) fn probe(&self, unit: &[f32], memories: usize) -> Probe {
         let along_mean = unit.iter().zip(&self.mean).map(|(a, b)| a * b).sum();
         let fixed: Vec<i16> = Vector::from_unit(unit).fixed().collect();
-        let is_dense = memories * SWEEP_ABOVE_ONE_IN > self.rows.len();
-        let rows = self.components.chunks_exact(self.width.max(1));
-        let swept =
-            if is_dense { rows.map(|row| scan::dot(&fixed, row)).collect() } else { Vec::new() };
-        Probe { fixed, along_mean, swept }
+        let mut probe = Probe { fixed, along_mean, swept: Vec::new(), rough: None };
+        let is_worth_a_shortlist =
+            memories > MIN_SHORTLIST.max(self.rows.len() / SHORTLIST_ONE_IN) * 2;
+        if !self.sketches.is_empty() && is_worth_a_shortlist && unit.len() == self.width {
+            let swept = self.estimates(unit, along_mean);
+            let rough = Probe { fixed: Vec::new(), along_mean, swept, rough: None };
+            probe.rough = Some((rough.into(), memories));
+        } else if memories * SWEEP_ABOVE_ONE_IN > self.rows.len() {
+            probe.swept = (0..self.info.len()).map(|row| self.cosine(&probe, row)).collect();
+        }
+        probe
+    }
+
+    /// About the cosine of `unit` with each row. It undoes [`Self::centred`].
+    fn estimates(&self, unit: &[f32], along_mean: f32) -> Vec<f32> {
+        let offsets: Vec<f32> = unit.iter().zip(&self.mean).map(|(a, b)| a - b).collect();
+        let distance = offsets.iter().map(|it| it * it).sum::<f32>().sqrt();
+        let mut cosines = self.sketches.cosines(&offsets);
+        for (cosine, info) in cosines.iter_mut().zip(&self.info) {
+            let offset = self.mean_squared - along_mean - info.along_mean;
+            *cosine = *cosine * distance / info.closeness - offset;
+        }
+        cosines
     }
 
     pub(super) fn probe_of_row(&self, row: usize) -> Probe {
         let scale = self.info[row].scale * Vector::ONE * Vector::ONE;
         let fixed = self.row(row).iter().map(|&part| (f32::from(part) * scale) as i16).collect();
-        Probe { fixed, along_mean: self.info[row].along_mean, swept: Vec::new() }
+        Probe { fixed, along_mean: self.info[row].along_mean, swept: Vec::new(), rough: None }
     }
 
+    #[inline]
     pub(super) fn cosine(&self, probe: &Probe, row: usize) -> f32 {
-        let dot =
-            probe.swept.get(row).copied().unwrap_or_else(|| scan::dot(&probe.fixed, self.row(row)));
-        dot as f32 * self.info[row].scale
+        let exact = || scan::dot(&probe.fixed, self.row(row)) as f32 * self.info[row].scale;
+        probe.swept.get(row).copied().unwrap_or_else(exact)
     }
 
     /// The cosine as seen from the mean, times the probe's own distance from it.
@@ -179,5 +231,49 @@ impl Vectors {
         let along_mean = scan::dot(&self.mean_fixed, self.row(row)) as f32 * self.info[row].scale;
         let distance = (1.0 - 2.0 * along_mean + self.mean_squared).max(0.01).sqrt();
         self.info[row] = RowInfo { along_mean, closeness: distance.recip(), ..self.info[row] };
+        if self.rows_when_centred >= SKETCH_FROM_ROWS {
+            let offsets: Vec<f32> = self.unit(row).zip(&self.mean).map(|(a, b)| a - b).collect();
+            self.sketches.put(row, &offsets);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::model::{ModelId, Passage};
+
+    #[test]
+    fn a_shortlist_by_sketches_keeps_the_nearest_also_of_rows_that_came_later() {
+        let mut chance = StdRng::seed_from_u64(1);
+        // All lean one way, as a model's do, and each belongs to one of some topics.
+        let mut near = |centre: &[f32]| {
+            let parts: Vec<f32> =
+                centre.iter().map(|it| it + chance.random_range(-0.1..0.1)).collect();
+            let length = parts.iter().map(|it| it * it).sum::<f32>().sqrt();
+            Vec::from_iter(parts.iter().map(|it| it / length))
+        };
+        let topics = Vec::from_iter((0..500).map(|_| near(&[0.03; 300])));
+        let (mut vectors, count) = (Vectors::default(), SKETCH_FROM_ROWS + 1000);
+        for id in 0..count {
+            let passages =
+                vec![Passage { span: 0..0, vector: Vector::from_unit(&near(&topics[id % 500])) }];
+            vectors.put(
+                id,
+                &Embedding { model: ModelId([0; 8]), text_digest: [0; 8], passages },
+                0..0,
+            );
+            assert!(id != SKETCH_FROM_ROWS || vectors.recentre_if_due());
+        }
+        for topic in &topics[..10] {
+            let probe = vectors.probe(&near(topic), count);
+            let cosine = |probe: &Probe, row| Some(vectors.cosine(probe, row));
+            let exact = best((0..count).map(|row| (vectors.cosine(&probe, row), row)), 10);
+            assert!(probe.rough.is_some());
+            assert_eq!(probe.best(0..count, 10, cosine), exact);
+        }
     }
 }
