@@ -1,3 +1,4 @@
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use waybook_protocol::LogError;
@@ -69,6 +70,9 @@ pub enum Error {
     /// The disk is full. The write was rolled back.
     #[error("the disk is full")]
     DiskFull,
+    /// The system refused a write to a database. The write was rolled back.
+    #[error("{0}")]
+    Unwritable(String),
     /// A database failed.
     #[error("{0}")]
     Database(String),
@@ -112,7 +116,18 @@ impl Error {
             Self::Duplicate(_) => "update that memory to change its tags or metadata",
             Self::Trashed(_) => "restore it to use it again",
             Self::NewerFormat { .. } => "upgrade Waybook on this device",
-            Self::Damaged(_) => "restore a backup, or join sync again in a new home",
+            Self::Damaged(_) => "run `waybook doctor`, which says what can be rebuilt or restored",
+            Self::Unwritable(_) => {
+                "check that the disk has room and that you may write there, or choose another \
+                 folder with WAYBOOK_HOME; what was stored before is safe"
+            }
+            Self::Io { reason, .. } => match reason.kind() {
+                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                    "check its permissions, and that its disk is not read-only"
+                }
+                ErrorKind::NotFound | ErrorKind::NotADirectory => "check the path",
+                _ => return None,
+            },
             Self::DiskFull => "free some space and try again; what was stored before is safe",
             Self::Model(_) => "run `waybook model pull`",
             Self::Remote(error) => error.remedy(),
@@ -147,6 +162,7 @@ impl From<waybook_sql::Error> for Error {
     fn from(error: waybook_sql::Error) -> Self {
         match error {
             waybook_sql::Error::DiskFull => Self::DiskFull,
+            waybook_sql::Error::Unwritable(message) => Self::Unwritable(message),
             waybook_sql::Error::Damaged(_) => Self::Damaged(error.to_string()),
             _ => Self::Database(error.to_string()),
         }
@@ -161,7 +177,7 @@ pub(crate) trait AtPath<T> {
 impl<T> AtPath<T> for std::io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|reason| match reason.kind() {
-            std::io::ErrorKind::StorageFull => Error::DiskFull,
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Error::DiskFull,
             _ => Error::Io { path: path.into(), reason },
         })
     }

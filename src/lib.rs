@@ -20,6 +20,8 @@ mod consolidate;
 mod embed;
 mod error;
 mod files;
+#[cfg(test)]
+mod fuzzing;
 mod graph;
 mod ingest;
 mod model;
@@ -36,9 +38,9 @@ mod transfer;
 
 pub use consolidate::{
     CleanupReport, Consolidation, Group, Horizon, Job, Merge, NearDuplicate, Retention, RunRecord,
-    Schedule, Totals, Undone,
+    Schedule, Totals, Undone, Work,
 };
-pub use embed::ModelOptions;
+pub use embed::{ModelOptions, ModelTrial};
 pub use error::{Error, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
 pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker};
@@ -48,12 +50,11 @@ pub use model::{
 };
 pub use progress::Progress;
 pub use replica::{
-    Background, ConsolidationStatus, Erased, Health, Listing, Options, Page, Quality,
-    QualityReport, Replica, Similar, Statistics, Stored, Unlink, Versions,
+    Background, Brief, Conflict, ConsolidationStatus, Erased, Health, Listing, Options, Overview,
+    Page, Quality, QualityReport, Replica, Similar, Statistics, Stored, Unlink, Versions,
 };
-pub use replica::{Conflict, Overview};
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
-pub use store::Counts;
+pub use store::{Counts, Integrity};
 pub use sync::{Invite, SyncFailure, SyncReport, SyncStatus, Verification};
 pub use transfer::{
     Backend, BoltLogin, ExportFormat, ImportOptions, ImportReport, MigrationOptions,

@@ -21,6 +21,7 @@ mod summary;
 mod tests;
 mod undo;
 mod wording;
+mod work;
 
 pub(crate) use cleanup::clean_up;
 pub use cleanup::{CleanupReport, Merge, NearDuplicate};
@@ -29,12 +30,13 @@ pub(crate) use horizon::{Scope, plan_horizon};
 pub(crate) use plan::Plan;
 pub use report::{Consolidation, Group, Totals};
 pub use retention::Retention;
-pub(crate) use retention::plan_retention;
+pub(crate) use retention::{DECISION_TYPES, plan_retention};
 pub(crate) use schedule::Timetable;
 pub use schedule::{Job, RunRecord, Schedule};
 pub(crate) use summary::{SUMMARY_TYPE, plan_repairs};
 pub use undo::Undone;
 pub(crate) use undo::{latest_run, undo};
+pub use work::Work;
 
 use crate::model::{Memory, Verdict};
 

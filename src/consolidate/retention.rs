@@ -9,7 +9,7 @@ use crate::Result;
 use crate::model::{Filter, Memory, Time, TimeWindow};
 use crate::store::Snapshot;
 
-const DECISION_TYPES: [&str; 5] =
+pub(crate) const DECISION_TYPES: [&str; 5] =
     ["decision", "architecture", "tool_choice", "approach", "configuration"];
 const REFLEXION_TYPES: [&str; 2] = ["reflexion", "reflection"];
 const SESSION_TYPES: [&str; 2] = ["session", "session_summary"];

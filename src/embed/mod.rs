@@ -3,7 +3,9 @@
 mod download;
 mod encoder;
 mod engine;
+mod library;
 mod models;
+mod network;
 mod passages;
 mod reranker;
 mod runtime;
@@ -17,8 +19,9 @@ use models::ModelFiles;
 use parking_lot::Mutex;
 pub(crate) use passages::sentences;
 pub(crate) use reranker::Reranker;
+use runtime::Runtime;
 
-use crate::model::ModelId;
+use crate::model::{ModelId, Vector};
 use crate::{Error, Progress, Result};
 
 /// Which model to use, and where to find or put it.
@@ -47,9 +50,44 @@ impl ModelOptions {
 
     /// Fetches the model and its runtime where they are missing. Needs no replica.
     pub fn pull(&self, progress: &dyn Progress) -> Result<()> {
-        ModelFiles::embedder(self)?.fetch(self, progress)?;
-        runtime::fetch(self, progress)
+        ModelFiles::embedder(self)?.fetch(self, progress)
     }
+
+    /// Like [`Self::pull`], but it also replaces damaged files, and tries for ONNX Runtime again
+    /// where the built-in engine has taken its place.
+    pub fn repair(&self, progress: &dyn Progress) -> Result<()> {
+        ModelFiles::embedder(self)?.discard_damaged();
+        self.pull(progress)?;
+        match library::fetch(self, progress) {
+            Err(Error::Model(_still_unavailable)) => Ok(()),
+            outcome => outcome.and_then(|_| self.pull(progress)),
+        }
+    }
+
+    /// Loads the model and has it tell related sentences from unrelated ones. It fetches nothing.
+    pub fn try_out(&self) -> Result<ModelTrial> {
+        let encoder = Encoder::load(&ModelFiles::embedder(self)?, self)?;
+        let probe = encoder.vector("The ferry leaves at six")?;
+        let cosine = |text| Ok::<_, Error>(Vector::from_unit(&encoder.vector(text)?).dot(&probe));
+        if cosine("The boat departs at six")? <= cosine("Unused variables upset the compiler")? {
+            return Err(model_error("the model failed", "it cannot tell sentences apart"));
+        }
+        let builtin_because = match Runtime::find(self)? {
+            Runtime::Onnx(_) => None,
+            Runtime::Builtin(reason) => Some(reason),
+        };
+        Ok(ModelTrial { dimensions: probe.len(), builtin_because })
+    }
+}
+
+/// What a working model showed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ModelTrial {
+    /// The length of its vectors.
+    pub dimensions: usize,
+    /// Why the slower built-in engine runs it rather than ONNX Runtime, if it does.
+    pub builtin_because: Option<String>,
 }
 
 /// Loads the models when they are first needed, and knows why if it cannot.

@@ -4,40 +4,72 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::download::{download, sha256_of};
+use super::runtime::Runtime;
 use super::{ModelOptions, model_error};
 use crate::error::AtPath;
 use crate::files::{FileLock, create_private_folder};
 use crate::model::ModelId;
 use crate::{Error, Progress, Result};
 
-/// Where a model's network may be, best first.
-const NETWORK_PATHS: [&str; 4] =
-    ["onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"];
-const TOKENIZER_PATH: &str = "tokenizer.json";
+const NETWORK_PATHS: &[&str] =
+    &["onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"];
+const TOKENIZER_PATHS: &[&str] = &["tokenizer.json"];
 
 /// A model whose files are known to the byte.
 struct Pinned {
     name: &'static str,
     revision: &'static str,
-    network_path: &'static str,
-    network_sha256: &'static str,
-    tokenizer_sha256: &'static str,
+    tokenizer: Part,
+    quantized: Part,
+    /// The same network unquantized, which is the quicker one for the built-in engine.
+    full: Part,
+}
+
+/// A file of a model: where it may be, best first, and its SHA-256 if that is known.
+#[derive(Clone, Copy)]
+struct Part {
+    paths: &'static [&'static str],
+    sha256: Option<&'static str>,
+}
+
+impl Part {
+    const fn known(paths: &'static [&'static str], sha256: &'static str) -> Self {
+        Self { paths, sha256: Some(sha256) }
+    }
 }
 
 const EMBEDDER: Pinned = Pinned {
     name: ModelOptions::DEFAULT_MODEL,
     revision: "751bff37182d3f1213fa05d7196b954e230abad9",
-    network_path: "onnx/model_quantized.onnx",
-    network_sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
-    tokenizer_sha256: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    tokenizer: Part::known(
+        TOKENIZER_PATHS,
+        "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    ),
+    quantized: Part::known(
+        &["onnx/model_quantized.onnx"],
+        "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    ),
+    full: Part::known(
+        &["onnx/model.onnx"],
+        "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+    ),
 };
 
 const RERANKER: Pinned = Pinned {
     name: "cross-encoder/ms-marco-MiniLM-L6-v2",
     revision: "main",
-    network_path: "onnx/model_quint8_avx2.onnx",
-    network_sha256: "c80a8b34256ea453093d612e3ac48d3d965a0c0a48c7906709af8b8e28461bf9",
-    tokenizer_sha256: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+    tokenizer: Part::known(
+        TOKENIZER_PATHS,
+        "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+    ),
+    quantized: Part::known(
+        &["onnx/model_quint8_avx2.onnx"],
+        "c80a8b34256ea453093d612e3ac48d3d965a0c0a48c7906709af8b8e28461bf9",
+    ),
+    full: Part::known(
+        &["onnx/model.onnx"],
+        "5d3e70fd0c9ff14b9b5169a51e957b7a9c74897afd0a35ce4bd318150c1d4d4a",
+    ),
 };
 
 enum Origin {
@@ -73,17 +105,17 @@ impl ModelFiles {
         Self { folder: options.cache.join("models").join(name.replace('/', "--")), origin }
     }
 
-    pub(super) fn network(&self) -> Result<PathBuf> {
-        self.first_present(&self.network_paths())
+    pub(super) fn network(&self, runtime: &Runtime) -> Result<PathBuf> {
+        self.first_present(self.network_part(runtime).paths)
     }
 
     pub(super) fn tokenizer(&self) -> Result<PathBuf> {
-        self.first_present(&[TOKENIZER_PATH])
+        self.first_present(TOKENIZER_PATHS)
     }
 
+    /// Both of a pinned model's networks have this id: their vectors agree, and may be mixed.
     pub(super) fn pinned_id(&self) -> Option<ModelId> {
-        let Origin::Pinned(pinned) = self.origin else { return None };
-        id_from(pinned.network_sha256)
+        id_from(self.pinned()?.quantized.sha256?)
     }
 
     /// Names a model by its bytes, so that a copy in a folder is the same model as the download.
@@ -91,60 +123,65 @@ impl ModelFiles {
         if let Some(id) = self.pinned_id() {
             return Ok(id);
         }
-        let path = self.network()?;
+        let path = self.first_present(NETWORK_PATHS)?;
         let sha256 = File::open(&path).and_then(sha256_of).at(&path)?;
         id_from(&sha256).ok_or_else(|| Error::unreadable(&path, "it has no hash"))
     }
 
-    /// Downloads the files that are missing.
+    /// Downloads the files that are missing, and a runtime for them.
     pub(super) fn fetch(&self, options: &ModelOptions, progress: &dyn Progress) -> Result<()> {
-        let (name, revision, hashes) = match &self.origin {
-            _ if self.network().is_ok() && self.tokenizer().is_ok() => return Ok(()),
-            Origin::Folder => return self.network().and(self.tokenizer()).map(drop),
-            Origin::Hub(name) => (name.as_str(), "main", [None, None]),
-            Origin::Pinned(it) => {
-                (it.name, it.revision, [it.tokenizer_sha256, it.network_sha256].map(Some))
-            }
-        };
-        create_private_folder(&self.folder.join("onnx"))?;
-        let _one_download_at_a_time = FileLock::acquire(&self.folder.join("download.lock"))?;
-        let base = format!("{}/{name}/resolve/{revision}", options.hub.trim_end_matches('/'));
-        for (paths, sha256) in [vec![TOKENIZER_PATH], self.network_paths()].iter().zip(hashes) {
-            let mut is_present = self.first_present(paths).is_ok();
-            for path in paths {
-                is_present = is_present
-                    || download(
-                        &format!("{base}/{path}"),
-                        &self.folder.join(path),
-                        sha256,
-                        progress,
-                    )?;
-            }
-            if !is_present {
-                return Err(model_error(name, format!("the hub does not offer its {}", paths[0])));
-            }
-        }
-        Ok(())
+        // The small file first: without a network it fails at once, where pip would try for long.
+        let unknown = Part { paths: TOKENIZER_PATHS, sha256: None };
+        self.fetch_part(self.pinned().map_or(unknown, |it| it.tokenizer), options, progress)?;
+        Runtime::fetch(options, progress, |runtime| {
+            self.fetch_part(self.network_part(runtime), options, progress)
+        })
     }
 
     /// Removes downloaded files that no longer have their hash, so that they are fetched again.
     pub(super) fn discard_damaged(&self) {
-        let Origin::Pinned(pinned) = self.origin else { return };
-        for (path, sha256) in [
-            (pinned.network_path, pinned.network_sha256),
-            (TOKENIZER_PATH, pinned.tokenizer_sha256),
-        ] {
-            let path = self.folder.join(path);
-            if File::open(&path).and_then(sha256_of).is_ok_and(|found| found != sha256) {
+        for part in self.pinned().iter().flat_map(|it| [it.tokenizer, it.quantized, it.full]) {
+            let path = self.folder.join(part.paths[0]);
+            if File::open(&path).and_then(sha256_of).is_ok_and(|it| Some(&*it) != part.sha256) {
                 let _ = std::fs::remove_file(path);
             }
         }
     }
 
-    fn network_paths(&self) -> Vec<&'static str> {
-        match self.origin {
-            Origin::Pinned(pinned) => vec![pinned.network_path],
-            Origin::Hub(_) | Origin::Folder => NETWORK_PATHS.into(),
+    fn fetch_part(
+        &self,
+        part: Part,
+        options: &ModelOptions,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let (name, revision) = match (self.first_present(part.paths), &self.origin) {
+            (Err(_), Origin::Hub(name)) => (name.as_str(), "main"),
+            (Err(_), Origin::Pinned(pinned)) => (pinned.name, pinned.revision),
+            (found, _) => return found.map(drop),
+        };
+        create_private_folder(&self.folder.join("onnx"))?;
+        let _one_download_at_a_time = FileLock::acquire(&self.folder.join("download.lock"))?;
+        let base = format!("{}/{name}/resolve/{revision}", options.hub.trim_end_matches('/'));
+        for path in part.paths {
+            let (url, target) = (format!("{base}/{path}"), self.folder.join(path));
+            if self.first_present(part.paths).is_ok()
+                || download(&url, &target, part.sha256, progress)?
+            {
+                return Ok(());
+            }
+        }
+        Err(model_error(name, format!("the hub does not offer its {}", part.paths[0])))
+    }
+
+    fn pinned(&self) -> Option<&'static Pinned> {
+        if let Origin::Pinned(pinned) = self.origin { Some(pinned) } else { None }
+    }
+
+    fn network_part(&self, runtime: &Runtime) -> Part {
+        match (self.pinned(), runtime) {
+            (Some(pinned), Runtime::Onnx(_)) => pinned.quantized,
+            (Some(pinned), Runtime::Builtin(_)) => pinned.full,
+            (None, _) => Part { paths: NETWORK_PATHS, sha256: None },
         }
     }
 

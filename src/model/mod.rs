@@ -11,7 +11,7 @@ mod tags;
 mod terms;
 mod time;
 
-pub(crate) use credentials::credential_in;
+pub(crate) use credentials::{credential_in, without_credentials};
 pub(crate) use embedding::{Embedding, ModelId, Passage, Vector};
 pub use filter::{Filter, TagMatch};
 pub use key::Key;

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::Replica;
-use crate::Result;
-use crate::store::Counts;
+use crate::store::{Counts, Integrity};
 use crate::sync::SyncStatus;
+use crate::{Progress, Result};
 
 /// The state of a replica, its model and its sync.
 #[derive(Clone, Debug, Serialize)]
@@ -59,6 +59,18 @@ impl Replica {
             let size_bytes = db.size_in_bytes()?;
             Ok(Health { counts, size_bytes, model, keywords_only, unembedded, sync })
         })
+    }
+
+    /// Reads every record, and compares all that is derived from them. It changes nothing.
+    pub fn check_integrity(&self, progress: &dyn Progress) -> Result<Integrity> {
+        self.storage().read(|db| db.integrity(progress))
+    }
+
+    /// Derives every index anew from the records. Vectors are kept where they can be read. If a
+    /// record is damaged, it fails and changes nothing.
+    pub fn rebuild_indexes(&self, progress: &dyn Progress) -> Result<()> {
+        let _damage_may_prevent_it = self.0.save_uses();
+        self.storage().rebuild(progress)
     }
 
     /// Reports on this process's caches.

@@ -1,6 +1,7 @@
 //! The one handle that every front end calls. Each file adds one family of operations.
 
 mod background;
+mod brief;
 mod consolidation;
 mod embedding;
 mod health;
@@ -23,6 +24,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use background::Background;
+pub use brief::Brief;
 pub use consolidation::ConsolidationStatus;
 pub use health::{Health, Statistics};
 use jiff::tz::TimeZone;

@@ -8,7 +8,7 @@ use super::Search;
 use super::vectors::Vectors;
 use crate::Result;
 use crate::model::{ModelId, Time};
-use crate::store::{CatalogEntry, Flags, MemoryId, Revision, Snapshot};
+use crate::store::{CatalogEntry, Flags, MemoryId, REBUILT, Revision, Snapshot};
 
 /// Past this many changes, sorting anew is quicker than moving each into place.
 const FEW_CHANGES: usize = 64;
@@ -63,6 +63,9 @@ impl Index {
         }
         let mut changes = Vec::new();
         db.for_each_entry(self.revision, |id, entry| changes.push((id, entry)))?;
+        if self.revision > 0 && changes.iter().any(|&(id, _)| id == REBUILT) {
+            *self = Self { model: self.model, ..Self::default() };
+        }
         let is_few = changes.len() <= FEW_CHANGES;
         let (mut freed, mut to_bond) = (HashMap::new(), Vec::new());
         let mut touches_summaries = false;

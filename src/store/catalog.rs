@@ -3,12 +3,15 @@
 use serde::Serialize;
 use waybook_sql::{Value, params};
 
-use super::{Snapshot, Transaction};
+use super::{Label, Snapshot, Transaction};
 use crate::Result;
 use crate::model::{Filter, Memory, Time, subject_of};
 
 /// A memory's number in this replica alone. Numbers are dense, and never used twice.
 pub(crate) type MemoryId = usize;
+
+/// No memory has this number. A change of its entry says that all the numbers have changed.
+pub(crate) const REBUILT: MemoryId = 0;
 
 /// Grows with every change to a memory or its vectors.
 pub(crate) type Revision = u64;
@@ -137,6 +140,21 @@ impl Snapshot<'_> {
         Ok(self.select(filter, in_trash, (0, usize::MAX))?.0)
     }
 
+    /// The newest current memories that pass `filter` and have its project, or none if it names
+    /// none. Chunks of documents and summaries are left out.
+    pub(crate) fn newest_written(&self, filter: &Filter, limit: usize) -> Result<Vec<Memory>> {
+        let hidden = Flags::ARCHIVED.with(Flags::SUPERSEDED, true);
+        let (conditions, mut values) = conditions(filter, false, hidden)?;
+        let query = format!(
+            "SELECT id FROM catalog WHERE {conditions}
+                 AND id NOT IN (SELECT memory FROM labels WHERE label IN (?, ?, ?))
+             ORDER BY created_at DESC, id DESC LIMIT ?"
+        );
+        let project = filter.project.is_none().then_some(Label::Project as i64);
+        values.extend(params![Label::SourceFile as i64, Label::Source as i64, project, limit]);
+        self.memories_by_id(&self.sql.column(&query, values)?)
+    }
+
     /// When the memories that [`Self::select_except`] gives were created, newest first.
     pub(crate) fn creation_times(
         &self,
@@ -221,7 +239,16 @@ impl Transaction<'_> {
     }
 
     pub(super) fn erase_entry(&self, id: MemoryId) -> Result<()> {
-        let values = params![id, self.revision()? + 1, Flags::ERASED];
+        self.put_empty_entry(id, self.revision()? + 1)
+    }
+
+    /// The clock gives a revision above the old ones, which may be unreadable.
+    pub(super) fn mark_rebuilt(&self) -> Result<()> {
+        self.put_empty_entry(REBUILT, self.now.micros().unsigned_abs())
+    }
+
+    fn put_empty_entry(&self, id: MemoryId, revision: Revision) -> Result<()> {
+        let values = params![id, revision, Flags::ERASED];
         self.sql.execute("REPLACE INTO catalog VALUES (?, ?, ?, 0, 0, 0, 0)", values)?;
         Ok(())
     }

@@ -6,7 +6,7 @@ use super::{Flags, MemoryId, Revision, Snapshot, Transaction};
 use crate::model::{Embedding, Key, ModelId};
 use crate::{Error, Result};
 
-fn decode(bytes: &[u8]) -> Result<Embedding> {
+pub(super) fn decode(bytes: &[u8]) -> Result<Embedding> {
     postcard::from_bytes(bytes).map_err(|error| Error::damaged("a stored vector", error))
 }
 
@@ -42,6 +42,13 @@ impl Snapshot<'_> {
         self.sql.for_each(query, params![model.0, since], |row| {
             visit(row.get(0)?, decode(&row.get::<Vec<u8>>(1)?)?);
             Ok(())
+        })
+    }
+
+    /// Fails if any stored vector cannot be read.
+    pub(super) fn check_embeddings(&self) -> Result<()> {
+        self.sql.for_each("SELECT embedding FROM embeddings", params![], |row| {
+            decode(&row.get::<Vec<u8>>(0)?).map(drop)
         })
     }
 

@@ -29,7 +29,7 @@ pub(crate) enum Label {
     SourceFile = 8,
 }
 
-fn labels(memory: &Memory) -> BTreeSet<(Label, String)> {
+pub(super) fn labels(memory: &Memory) -> BTreeSet<(Label, String)> {
     let mut labels = BTreeSet::new();
     let mut add = |label, value: Option<&str>| labels.extend(value.map(|it| (label, it.into())));
     for tag in &memory.tags {

@@ -5,11 +5,13 @@
 mod catalog;
 mod editing;
 mod embeddings;
+mod integrity;
 mod keywords;
 mod labels;
 mod links;
 mod memories;
 mod outbox;
+mod rebuild;
 mod records;
 mod schema;
 mod settings;
@@ -21,7 +23,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use catalog::Counts;
-pub(crate) use catalog::{CatalogEntry, Flags, MemoryId, Revision};
+pub(crate) use catalog::{CatalogEntry, Flags, MemoryId, REBUILT, Revision};
+pub use integrity::Integrity;
 pub(crate) use labels::Label;
 pub(crate) use outbox::{MAX_PUSHED_BYTES, Obstacle, SetAside};
 use parking_lot::Mutex;
@@ -122,10 +125,6 @@ impl Store {
                 return Ok(());
             }
             between(done)?;
-            if done > 0 {
-                // File locks are not fair: give a waiting process the time to wake and take it.
-                std::thread::sleep(Duration::from_micros(300));
-            }
             self.write(|tx| {
                 let started = Instant::now();
                 while started.elapsed() < BATCH_TIME

@@ -159,6 +159,10 @@ impl Transaction<'_> {
              ON CONFLICT (id) DO UPDATE SET kind = ?2, key = ?3, digest = ?4, bytes = ?5",
             params![record.id.0, kind, key, record.digest(), bytes],
         )?;
+        self.put_ties(record)
+    }
+
+    pub(super) fn put_ties(&self, record: &Record) -> Result<()> {
         for (target, tie) in record.ties() {
             let insert = "INSERT OR IGNORE INTO ties VALUES (?, ?, ?)";
             self.sql.execute(insert, params![target.0, record.id.0, tie as i64])?;

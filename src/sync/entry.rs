@@ -19,7 +19,7 @@ struct Plain<'a> {
     embedding: Option<Embedding>,
 }
 
-pub(super) enum Content {
+pub(crate) enum Content {
     KeyCheck,
     Record(Box<Arrival>, Option<Embedding>),
 }
@@ -30,7 +30,7 @@ pub(super) struct Received {
 }
 
 /// The bytes to seal. Vectors are left out where they would make the entry too large.
-pub(super) fn encode(record: &[u8], embedding: Option<Embedding>) -> Vec<u8> {
+pub(crate) fn encode(record: &[u8], embedding: Option<Embedding>) -> Vec<u8> {
     let encode = |embedding| {
         postcard::to_stdvec(&Plain { record, embedding }).expect("writing to a vector cannot fail")
     };
@@ -47,7 +47,7 @@ pub(super) fn open(keys: &Keyring, entry: &Entry) -> Result<Received, Obstacle> 
     Ok(Received { content, is_under_retired_key: opened.is_under_retired_key })
 }
 
-pub(super) fn decode(id: RecordId, plain: &[u8]) -> Result<Content, Obstacle> {
+pub(crate) fn decode(id: RecordId, plain: &[u8]) -> Result<Content, Obstacle> {
     let plain: Plain<'_> = postcard::from_bytes(plain).or(Err(Obstacle::Damaged))?;
     match Arrival::decode(id, plain.record.into()) {
         Ok(arrival) => Ok(Content::Record(arrival.into(), plain.embedding)),

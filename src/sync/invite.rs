@@ -24,7 +24,10 @@ impl Invite {
     /// The invite as one line. There is no `Display`, so that it cannot be logged by accident.
     pub fn reveal(&self) -> String {
         let bytes = postcard::to_stdvec(&(self.key.0, &self.remote));
-        let mut bytes = bytes.expect("writing to a vector cannot fail");
+        Self::text_of(bytes.expect("writing to a vector cannot fail"))
+    }
+
+    pub(crate) fn text_of(mut bytes: Vec<u8>) -> String {
         bytes.extend_from_slice(&Sha256::digest(&bytes)[..CHECKSUM_BYTES]);
         format!("{PREFIX}{FORMAT}{}", URL_SAFE_NO_PAD.encode(bytes))
     }

@@ -5,7 +5,7 @@
 
 mod credentials;
 mod engine;
-mod entry;
+pub(crate) mod entry;
 #[cfg(test)]
 mod faults;
 mod invite;

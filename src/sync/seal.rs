@@ -80,7 +80,7 @@ pub(crate) struct Keyring {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Opened {
+pub(crate) struct Opened {
     pub(super) plain: Vec<u8>,
     pub(super) is_under_retired_key: bool,
 }
@@ -94,7 +94,7 @@ impl Keyring {
         self.retired_keys.push(std::mem::replace(&mut self.key, key));
     }
 
-    pub(super) fn open(&self, record: RecordId, entry: &[u8]) -> Result<Opened, Obstacle> {
+    pub(crate) fn open(&self, record: RecordId, entry: &[u8]) -> Result<Opened, Obstacle> {
         let (found, rest) = entry.split_first_chunk::<HEADER_BYTES>().ok_or(Obstacle::Damaged)?;
         let key_id = std::array::from_fn(|index| found[1 + index]);
         if *found != header(found[0], key_id) {

@@ -1,3 +1,4 @@
 mod editing;
 mod erasure;
+mod integrity;
 mod merge_table;

@@ -1,0 +1,58 @@
+//! Condenses an agent's work into a note that quotes it.
+
+use super::gist::{one_line, points, shortened};
+use crate::model::without_credentials;
+
+/// After the first request, this many of the last are quoted.
+const LATER_REQUESTS: usize = 3;
+const OUTCOME_POINTS: usize = 4;
+const FILES: usize = 8;
+/// A shorter request, such as "go on" or "yes please", says nothing about the work.
+const MIN_REQUEST_WORDS: usize = 3;
+/// Only a text's start is quoted, so no more than this is searched for credentials.
+const READ_BYTES: usize = 16 << 10;
+
+/// What an agent was asked, and what it did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Work {
+    /// Stays the same when the work is resumed.
+    pub id: String,
+    /// The project that it was done in.
+    pub project: Option<String>,
+    /// What the user wrote, in order.
+    pub requests: Vec<String>,
+    /// The agent's last answer.
+    pub outcome: String,
+    /// The files that it changed.
+    pub files: Vec<String>,
+}
+
+impl Work {
+    pub(crate) fn note(&self) -> Option<String> {
+        let says_something = |text: &&String| {
+            // Some scripts have no spaces.
+            text.split_whitespace().nth(MIN_REQUEST_WORDS - 1).is_some() || !text.is_ascii()
+        };
+        let requests: Vec<&String> = self.requests.iter().filter(says_something).collect();
+        let (first, later) = requests.split_first()?;
+        let later = &later[later.len().saturating_sub(LATER_REQUESTS)..];
+        let files = self.files.iter().take(FILES).map(|file| one_line(file)).collect::<Vec<_>>();
+
+        let mut lines = vec![("Worked on", quoted(first, 2))];
+        lines.extend(later.iter().map(|request| ("Then", quoted(request, 1))));
+        lines.push(("Outcome", quoted(&self.outcome, OUTCOME_POINTS)));
+        lines.push(("Changed", shortened(&without_credentials(&files.join(", ")))));
+        lines.retain(|(_, text)| !text.is_empty());
+        let lines: Vec<String> = lines.iter().map(|(label, it)| format!("{label}: {it}")).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+/// The first sentences of a text, without its blocks of code.
+fn quoted(text: &str, count: usize) -> String {
+    let text = without_credentials(&text[..text.floor_char_boundary(READ_BYTES)]);
+    let prose: Vec<&str> = text.split("```").step_by(2).collect();
+    let points = points(&prose.join("\n"));
+    points.iter().take(count).map(|point| shortened(point)).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,88 @@
+//! Derives everything anew from the records, however damaged the derived tables are.
+
+use waybook_sql::{Connection, params};
+
+use super::{Store, Transaction, UNSCRUBBED, embeddings, schema};
+use crate::model::Key;
+use crate::{Error, Progress, Result};
+
+/// What only this device knows, or what takes long to compute. It is kept where it can be read.
+const SALVAGED: [(&str, &str); 2] = [
+    ("embeddings", "key, embedding FROM embeddings NOT INDEXED JOIN memories ON id = memory"),
+    ("usage", "key, count, last_at FROM usage JOIN memories ON id = memory"),
+];
+const KEPT: [&str; 3] = ["records", "settings", "set_aside"];
+
+impl Store {
+    /// It happens in one transaction, and not at all if a record is damaged.
+    pub(crate) fn rebuild(&self, progress: &dyn Progress) -> Result<()> {
+        let mut total = 0;
+        self.read(|db| db.check_records(&mut total, progress))?;
+        // Outside the transaction, which could not go on after it has met a damaged page.
+        self.writer.lock().locked(salvage)?;
+        self.write(|tx| {
+            tx.start_afresh()?;
+            tx.derive_all(total, progress)?;
+            tx.restore_salvaged()
+        })?;
+        // Frees the pages of the old tables.
+        self.scrub()
+    }
+}
+
+fn salvage(sql: &Connection) -> Result<()> {
+    sql.execute_script(
+        "DROP TABLE IF EXISTS temp.kept_embeddings; DROP TABLE IF EXISTS temp.kept_usage;
+         CREATE TEMP TABLE kept_embeddings (key, embedding);
+         CREATE TEMP TABLE kept_usage (key, count, last_at)",
+    )?;
+    for (table, source) in SALVAGED {
+        if let Err(error) = sql.execute_script(&format!("INSERT INTO kept_{table} SELECT {source}"))
+        {
+            tracing::info!("the table {table} is not kept: {error}");
+        }
+    }
+    Ok(())
+}
+
+impl Transaction<'_> {
+    /// Forgets every table rather than dropping it, which would mean reading its damaged pages.
+    fn start_afresh(&self) -> Result<()> {
+        let run = |script: &str| self.sql.execute_script(script);
+        for table in KEPT {
+            run(&format!("CREATE TEMP TABLE kept_{table} AS SELECT * FROM {table} NOT INDEXED"))?;
+        }
+        run("PRAGMA writable_schema = ON; DELETE FROM main.sqlite_schema;
+             PRAGMA writable_schema = RESET")?;
+        schema::MIGRATIONS.iter().try_for_each(|script| run(script))?;
+        for table in KEPT {
+            run(&format!(
+                "INSERT INTO {table} SELECT * FROM kept_{table}; DROP TABLE kept_{table}"
+            ))?;
+        }
+        self.mark_rebuilt()?;
+        self.set_setting(UNSCRUBBED, &(self.setting(UNSCRUBBED)?.unwrap_or(0) + 1))
+    }
+
+    fn derive_all(&self, total: usize, progress: &dyn Progress) -> Result<()> {
+        let mut done = 0;
+        self.for_each_record(|record, _| {
+            done += 1;
+            progress.step("Rebuilding", done, Some(total))?;
+            self.put_ties(&record)?;
+            record.contents().map_or(Ok(()), |it| self.derive(it.kind(), &it.key))
+        })
+    }
+
+    fn restore_salvaged(&self) -> Result<()> {
+        self.sql.for_each("SELECT key, embedding FROM kept_embeddings", params![], |row| {
+            let embedding = row.get::<Vec<u8>>(1).ok().and_then(|it| embeddings::decode(&it).ok());
+            let key = Key::new(row.get::<String>(0)?);
+            embedding.map_or(Ok::<_, Error>(()), |it| self.put_embedding(&key, &it))
+        })?;
+        Ok(self.sql.execute_script(
+            "INSERT OR IGNORE INTO usage SELECT id, count, last_at FROM kept_usage JOIN memories USING (key);
+             DROP TABLE kept_usage; DROP TABLE kept_embeddings",
+        )?)
+    }
+}
