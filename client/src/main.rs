@@ -2,6 +2,7 @@
 
 mod backends;
 mod cli;
+mod doctor;
 mod http;
 mod ingest;
 mod mcp;
@@ -9,6 +10,8 @@ mod peer;
 mod project;
 mod reports;
 mod settings;
+mod setup;
+mod transcript;
 
 use std::ffi::c_int;
 use std::io::Write;
@@ -28,10 +31,4 @@ fn main() {
     let _ = std::io::stdout().flush();
     // ONNX Runtime's destructors would crash a background thread that is still loading the model.
     _exit(code.into())
-}
-
-/// An error's message, followed by the next step where the library knows one.
-fn explain(error: &anyhow::Error) -> (String, Option<&'static str>) {
-    let remedy = error.downcast_ref().and_then(waybook_core::Error::remedy);
-    (format!("{error:#}"), remedy)
 }

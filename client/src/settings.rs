@@ -1,5 +1,6 @@
 //! Where things are and how they are set: a flag beats a variable, which beats `config.toml`.
 
+use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -7,8 +8,6 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use serde::Deserialize;
 use waybook_core::{ModelOptions, Options, Schedule};
-
-use crate::mcp::Profile;
 
 const CONFIG_FORMAT: i64 = 1;
 const DEFAULT_BOOK: &str = "default";
@@ -26,23 +25,43 @@ struct Config {
     schedule: Schedule,
 }
 
+/// Which tools a server offers. Each profile includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub(crate) enum Profile {
+    /// Store, search, list, update, delete and the graph
+    Core,
+    /// Also health, stats, consolidation, clean-up, ingest and quality
+    Extended,
+    /// Also migration and time queries
+    Admin,
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
 pub(crate) struct Settings {
     pub(crate) home: PathBuf,
     pub(crate) model: ModelOptions,
     pub(crate) token: Option<String>,
     pub(crate) log_filter: String,
+    /// The book, if a flag or a variable named it rather than `config.toml`.
+    pub(crate) chosen_book: Option<String>,
     book: Option<String>,
+    uses_model: bool,
     profile: Option<String>,
     schedule: Schedule,
 }
 
 impl Settings {
-    pub(crate) fn load(book: Option<String>) -> Result<Self> {
+    pub(crate) fn load(book: Option<String>, home: Option<PathBuf>) -> Result<Self> {
         let folder = |name, configured: Option<PathBuf>, platform: Option<PathBuf>| {
             (path_variable(name).or(configured).or(platform.map(|base| base.join("waybook"))))
                 .with_context(|| format!("there is no home folder; set {name}"))
         };
-        let home = folder("WAYBOOK_HOME", None, dirs::data_local_dir())?;
+        let home = home.map_or_else(|| folder("WAYBOOK_HOME", None, dirs::data_local_dir()), Ok)?;
         let path = home.join("config.toml");
         let config = read_config(&path).with_context(|| path.display().to_string())?;
 
@@ -52,16 +71,45 @@ impl Settings {
         model.hub = variable("HF_ENDPOINT").unwrap_or(model.hub);
         model.runtime = path_variable("ORT_DYLIB_PATH");
 
-        let book = book.or(variable("WAYBOOK_BOOK")).or(config.book);
+        let checked = |name: Option<String>| {
+            name.as_deref().map(book_name).transpose().map_err(|problem| anyhow!(problem))
+        };
+        let chosen_book = checked(book.or(variable("WAYBOOK_BOOK")))?;
         Ok(Self {
             home,
             model,
             token: variable("WAYBOOK_TOKEN").or(config.token),
             log_filter: variable("WAYBOOK_LOG").or(config.log).unwrap_or_else(|| "warn".into()),
-            book: book.as_deref().map(book_name).transpose().map_err(|problem| anyhow!(problem))?,
+            book: checked(chosen_book.clone().or(config.book))?,
+            chosen_book,
+            uses_model: true,
             profile: variable("WAYBOOK_PROFILE").or(config.profile),
             schedule: config.schedule,
         })
+    }
+
+    pub(crate) fn without_model(self) -> Self {
+        Self { uses_model: false, ..self }
+    }
+
+    /// What a process with a bare environment needs to find the same replica and model.
+    pub(crate) fn locating_variables(&self) -> Result<Vec<(&'static str, PathBuf)>> {
+        let model = Path::new(&self.model.name);
+        let runtime = self.model.runtime.as_deref().unwrap_or(Path::new(""));
+        let mut variables = Vec::new();
+        for (name, other_cause, value) in [
+            ("WAYBOOK_HOME", Some("XDG_DATA_HOME"), &*self.home),
+            ("WAYBOOK_CACHE", Some("XDG_CACHE_HOME"), &self.model.cache),
+            ("WAYBOOK_MODEL", None, model),
+            ("ORT_DYLIB_PATH", None, runtime),
+        ] {
+            if path_variable(name).or_else(|| path_variable(other_cause?)).is_some() {
+                let is_path = other_cause.is_some() || value.exists();
+                variables
+                    .push((name, if is_path { std::path::absolute(value)? } else { value.into() }));
+            }
+        }
+        Ok(variables)
     }
 
     pub(crate) fn replica_options(&self) -> Options {
@@ -69,7 +117,7 @@ impl Settings {
             None | Some(DEFAULT_BOOK) => self.home.clone(),
             Some(book) => self.home.join("books").join(book),
         });
-        options.model = Some(self.model.clone());
+        options.model = self.uses_model.then(|| self.model.clone());
         options.zone = jiff::tz::TimeZone::system();
         options.schedule = self.schedule;
         options.token.clone_from(&self.token);
@@ -108,7 +156,7 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-fn path_variable(name: &str) -> Option<PathBuf> {
+pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
     Some(expand_tilde(std::env::var_os(name).filter(|value| !value.is_empty())?.into()))
 }
 

@@ -87,3 +87,15 @@ pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
 pub(super) fn positive(text: &str) -> Result<usize, &'static str> {
     text.parse().ok().filter(|&number| number > 0).ok_or("give a whole number above 0")
 }
+
+/// Asks at the terminal.
+pub(super) fn agrees(question: &str) -> Result<bool> {
+    super::note(format_args!("{question} [y/N]"));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+}
+
+pub(super) fn misuse(flag: &'static str, problem: &str) -> anyhow::Error {
+    Error::Invalid { argument: flag, problem: problem.into() }.into()
+}

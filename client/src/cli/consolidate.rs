@@ -80,7 +80,7 @@ impl Consolidate {
         let pause = |Named { horizon }, is_paused| {
             anyhow::ensure!(
                 !dry_run,
-                super::removal::misuse("--dry-run", "pausing and resuming have none")
+                super::arguments::misuse("--dry-run", "pausing and resuming have none")
             );
             replica.pause_consolidation(horizon, is_paused)?;
             let status = replica.consolidation_status()?;

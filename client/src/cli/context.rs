@@ -16,7 +16,7 @@ const PUSH_PATIENCE: Duration = Duration::from_millis(1500);
 
 pub(super) struct Context {
     pub(super) settings: Settings,
-    is_json: bool,
+    pub(super) is_json: bool,
     replica: OnceCell<Replica>,
     may_have_written: Cell<bool>,
 }

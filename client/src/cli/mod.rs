@@ -1,9 +1,12 @@
 //! The command line. Results go to stdout and all else to stderr.
 
 mod arguments;
+mod completions;
 mod consolidate;
 mod context;
+mod doctor;
 mod graph;
+mod hook;
 mod ingest;
 mod migrate;
 mod output;
@@ -11,6 +14,7 @@ mod progress;
 mod reading;
 mod removal;
 mod serving;
+mod setup;
 mod sync;
 mod transfer;
 mod upkeep;
@@ -21,7 +25,7 @@ use std::io::ErrorKind;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use context::Context;
-pub(crate) use output::note;
+use output::note;
 use waybook_core::Error;
 
 use crate::settings::{self, Settings};
@@ -33,6 +37,7 @@ use crate::settings::{self, Settings};
     version,
     after_help = "\
 Examples:
+  waybook setup
   waybook add \"Our beagle gets sick in cars\" --tag pets
   waybook search \"which pet has travel nausea?\"
   waybook sync init https://sync.example.com --token TOKEN"
@@ -50,8 +55,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Mcp(serving::Mcp),
-    Serve(serving::Serve),
+    Setup(setup::Setup),
     Add(writing::Add),
     Search(reading::Search),
     List(reading::List),
@@ -77,13 +81,22 @@ enum Command {
     Migrate(migrate::Migrate),
     Validate(migrate::Validate),
     Sync(sync::Sync),
+    Mcp(serving::Mcp),
+    Serve(serving::Serve),
+    Hook(hook::Hook),
     Health(upkeep::Health),
+    Doctor(doctor::Doctor),
     Model(upkeep::Model),
+    Completions(completions::Completions),
 }
 
 impl Command {
     fn run(self, context: &Context) -> Result<()> {
         match self {
+            Self::Setup(command) => command.run(context),
+            Self::Hook(_) => unreachable!("it runs before the settings are read"),
+            Self::Doctor(command) => command.run(context),
+            Self::Completions(command) => command.run(),
             Self::Mcp(command) => command.run(context),
             Self::Serve(command) => command.run(context),
             Self::Add(command) => command.run(context),
@@ -118,8 +131,19 @@ impl Command {
 
 /// Returns the exit code.
 pub(crate) fn run() -> u8 {
-    let Cli { book, json, command } = Cli::parse();
-    let outcome = Settings::load(book).and_then(|settings| {
+    let Cli { book, json, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            // To a client, a hook's exit code 2 means "stop what you are doing".
+            return if error.use_stderr() && !is_hook() { 2 } else { 0 };
+        }
+    };
+    if let Command::Hook(hook) = command {
+        hook.run(book, json);
+        return 0;
+    }
+    let outcome = Settings::load(book, None).and_then(|settings| {
         start_logging(&settings.log_filter);
         let context = Context::new(settings, json);
         let outcome = command.run(&context);
@@ -133,6 +157,15 @@ pub(crate) fn run() -> u8 {
         }
         _ => 0,
     }
+}
+
+/// Whether the command is `hook`, even if its arguments cannot be parsed.
+fn is_hook() -> bool {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let is_command = |pair: &&[std::ffi::OsString]| {
+        pair[0] != "--book" && !pair[1].as_encoded_bytes().starts_with(b"-")
+    };
+    arguments.windows(2).find(is_command).is_some_and(|pair| pair[1] == "hook")
 }
 
 fn start_logging(filter: &str) {

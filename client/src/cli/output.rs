@@ -5,18 +5,21 @@ use std::io::Write as _;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use waybook_core::{Key, Memory, State, Time};
+use waybook_core::{Key, Memory, State};
 
-pub(super) use crate::reports::{count, memories};
+use crate::doctor::Status;
+use crate::reports::{SHORT_KEY_CHARS, harmless, is_steering, on_one_line};
+pub(super) use crate::reports::{count, day, memories, minute, note, short_key as short};
 
 const KEY: Style = AnsiColor::Yellow.on_default();
 const FAINT: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 
-/// Long enough to be unique among millions, and accepted wherever a key is.
-const SHORT_KEY_CHARS: usize = 12;
 const PREVIEW_CHARS: usize = 160;
+/// In a narrower column, wrapping is harder to read than the terminal's own.
+const MIN_COLUMN_WIDTH: usize = 24;
 
 /// A result, collected to be printed at once.
 #[derive(Default)]
@@ -32,15 +35,44 @@ impl Text {
         let _ = writeln!(self.0, "{FAINT}{label:<14}{FAINT:#} {}", harmless(value));
     }
 
-    /// A row of a table: the key, a column of `facts`, and `text` on one line.
+    /// A row of a table: the key, a column of `facts`, and the start of `text`. A terminal gets
+    /// that wrapped within its column, and a pipe gets one line.
     pub(super) fn row(&mut self, key: &Key, facts: impl Display, text: &str, remarks: &str) {
+        let text = on_one_line(text, PREVIEW_CHARS);
         let [key, facts, text, remarks] =
-            [short(key), &facts.to_string(), &preview(text), remarks].map(harmless);
+            [short(key), &facts.to_string(), &text, remarks].map(harmless);
+        let start = format!("{KEY}{key:SHORT_KEY_CHARS$}{KEY:#}  {FAINT}{facts}{FAINT:#}  ");
         let gap = if remarks.is_empty() { "" } else { "  " };
-        let _ = writeln!(
-            self.0,
-            "{KEY}{key:SHORT_KEY_CHARS$}{KEY:#}  {FAINT}{facts}{FAINT:#}  {text}{gap}{FAINT}{remarks}{FAINT:#}"
-        );
+        self.columns(&start, &format!("{text}{gap}{FAINT}{remarks}{FAINT:#}"));
+    }
+
+    /// A verdict on a check, its name, and what was seen.
+    pub(super) fn verdict(&mut self, status: Status, name: &str, seen: &str) {
+        let (style, word) = match status {
+            Status::Ok => (GOOD, "ok"),
+            Status::Skipped => (FAINT, "-"),
+            Status::Warning => (WARNING, "warning"),
+            Status::Failed => (ERROR, "FAILED"),
+        };
+        self.columns(&format!("{style}{word:<8}{style:#}{name:<16}"), &harmless(seen));
+    }
+
+    /// A further line under a [`Self::verdict`].
+    pub(super) fn remedy(&mut self, remedy: &str) {
+        self.columns(&format!("{:8}{FAINT}{:<16}{FAINT:#}", "", "remedy"), &harmless(remedy));
+    }
+
+    fn columns(&mut self, start: &str, last: &str) {
+        let indent = " ".repeat(textwrap::core::display_width(start));
+        let width = terminal_size::terminal_size_of(std::io::stdout()).map(|(it, _)| it.0.into());
+        let Some(width) = width.filter(|&width| width >= indent.len() + MIN_COLUMN_WIDTH) else {
+            return self.0.extend([start, last, "\n"]);
+        };
+        let options = textwrap::Options::new(width)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .initial_indent(start)
+            .subsequent_indent(&indent);
+        self.0.extend([&textwrap::fill(last, options), "\n"]);
     }
 
     pub(super) fn memory(&mut self, memory: &Memory) {
@@ -64,17 +96,12 @@ impl Text {
     }
 }
 
-/// Writes a line to stderr. Unlike `eprintln`, it does not panic if that is closed.
-pub(crate) fn note(message: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{}", harmless(message));
-}
-
 pub(super) fn warn(message: impl Display) {
     labelled(WARNING, "warning", message);
 }
 
 pub(super) fn report_failure(error: &anyhow::Error) {
-    let (message, remedy) = crate::explain(error);
+    let (message, remedy) = crate::reports::explain(error);
     labelled(ERROR, "error", message);
     if let Some(remedy) = remedy {
         labelled(Style::new().bold(), "hint", remedy);
@@ -95,47 +122,4 @@ pub(super) fn remarks(memory: &Memory) -> String {
     };
     let superseded = (!memory.superseded_by.is_empty()).then(|| "(superseded)".into());
     tags.chain(state).chain(superseded).collect::<Vec<_>>().join(" ")
-}
-
-/// Hashes and UUIDs are shortened. Other imported ids may differ only at their end.
-pub(super) fn short(key: &Key) -> &str {
-    let is_random =
-        key.as_str().len() >= 32 && key.as_str().chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    if is_random { &key.as_str()[..SHORT_KEY_CHARS] } else { key.as_str() }
-}
-
-pub(super) fn day(time: Time) -> String {
-    local(time, "%Y-%m-%d")
-}
-
-pub(super) fn minute(time: Time) -> String {
-    local(time, "%Y-%m-%d %H:%M")
-}
-
-fn local(time: Time, format: &str) -> String {
-    jiff::Timestamp::from(time)
-        .to_zoned_datetime(jiff::tz::TimeZone::system())
-        .strftime(format)
-        .to_string()
-}
-
-fn preview(text: &str) -> String {
-    let mut line =
-        text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
-    let start: String = line.by_ref().take(PREVIEW_CHARS).collect();
-    if line.next().is_some() { start + "…" } else { start }
-}
-
-/// Shows control characters and direction overrides as escapes.
-fn harmless(text: impl Display) -> String {
-    let mut shown = String::new();
-    for c in text.to_string().replace("\r\n", "\n").chars() {
-        if is_steering(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
-}
-
-fn is_steering(c: char) -> bool {
-    (c.is_control() && !matches!(c, '\n' | '\t'))
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

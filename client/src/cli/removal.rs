@@ -6,7 +6,7 @@ use serde_json::json;
 use waybook_core::{Erased, Error, Filter, Key};
 
 use super::Context;
-use super::arguments::{Filters, time};
+use super::arguments::{Filters, agrees, misuse, time};
 use super::output::{self, count, memories};
 use super::progress::Bar;
 
@@ -135,13 +135,6 @@ fn confirm(question: &str) -> Result<()> {
             "erasing cannot be undone, so it is needed without a terminal",
         ));
     }
-    output::note(format_args!("{question} [y/N]"));
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    ensure!(matches!(&*answer.trim().to_lowercase(), "y" | "yes"), "nothing was erased");
+    ensure!(agrees(question)?, "nothing was erased");
     Ok(())
-}
-
-pub(super) fn misuse(flag: &'static str, problem: &str) -> anyhow::Error {
-    Error::Invalid { argument: flag, problem: problem.into() }.into()
 }

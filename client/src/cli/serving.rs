@@ -5,10 +5,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
-use super::removal::misuse;
+use super::arguments::misuse;
 use super::{Context, output};
 use crate::http::{self, Access, ApiKey};
-use crate::mcp::{self, Profile, Session};
+use crate::mcp::{self, Session};
+use crate::settings::Profile;
 
 /// Serve MCP on stdin and stdout, and sync in the background
 #[derive(Args)]

@@ -33,6 +33,10 @@ pub(super) struct Import {
 }
 
 impl Import {
+    pub(super) fn all_of(file: PathBuf) -> Self {
+        Self { file, dry_run: false, tags: Vec::new(), project: None }
+    }
+
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let mut options = ImportOptions::default();
         (options.dry_run, options.project) = (self.dry_run, self.project);

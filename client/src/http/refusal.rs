@@ -40,7 +40,7 @@ impl<E: Into<anyhow::Error>> From<E> for Refusal {
             // All else is about an argument.
             None => StatusCode::BAD_REQUEST,
         };
-        let (detail, remedy) = crate::explain(&error);
+        let (detail, remedy) = crate::reports::explain(&error);
         if status == StatusCode::INTERNAL_SERVER_ERROR {
             tracing::error!("{detail}");
         }

@@ -1,6 +1,7 @@
 //! The MCP server: it lists the tools of a profile, and runs each call on a thread of its own.
 
 pub(crate) mod arguments;
+mod brief;
 pub(crate) mod excerpt;
 mod old_names;
 mod progress;
@@ -12,13 +13,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
+    GetPromptResponse, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-pub(crate) use schema::Profile;
 pub(crate) use session::{Reply, Session};
 pub(crate) use tools::{read_new_memory, read_search, read_update};
 use waybook_core::limits;
@@ -57,7 +59,9 @@ pub(crate) struct Server(pub(crate) Arc<Session>);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let offered =
+            ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools();
+        ServerConfig::new(offered.build())
             .with_server_info(Implementation::new("waybook", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
@@ -79,6 +83,38 @@ impl ServerHandler for Server {
         let (session, progress) = (Arc::clone(&self.0), CallProgress::new(context));
         let arguments = request.arguments.unwrap_or_default();
         Ok(contained(move || session.call(&request.name, arguments, &progress)).await.into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(vec![brief::resource()]))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        brief::read(&self.0, &request.uri).await.map(Into::into)
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(vec![brief::prompt()]))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        brief::get(&self.0, request).await.map(Into::into)
     }
 }
 

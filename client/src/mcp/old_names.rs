@@ -74,7 +74,7 @@ pub(super) fn translate(name: &str, arguments: &mut Arguments) -> Result<Option<
         return Ok(None);
     };
     // The very line that mcp-memory-service logs, whatever the log filter, since people grep for it.
-    crate::cli::note(format_args!(
+    crate::reports::note(format_args!(
         "WARNING: Tool '{name}' is deprecated and will be removed in a future version. \
          Use '{tool}' instead."
     ));

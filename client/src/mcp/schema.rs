@@ -1,33 +1,14 @@
 //! How a tool is declared. Schemas are written from this by hand, since some clients refuse a
 //! whole tool list over one `$ref`, `anyOf` or nullable type.
 
-use std::fmt;
-
 use anyhow::{Result, bail};
-use clap::ValueEnum;
 use rmcp::model::ToolAnnotations;
 use serde_json::{Value, json};
 use waybook_core::Metadata;
 
 use super::arguments::Arguments;
 use super::session::Call;
-
-/// Which tools a server offers. Each profile includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
-pub(crate) enum Profile {
-    /// Store, search, list, update, delete and the graph
-    Core,
-    /// Also health, stats, consolidation, clean-up, ingest and quality
-    Extended,
-    /// Also migration and time queries
-    Admin,
-}
-
-impl fmt::Display for Profile {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
+pub(super) use crate::settings::Profile;
 
 /// Tells a client whether to ask the user first.
 #[derive(Clone, Copy, PartialEq, Eq)]

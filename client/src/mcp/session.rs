@@ -133,7 +133,7 @@ impl Session {
 }
 
 fn failure(opening: &str, error: &anyhow::Error) -> String {
-    match crate::explain(error) {
+    match crate::reports::explain(error) {
         (message, Some(remedy)) => format!("{opening}: {message}; {remedy}"),
         (message, None) => format!("{opening}: {message}"),
     }

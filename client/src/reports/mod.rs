@@ -1,11 +1,17 @@
 //! The library's outcomes in words, where every front end says the same.
 
+mod brief;
 mod consolidation;
+mod terminal;
+mod values;
 
+pub(crate) use brief::{BRIEF_BUDGET, brief_report};
 pub(crate) use consolidation::{
     cleanup_report, consolidation_report, recommendation, schedule_report, status_report,
     undo_report,
 };
+pub(crate) use terminal::{harmless, is_steering, note};
+pub(crate) use values::{SHORT_KEY_CHARS, day, minute, on_one_line, short_key};
 use waybook_core::{Found, Health, Key, QualityReport, ScoreParts};
 
 pub(crate) fn score_parts(parts: &ScoreParts) -> String {
@@ -80,4 +86,10 @@ pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
 
 pub(crate) fn memories(number: usize) -> String {
     count(number, "memory", "memories")
+}
+
+/// An error's message, followed by the next step where the library knows one.
+pub(crate) fn explain(error: &anyhow::Error) -> (String, Option<&'static str>) {
+    let remedy = error.downcast_ref().and_then(waybook_core::Error::remedy);
+    (format!("{error:#}"), remedy)
 }

@@ -99,7 +99,7 @@ fn stored_text_cannot_steer_a_terminal() {
 fn a_closed_pipe_is_no_error() {
     let home = Home::without_model();
     home.add("Something to print");
-    for command in ["list", "export"] {
+    for command in ["list", "export", "completions", "health", "hook", "--help"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output =

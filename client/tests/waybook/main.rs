@@ -3,13 +3,19 @@
 
 mod arguments;
 mod command_line;
+#[cfg(unix)]
+mod doctor;
 mod formats;
+mod hooks;
 mod ingest;
+mod layers;
+mod manual;
 mod migration;
 mod models;
 mod moving;
 mod old_names;
 mod processes;
+mod setup;
 mod support;
 mod sync;
 mod tools;

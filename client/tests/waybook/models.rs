@@ -115,3 +115,36 @@ fn after_a_change_of_model_vectors_are_redone_and_never_mixed() {
     eventually("it is found by meaning", || mcp.search(json!({"query": QUESTION})).len() == 1);
     assert_eq!(mcp.json("memory_stats", json!({}))["storage_cache"]["size"], 1);
 }
+
+#[cfg(feature = "builtin-engine")]
+#[test]
+fn without_pip_the_builtin_engine_finds_by_meaning_what_either_engine_embedded() {
+    let home = Home::new().with_user();
+    home.add(BEAGLE);
+    let home = home.with("WAYBOOK_CACHE", cached("without-pip")).with("PATH", "");
+    let mut mcp = home.mcp();
+    eventually("the model is there", || {
+        mcp.json("memory_health", json!({}))["validation"]["status"] == "healthy"
+    });
+    mcp.add("Invoices are due on Friday");
+    for (query, found) in [(QUESTION, BEAGLE), ("when must bills be paid?", "Invoices")] {
+        let reply = mcp.call("memory_search", json!({"query": query, "limit": 1}));
+        assert!(reply.contains(found) && !reply.contains("keyword only"), "{reply}");
+    }
+    let same = home.json(&["search", BEAGLE]);
+    assert!(same["hits"][0]["parts"]["similarity"].as_f64().unwrap() > 0.98, "{same}");
+    assert!(home.run(&["doctor"]).contains("built-in engine"));
+}
+
+#[test]
+fn a_large_store_without_vectors_answers_at_once_and_says_how() {
+    let home = Home::without_model();
+    home.import((0..20_000).map(|number| json!({"content": format!("Note n{number}")})));
+    let mut mcp = home.mcp();
+    let reply = mcp.call("memory_search", json!({"query": "n777"}));
+    assert!(reply.contains("Note n777") && reply.contains("keyword only"), "{reply}");
+
+    let home = home.with("WAYBOOK_MODEL", "").with("WAYBOOK_CACHE", cached(""));
+    let reply = home.mcp().call("memory_search", json!({"query": "n777"}));
+    assert!(reply.contains("Note n777") && reply.contains("still being embedded"), "{reply}");
+}

@@ -1,10 +1,11 @@
 //! Many processes on one replica, and processes that start, end and die.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Mcp};
+use crate::support::{Home, Mcp, eventually, required_variable};
 
 #[test]
 fn six_processes_open_one_new_replica_and_lose_nothing() {
@@ -61,7 +62,7 @@ fn stores_succeed_during_a_consolidation_and_a_killed_one_orphans_nothing() {
         let created_at = format!("2024-{:02}-05", number % 12 + 1);
         json!({"content": format!("Decision {number}"), "memory_type": "decision", "created_at": created_at})
     };
-    home.import((0..3000).map(decision));
+    home.import((0..10_000).map(decision));
     let (mut consolidating, mut storing) = (home.mcp(), home.mcp());
     consolidating.begin("tools/call", json!({"name": "consolidate_old_memories", "arguments": {}}));
     for number in 0.. {
@@ -73,19 +74,17 @@ fn stores_succeed_during_a_consolidation_and_a_killed_one_orphans_nothing() {
     drop(consolidating);
 
     let exported = home.exported();
-    let is_quoted = |key: &Value| {
-        exported.iter().any(|it| {
-            it["state"] == "live" && it["sources"].as_array().is_some_and(|it| it.contains(key))
-        })
-    };
+    let live = exported.iter().filter(|it| it["state"] == "live");
+    let quoted: HashSet<&Value> =
+        live.filter_map(|it| it["sources"].as_array()).flatten().collect();
     assert!(
         exported
             .iter()
             .filter(|it| it["state"] == "archived")
-            .all(|it| is_quoted(&it["content_hash"]))
+            .all(|it| quoted.contains(&it["content_hash"]))
     );
     home.run(&["consolidate", "retain"]);
-    assert_eq!(home.contents("archived").len(), 3000);
+    assert_eq!(home.contents("archived").len(), 10_000);
 }
 
 #[test]
@@ -99,6 +98,32 @@ fn a_server_ends_when_stdin_closes_whatever_it_was_doing() {
         }
         assert!(mcp.close().success());
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_that_ends_while_pip_runs_leaves_no_child() {
+    use std::os::unix::fs::PermissionsExt;
+    let home = Home::new();
+    // A double, since the real pip cannot be made to take long.
+    let (pip, cache) = (home.file("python3"), home.file("cache"));
+    let script =
+        format!("#!/bin/sh\necho $$ > '{}'\nexec /bin/sleep 60", home.file("pid").display());
+    std::fs::write(&pip, script).unwrap();
+    std::fs::set_permissions(&pip, PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::create_dir(&cache).unwrap();
+    std::os::unix::fs::symlink(
+        required_variable("WAYBOOK_CACHE").join("models"),
+        cache.join("models"),
+    )
+    .unwrap();
+    let path = home.file("");
+    let home = home.with("WAYBOOK_CACHE", cache).with("PATH", path);
+
+    let (mcp, pid) = (home.mcp(), || std::fs::read_to_string(home.file("pid")).unwrap_or_default());
+    eventually("pip runs", || pid().ends_with('\n'));
+    assert!(mcp.close().success());
+    assert!(!std::path::Path::new("/proc").join(pid().trim()).exists());
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn health(call: &Call<'_>, _: &Arguments) -> Result<String> {
             "database_size_bytes": health.size_bytes,
             "database_size_mb": rounded(health.size_bytes as f64 / f64::from(1 << 20)),
         },
-        "integrity": {"status": "not checked"},
+        "integrity": {"status": "not checked", "checked_by": "waybook doctor"},
         "performance": {"uptime_seconds": call.session.started.elapsed().as_secs()},
         "sync": health.sync,
     }))?;

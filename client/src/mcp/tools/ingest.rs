@@ -56,7 +56,7 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
 
     let mut guard = Guard::default();
     guard.checkout = crate::project::current_checkout();
-    guard.private_folders.push(Settings::load(None)?.home);
+    guard.private_folders.push(Settings::load(None, None)?.home);
     ingest.guard = Some(guard);
 
     let report = call.replica.ingest(&ingest, call.progress)?;
@@ -68,15 +68,10 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
 }
 
 fn path(arguments: &Arguments) -> Result<PathBuf> {
-    let path = match (arguments.text("file_path")?, arguments.text("directory_path")?) {
-        (Some(path), None) | (None, Some(path)) => PathBuf::from(path),
+    match (arguments.text("file_path")?, arguments.text("directory_path")?) {
+        (Some(path), None) | (None, Some(path)) => Ok(crate::settings::expand_tilde(path.into())),
         _ => bail!("file_path, directory_path: give exactly one of the two"),
-    };
-    // No shell has expanded it.
-    Ok(match (path.strip_prefix("~"), dirs::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path,
-    })
+    }
 }
 
 fn describe(report: &IngestReport) -> String {

@@ -13,8 +13,8 @@ export function welcome() {
     h("p", { className: "muted" }, "What your agents store shows up here as they store it, for you to check and correct."),
     way(
       "Connect your agents",
-      "Add an MCP server with this command to your client. Then tell it to remember something.",
-      copyable("waybook mcp"),
+      "This adds Waybook to the MCP clients on this machine. Then tell one to remember something.",
+      copyable("waybook setup"),
     ),
     way(
       "Start it yourself",

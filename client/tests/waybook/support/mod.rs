@@ -63,6 +63,23 @@ impl Home {
         self
     }
 
+    /// With a user's folder of its own, in which there are no clients yet.
+    pub(crate) fn with_user(self) -> Self {
+        let user = self.user_file("");
+        std::fs::create_dir(&user).unwrap();
+        let elsewhere = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "LOCALAPPDATA", "XDG_CONFIG_HOME"];
+        elsewhere.iter().fold(self.with("HOME", user), |home, name| home.with(name, ""))
+    }
+
+    pub(crate) fn user_file(&self, name: &str) -> PathBuf {
+        self.file("Zoë van Dijk").join(name)
+    }
+
+    pub(crate) fn write_user_file(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.user_file(name).parent().unwrap()).unwrap();
+        std::fs::write(self.user_file(name), contents).unwrap();
+    }
+
     /// `WAYBOOK_HOME`.
     pub(crate) fn path(&self) -> PathBuf {
         self.file("home")
@@ -74,7 +91,12 @@ impl Home {
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(WAYBOOK);
+        self.program(WAYBOOK, arguments)
+    }
+
+    /// Any program, with this home's variables.
+    pub(crate) fn program(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         for (name, _) in
             std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("WAYBOOK_"))
         {

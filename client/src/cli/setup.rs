@@ -1,0 +1,113 @@
+use std::io::IsTerminal;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use super::Context;
+use super::arguments::{agrees, misuse};
+use super::output::{self, Text, count};
+use super::transfer::Import;
+use crate::setup::{self, Change, Client, Folders, Hooks, Installation, Peer, quoted};
+
+/// Add Waybook to your MCP clients. Their other settings stay, and each file is backed up
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  waybook setup                               every client that is installed
+  waybook setup claude-code --hooks           and brief each new agent on its project
+  waybook setup cursor --book work --dry-run
+  waybook setup --remove")]
+pub(super) struct Setup {
+    /// Which clients [default: those that are installed]
+    #[arg(value_name = "CLIENT")]
+    clients: Vec<Client>,
+    /// Show which files would change, and change none
+    #[arg(long)]
+    dry_run: bool,
+    /// Take Waybook's entry and hooks out again. Your memories stay
+    #[arg(long)]
+    remove: bool,
+    /// Have Claude Code start each agent with a brief of its project
+    #[arg(long)]
+    hooks: bool,
+    /// With --hooks: also store a short note when an agent's work ends
+    #[arg(long, requires = "hooks")]
+    notes: bool,
+}
+
+impl Setup {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let were_named = !self.clients.is_empty();
+        let clients = if were_named { &self.clients } else { Client::value_variants() };
+        ensure!(
+            !self.hooks || clients.contains(&Client::ClaudeCode),
+            misuse("--hooks", "only claude-code has hooks")
+        );
+        let setup = setup::Setup {
+            folders: Folders::find()?,
+            installation: Installation::current(&context.settings)?,
+            hooks: match (self.hooks, self.notes) {
+                (false, _) => Hooks::AsTheyAre,
+                (true, false) => Hooks::Brief,
+                (true, true) => Hooks::BriefAndNotes,
+            },
+            removes: self.remove,
+            is_dry_run: self.dry_run,
+        };
+        let changes: Vec<Change> =
+            clients.iter().flat_map(|&client| setup.apply(client, were_named)).collect();
+        let peers = if self.remove { Vec::new() } else { setup::peers(&setup.folders) };
+
+        let data = json!({"dry_run": self.dry_run, "files": changes, "importable": peers});
+        context.report(&data, |text| self.describe(text, &changes, &peers))?;
+        let mut failures = 0;
+        for Change { file, error, .. } in &changes {
+            failures += usize::from(error.is_some());
+            error.iter().for_each(|error| output::warn(format_args!("{file}: {error}")));
+        }
+        if !self.dry_run && !context.is_json && std::io::stdout().is_terminal() {
+            offer_imports(context, &peers)?;
+        }
+        let failures_in_words = count(failures, "file was", "files were");
+        ensure!(failures == 0, "{failures_in_words} left untouched; mend that, and run this again");
+        Ok(())
+    }
+
+    fn describe(&self, text: &mut Text, changes: &[Change], peers: &[Peer]) {
+        for Change { client, file, changed, backup, error } in changes {
+            let outcome = match (changed, self.remove, self.dry_run) {
+                _ if error.is_some() => "left untouched:",
+                (false, false, _) => "already in",
+                (false, true, _) => "not in",
+                (true, false, false) => "added to",
+                (true, false, true) => "would be added to",
+                (true, true, false) => "removed from",
+                (true, true, true) => "would be removed from",
+            };
+            text.field(&client.to_string(), format_args!("{outcome} {file}"));
+            backup.iter().for_each(|backup| text.field("", format_args!("backup: {backup}")));
+        }
+        if changes.is_empty() {
+            text.line("No MCP client was found. Name one, as in `waybook setup claude-code`, or");
+            text.line(
+                "give any other this server: {\"command\": \"waybook\", \"args\": [\"mcp\"]}",
+            );
+        } else if !self.dry_run && changes.iter().any(|change| change.changed) {
+            text.line("\nRestart those clients, and they will see the change.");
+        }
+        for Peer { name, file } in peers {
+            text.line(format_args!("\n{name} has memories here. To bring them along:"));
+            text.line(format_args!("  waybook import {}", quoted(file)));
+        }
+    }
+}
+
+fn offer_imports(context: &Context, peers: &[Peer]) -> Result<()> {
+    for Peer { name, file } in peers.iter().filter(|_| std::io::stdin().is_terminal()) {
+        if agrees(&format!("Import {name}'s memories now? Its file is only read."))? {
+            Import::all_of(file.into()).run(context)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! Tries every part of an installation by using it, and names a remedy for each that fails.
+
+mod clients;
+mod replica;
+
+use serde::Serialize;
+use waybook_core::{Error, ModelOptions, Progress, Replica};
+
+use crate::reports::count;
+use crate::settings::Settings;
+
+const FIX: &str = "run `waybook doctor --fix`";
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Ok,
+    /// It is not in use, or depends on something that failed.
+    Skipped,
+    Warning,
+    Failed,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Check {
+    pub(crate) name: String,
+    pub(crate) status: Status,
+    pub(crate) seen: String,
+    pub(crate) remedy: Option<String>,
+}
+
+impl Check {
+    fn new(name: impl ToString, status: Status, seen: impl ToString) -> Self {
+        Self { name: name.to_string(), status, seen: seen.to_string(), remedy: None }
+    }
+
+    fn failed(name: &str, error: &Error) -> Self {
+        Self::new(name, Status::Failed, error).remedy(error.remedy().unwrap_or(FIX))
+    }
+
+    fn remedy(self, remedy: impl ToString) -> Self {
+        Self { remedy: Some(remedy.to_string()), ..self }
+    }
+}
+
+pub(crate) struct Doctor<'a> {
+    pub(crate) settings: &'a Settings,
+    /// Whether to fetch what is missing, and to rebuild what is derived.
+    pub(crate) fixes: bool,
+    pub(crate) progress: &'a dyn Progress,
+}
+
+impl Doctor<'_> {
+    pub(crate) fn examine(&self) -> Vec<Check> {
+        let (mut checks, sound) = self.replica();
+        let [model, runtime] = self.model(&self.settings.model);
+        let has_model = model.status == Status::Ok;
+        checks.extend([model, runtime]);
+        // A damaged replica is left alone, and a client's server would open it too.
+        if let Some(replica) = sound {
+            checks.extend([self.sync(&replica), self.search(&replica, has_model)]);
+            checks.extend(clients::check_all());
+        }
+        checks
+    }
+
+    fn model(&self, model: &ModelOptions) -> [Check; 2] {
+        let repaired = if self.fixes { model.repair(self.progress) } else { Ok(()) };
+        let trial = match repaired.and_then(|()| model.try_out()) {
+            Ok(trial) => trial,
+            Err(error) => {
+                let remedy = match model.runtime {
+                    Some(_) => "check ORT_DYLIB_PATH, then run `waybook model pull`",
+                    None => "run `waybook model pull` while online; until then, keywords work",
+                };
+                let failed = Check::new("model", Status::Failed, error).remedy(remedy);
+                return [failed, Check::new("runtime", Status::Skipped, "no model ran")];
+            }
+        };
+        let seen = format!("{} gives vectors of {} dimensions", model.name, trial.dimensions);
+        let runtime = match trial.builtin_because {
+            None => Check::new("runtime", Status::Ok, "ONNX Runtime"),
+            Some(reason) => Check::new(
+                "runtime",
+                Status::Warning,
+                format!("the slower built-in engine ({reason})"),
+            )
+            .remedy(format!("for more speed, install pip and {FIX}")),
+        };
+        [Check::new("model", Status::Ok, seen), runtime]
+    }
+
+    fn sync(&self, replica: &Replica) -> Check {
+        let round = replica.sync(self.progress).and_then(|it| Ok((it, replica.sync_status()?)));
+        match round {
+            Err(Error::NoRemote) => Check::new("sync", Status::Skipped, "not set up"),
+            Err(error) => Check::failed("sync", &error),
+            Ok((report, status)) => match status.set_aside_remedy {
+                Some(remedy) => {
+                    let entries = count(status.set_aside, "log entry", "log entries");
+                    Check::new("sync", Status::Warning, entries + " cannot be read").remedy(remedy)
+                }
+                None => {
+                    let (remote, pulled, pushed) = (status.remote, report.pulled, report.pushed);
+                    let remote = remote.unwrap_or_default();
+                    let seen = format!("{remote}: pulled {pulled}, pushed {pushed}");
+                    Check::new("sync", Status::Ok, seen)
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Keys, times and texts as people see them.
+
+use waybook_core::{Key, Time};
+
+/// Long enough to be unique among millions, and accepted wherever a key is.
+pub(crate) const SHORT_KEY_CHARS: usize = 12;
+
+/// Hashes and UUIDs are shortened. Other imported ids may differ only at their end.
+pub(crate) fn short_key(key: &Key) -> &str {
+    let is_random =
+        key.as_str().len() >= 32 && key.as_str().chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    if is_random { &key.as_str()[..SHORT_KEY_CHARS] } else { key.as_str() }
+}
+
+pub(crate) fn day(time: Time) -> String {
+    local(time, "%Y-%m-%d")
+}
+
+pub(crate) fn minute(time: Time) -> String {
+    local(time, "%Y-%m-%d %H:%M")
+}
+
+fn local(time: Time, format: &str) -> String {
+    jiff::Timestamp::from(time)
+        .to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime(format)
+        .to_string()
+}
+
+pub(crate) fn on_one_line(text: &str, max_chars: usize) -> String {
+    let mut line =
+        text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
+    let start: String = line.by_ref().take(max_chars).collect();
+    if line.next().is_some() { start + "…" } else { start }
+}

@@ -1,0 +1,119 @@
+//! Our entry among a client's servers.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::document::{Document, Json, Toml};
+use super::{Client, Installation};
+
+const NAME: &str = "waybook";
+
+/// How a client starts the server.
+pub(crate) struct Launch {
+    pub(crate) program: String,
+    pub(crate) arguments: Vec<String>,
+    pub(crate) variables: BTreeMap<String, String>,
+}
+
+/// A client's settings.
+pub(super) struct Servers {
+    client: Client,
+    document: Box<dyn Document>,
+    /// The table of servers.
+    path: &'static [&'static str],
+    /// Our entry as it was found, or null.
+    found: Value,
+}
+
+impl Servers {
+    pub(super) fn parse(client: Client, text: &str) -> Result<Self> {
+        let document: Box<dyn Document> = match client {
+            Client::Codex => Box::new(Toml::parse(text)?),
+            _ => Box::new(Json::parse(text)?),
+        };
+        let all = document.value()?;
+        let is_nested = |servers: &Value| servers.is_object() && !servers["type"].is_string();
+        let path: &[&str] = match client {
+            Client::Codex => &["mcp_servers"],
+            Client::Vscode => &["servers"],
+            Client::Zed => &["context_servers"],
+            Client::Opencode if is_nested(&all["mcp"]["servers"]) => &["mcp", "servers"],
+            Client::Opencode => &["mcp"],
+            _ => &["mcpServers"],
+        };
+        let found = path.iter().fold(&all, |table, key| &table[key])[NAME].clone();
+        Ok(Self { client, document, path, found })
+    }
+
+    /// `None` if there is no entry, or one that reaches a server by its address.
+    pub(super) fn launch(&self) -> Option<Launch> {
+        let texts = |list: &Value| serde_json::from_value::<Vec<String>>(list.clone()).ok();
+        let (program, arguments) = match &self.found["command"] {
+            Value::String(program) => (program.clone(), texts(&self.found["args"])),
+            whole => {
+                texts(whole)?.split_first().map(|(it, rest)| (it.clone(), Some(rest.into())))?
+            }
+        };
+        let variables = serde_json::from_value(self.found[self.variables_key()].clone());
+        let (arguments, variables) = (arguments.unwrap_or_default(), variables.unwrap_or_default());
+        Some(Launch { program, arguments, variables })
+    }
+
+    /// Sets only what differs, so that whatever the user added to the entry stays.
+    pub(super) fn with_entry(mut self, ours: &Installation) -> Result<String> {
+        let is_remote = ["url", "serverUrl", "httpUrl"].iter().any(|it| self.found[it].is_string());
+        anyhow::ensure!(!is_remote, "its entry {NAME:?} names an address; --remove takes it out");
+        let earlier = self.launch().map(|it| it.arguments).unwrap_or_default();
+        let (program, arguments) = (&ours.program, arguments(earlier, ours.book.as_deref()));
+        let mut fields = match self.client {
+            Client::Opencode => {
+                let command: Vec<_> = [program].into_iter().chain(&arguments).collect();
+                vec![("type", json!("local")), ("command", json!(command))]
+            }
+            _ => vec![("command", json!(program)), ("args", json!(arguments))],
+        };
+        if self.client == Client::Vscode {
+            fields.insert(0, ("type", json!("stdio")));
+        }
+        let entry = [self.path, &[NAME]].concat();
+        for (key, value) in fields.iter().filter(|(key, value)| self.found[key] != *value) {
+            self.document.set(&entry, key, value)?;
+        }
+        let key = self.variables_key();
+        for (name, value) in ours.variables.iter().filter(|it| self.found[key][it.0] != *it.1) {
+            self.document.set(&[&entry[..], &[key]].concat(), name, &json!(value))?;
+        }
+        Ok(self.document.to_string())
+    }
+
+    /// `None` if it has no entry.
+    pub(super) fn without_entry(mut self) -> Result<Option<String>> {
+        if self.found.is_null() {
+            return Ok(None);
+        }
+        self.document.remove(self.path, NAME)?;
+        Ok(Some(self.document.to_string()))
+    }
+
+    fn variables_key(&self) -> &'static str {
+        if self.client == Client::Opencode { "environment" } else { "env" }
+    }
+}
+
+/// The book that an earlier setup chose stays, unless another is named.
+fn arguments(mut earlier: Vec<String>, book: Option<&str>) -> Vec<String> {
+    let is_plain = earlier.first().is_some_and(|first| first == "mcp" || first.starts_with("--"));
+    if !is_plain || !earlier.iter().any(|it| it == "mcp") {
+        earlier = vec!["mcp".into()];
+    }
+    let Some(book) = book else { return earlier };
+    earlier.retain(|it| !it.starts_with("--book="));
+    match earlier.iter().position(|it| it == "--book") {
+        Some(at) if at + 1 < earlier.len() => earlier[at + 1] = book.into(),
+        Some(_) => earlier.push(book.into()),
+        None => earlier.extend(["--book".into(), book.into()]),
+    }
+    earlier
+}
