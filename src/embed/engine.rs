@@ -28,9 +28,11 @@ impl Engine {
             model_error("cannot load the model", reason)
         };
         std::thread::scope(|scope| {
-            let tokenizer = scope.spawn(|| load_tokenizer(&tokenizer, max_tokens));
-            let network = Runtime::find(options)
-                .and_then(|runtime| runtime.load(&files.network(&runtime)?).map_err(cannot_load));
+            let tokenizer = scope.spawn(|| trimming(|| load_tokenizer(&tokenizer, max_tokens)));
+            let network = Runtime::find(options).and_then(|runtime| {
+                let path = files.network(&runtime)?;
+                trimming(|| runtime.load(&path)).map_err(cannot_load)
+            });
             let tokenizer = tokenizer.join().unwrap_or(Err("its tokenizer is invalid".into()));
             Ok(Self { network: network?, tokenizer: tokenizer.map_err(cannot_load)? })
         })
@@ -46,6 +48,20 @@ impl Engine {
     pub(super) fn run(&self, tokens: &Encoding) -> Result<Output> {
         self.network.run(tokens).map_err(|error| model_error("the model failed", error))
     }
+}
+
+/// Gives back the megabytes that parsing has freed, which glibc would keep for that thread.
+fn trimming<T>(load: impl FnOnce() -> T) -> T {
+    let loaded = load();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        #[expect(unsafe_code, reason = "the standard library has no such call")]
+        unsafe extern "C" {
+            safe fn malloc_trim(keep: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+    loaded
 }
 
 fn load_tokenizer(path: &Path, max_length: usize) -> tokenizers::Result<Tokenizer> {
