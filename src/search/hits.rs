@@ -18,7 +18,7 @@ const RERANKED_BYTES: usize = 1500;
 
 /// Below this cosine, and without keywords to speak for it, a hit is probably unrelated.
 const RELEVANCE_FLOOR: f32 = 0.25;
-const STRONG_KEYWORDS: f32 = 2.0;
+const STRONG_KEYWORDS: f32 = 1.0;
 
 #[derive(Clone)]
 pub(super) struct QueryVector {

@@ -15,9 +15,18 @@ const LENGTH_PENALTY: f32 = 0.75;
 /// A pasted page has hundreds of terms, and its longest are as good a guess at the rarest as any.
 const MAX_TERMS: usize = 64;
 
-/// Where each of a query's terms occurs, with its weight there.
+/// In a store smaller than this, even a common word may be in one memory only.
+const TELLING_STORE: f32 = 1000.0;
+/// About this much of a memory's weight may be one word that it shares with the query by chance.
+const CHANCE_WEIGHT: f32 = 1.0;
+
 #[derive(Default)]
-pub(super) struct Matches(Vec<Vec<(u32, f32)>>);
+pub(super) struct Matches {
+    /// Where each of a query's terms occurs, with its weight there.
+    terms: Vec<Vec<(u32, f32)>>,
+    /// From 0 to 1: how much being rare in this store says about a term.
+    trust: f32,
+}
 
 impl Matches {
     pub(super) fn find(db: &Snapshot<'_>, index: &Index, terms: &[String]) -> Result<Self> {
@@ -38,17 +47,25 @@ impl Matches {
             });
             Ok(weights.collect())
         };
-        terms.iter().take(MAX_TERMS).map(weigh).collect::<Result<_>>().map(Self)
+        let terms = terms.iter().take(MAX_TERMS).map(weigh).collect::<Result<_>>()?;
+        Ok(Self { terms, trust: (unit / TELLING_STORE.ln()).min(1.0) })
+    }
+
+    /// What a sum of weights says beyond chance. It keeps their order, and tends to the sum less
+    /// the weight of chance.
+    pub(super) fn evidence(&self, weight: f32) -> f32 {
+        let weight = weight * self.trust;
+        weight * weight / (weight + CHANCE_WEIGHT)
     }
 
     pub(super) fn term_count(&self) -> usize {
-        self.0.len()
+        self.terms.len()
     }
 
     /// Each memory's sum of weights, and how many of the terms it has.
     pub(super) fn totals(&self, memories: usize) -> Vec<(f32, u8)> {
         let mut totals = vec![(0.0, 0); memories];
-        for &(id, weight) in self.0.iter().flatten() {
+        for &(id, weight) in self.terms.iter().flatten() {
             let (sum, count) = &mut totals[id as usize];
             (*sum, *count) = (*sum + weight, *count + 1);
         }
@@ -57,7 +74,7 @@ impl Matches {
 
     /// The weight of each term in one memory.
     pub(super) fn weights(&self, id: MemoryId) -> impl Iterator<Item = f32> {
-        self.0.iter().map(move |holders| {
+        self.terms.iter().map(move |holders| {
             let found = holders.binary_search_by_key(&(id as u32), |(holder, _)| *holder);
             found.map_or(0.0, |at| holders[at].1)
         })

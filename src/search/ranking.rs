@@ -113,7 +113,7 @@ impl<'a> Scorer<'a> {
         let has_all_terms = usize::from(terms) == signals.matches.term_count();
         Some(ScoreParts {
             meaning,
-            keywords: KEYWORD_WEIGHT * weight
+            keywords: KEYWORD_WEIGHT * signals.matches.evidence(weight)
                 + bonus(has_all_terms, ALL_TERMS_WEIGHT * weight.min(1.0)),
             subject: bonus(
                 entry.subject != 0 && signals.subjects.contains(&entry.subject),
