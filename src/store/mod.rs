@@ -43,9 +43,18 @@ const UNSCRUBBED: Setting<u64> = Setting::named("unscrubbed");
 /// A long job commits after this many items or this much time, so that others never wait long.
 pub(crate) const BATCH: usize = 250;
 const BATCH_TIME: Duration = Duration::from_millis(25);
+/// Nobody waits for a draft. Each commit writes a page for nearly every item in each index, until
+/// its items outnumber the pages.
+const DRAFT_BATCH: usize = 4000;
+
+/// In KiB: SQLite's own, and one that holds the indexes that a large import writes all over.
+const USUAL_CACHE: u32 = 2000;
+const BULK_CACHE: u32 = 24_000;
 
 pub(crate) struct Store {
     path: PathBuf,
+    /// The most items, and the most time, in one transaction of a long job.
+    batch: (usize, Duration),
     ambient: Ambient,
     writer: Mutex<Database>,
     idle_readers: Mutex<Vec<Database>>,
@@ -85,7 +94,31 @@ impl Store {
         let mut writer = Database::open(path)?;
         schema::migrate(&mut writer, schema::MIGRATIONS, backups)?;
         let (idle_readers, watcher) = Default::default();
-        Ok(Self { path: path.into(), ambient, writer: writer.into(), idle_readers, watcher })
+        let (path, batch) = (path.into(), (BATCH, BATCH_TIME));
+        Ok(Self { path, batch, ambient, writer: writer.into(), idle_readers, watcher })
+    }
+
+    /// For a working copy, which no other process uses and which need not survive a crash.
+    pub(crate) fn into_draft(mut self) -> Result<Self> {
+        self.writer.get_mut().locked(|sql| sql.execute_script("PRAGMA synchronous = OFF"))?;
+        self.batch = (DRAFT_BATCH, Duration::MAX);
+        Ok(self)
+    }
+
+    pub(crate) fn batch_size(&self) -> usize {
+        self.batch.0
+    }
+
+    /// Runs a job that writes many items, with a larger cache meanwhile.
+    pub(crate) fn in_bulk<T>(&self, job: impl FnOnce() -> Result<T>) -> Result<T> {
+        let set_cache = |size| {
+            let pragma = format!("PRAGMA cache_size = -{size}");
+            self.writer.lock().locked(|sql| sql.execute_script(&pragma))
+        };
+        set_cache(BULK_CACHE)?;
+        let outcome = job();
+        set_cache(USUAL_CACHE)?;
+        outcome
     }
 
     pub(crate) fn ambient(&self) -> &Ambient {
@@ -120,14 +153,14 @@ impl Store {
         let (mut items, mut batch, mut done) = (items.into_iter(), VecDeque::new(), 0);
         loop {
             // Gathered outside the lock, since items may be slow to come.
-            batch.extend(items.by_ref().take(BATCH - batch.len()));
+            batch.extend(items.by_ref().take(self.batch.0 - batch.len()));
             if batch.is_empty() {
                 return Ok(());
             }
             between(done)?;
             self.write(|tx| {
                 let started = Instant::now();
-                while started.elapsed() < BATCH_TIME
+                while started.elapsed() < self.batch.1
                     && let Some(item) = batch.pop_front()
                 {
                     work(tx, item)?;

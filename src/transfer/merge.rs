@@ -11,7 +11,7 @@ use super::{Item, Job, Row, Sink};
 use crate::Result;
 use crate::error::AtPath;
 use crate::model::{Key, Link, Memory, Tags};
-use crate::store::{BATCH, Store, Transaction};
+use crate::store::{Store, Transaction};
 
 /// A batch of long texts is cut short, to keep memory use and the transaction small.
 const BATCH_BYTES: usize = 1 << 20;
@@ -95,7 +95,7 @@ pub(super) fn merge(
     options: &ImportOptions,
     read: impl FnOnce(Sink<'_>) -> Result<&'static str>,
 ) -> Result<ImportReport> {
-    let mut merger = Merger {
+    let merger = Merger {
         job,
         store,
         options,
@@ -104,20 +104,7 @@ pub(super) fn merge(
         batch_bytes: 0,
         report: ImportReport::default(),
     };
-    // Links go last, whatever the source's order, so that they find their memories.
-    let mut links = WaitingLinks(BufWriter::new(tempfile::tempfile_in(job.folder).at(job.folder)?));
-    let format = read(&mut |row| match &row.item {
-        Ok(Item::Link(link)) if link.check_limits().is_ok() => links.add(&row, link).at(job.folder),
-        _ => merger.take(row),
-    });
-    // What came before a fault in the source is kept, and reading the mended source adds the rest.
-    merger.flush()?;
-    let format = format?;
-    for row in links.into_rows().at(job.folder)? {
-        merger.take(row.at(job.folder)?)?;
-    }
-    merger.flush()?;
-    Ok(ImportReport { format, ..merger.report })
+    store.in_bulk(|| merger.take_all(read))
 }
 
 struct Merger<'a> {
@@ -132,6 +119,27 @@ struct Merger<'a> {
 }
 
 impl Merger<'_> {
+    fn take_all(
+        mut self,
+        read: impl FnOnce(Sink<'_>) -> Result<&'static str>,
+    ) -> Result<ImportReport> {
+        // Links go last, whatever the source's order, so that they find their memories.
+        let folder = self.job.folder;
+        let mut links = WaitingLinks(BufWriter::new(tempfile::tempfile_in(folder).at(folder)?));
+        let format = read(&mut |row| match &row.item {
+            Ok(Item::Link(link)) if link.check_limits().is_ok() => links.add(&row, link).at(folder),
+            _ => self.take(row),
+        });
+        // What came before a fault in the source is kept, and reading the mended source adds the rest.
+        self.flush()?;
+        let format = format?;
+        for row in links.into_rows().at(folder)? {
+            self.take(row.at(folder)?)?;
+        }
+        self.flush()?;
+        Ok(ImportReport { format, ..self.report })
+    }
+
     fn take(&mut self, row: Row) -> Result<()> {
         self.report.read += 1;
         if row.item.as_ref().is_ok_and(|item| !self.selects(item)) {
@@ -142,7 +150,9 @@ impl Merger<'_> {
             }
             self.batch.push(row);
         }
-        if self.report.read.is_multiple_of(BATCH) || self.batch_bytes >= BATCH_BYTES {
+        if self.report.read.is_multiple_of(self.store.batch_size())
+            || self.batch_bytes >= BATCH_BYTES
+        {
             self.flush()?;
             self.job.progress.step("Merging", self.report.read, None)?;
         }

@@ -82,7 +82,8 @@ impl Draft {
 
     pub(super) fn in_scratch(job: Job<'_>, scratch: Scratch) -> Result<Self> {
         let ambient = job.store.ambient().clone();
-        let store = Store::open(&scratch.file(DATABASE), &scratch.file("backups"), ambient)?;
+        let store = Store::open(&scratch.file(DATABASE), &scratch.file("backups"), ambient)?
+            .into_draft()?;
         Ok(Self { store, reading: ImportReport::default(), _scratch: Some(scratch) })
     }
 
