@@ -5,7 +5,7 @@ use std::time::Duration;
 use libsql::OpenFlags;
 use pollster::block_on;
 
-use crate::lock::WriteLock;
+use crate::lock::{Held, WriteLock};
 use crate::{Connection, Error, Result, params};
 
 /// Writers queue on the file lock. This only covers waiting for readers, and for recovery.
@@ -62,12 +62,19 @@ impl Database {
         &mut self,
         work: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.locked(|sql| {
-            let _transaction = Transaction::begin(sql, "BEGIN IMMEDIATE")?;
-            let value = work(sql)?;
-            sql.execute("COMMIT", params![])?;
-            Ok(value)
-        })
+        self.write_politely(|sql, _| work(sql))
+    }
+
+    /// Like [`Self::write`], for work that asks now and then whether another writer is waiting.
+    pub fn write_politely<T, E: From<Error>>(
+        &mut self,
+        work: impl FnOnce(&Connection, &dyn Fn() -> bool) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let _held = self.hold_lock()?;
+        let _transaction = Transaction::begin(&self.connection, "BEGIN IMMEDIATE")?;
+        let value = work(&self.connection, &|| self.lock.iter().any(WriteLock::is_awaited))?;
+        self.connection.execute("COMMIT", params![])?;
+        Ok(value)
     }
 
     /// Runs `work` under the write lock but outside a transaction, as `VACUUM` and pragmas need.
@@ -75,9 +82,13 @@ impl Database {
         &mut self,
         work: impl FnOnce(&Connection) -> Result<T, E>,
     ) -> Result<T, E> {
-        let lock = self.lock.as_ref().ok_or_else(|| open_error(&self.path, "it is read-only"))?;
-        let _held = lock.acquire().map_err(|error| Error::from_io(&self.path, error))?;
+        let _held = self.hold_lock()?;
         work(&self.connection)
+    }
+
+    fn hold_lock(&self) -> Result<Held<'_>> {
+        let lock = self.lock.as_ref().ok_or_else(|| open_error(&self.path, "it is read-only"))?;
+        lock.acquire().map_err(|error| Error::from_io(&self.path, error))
     }
 
     /// Empties the write-ahead log into the file. Returns false if a reader stood in the way.
@@ -211,12 +222,11 @@ mod tests {
     fn a_writer_that_waits_goes_before_the_one_that_has_just_written() {
         let folder = tempfile::tempdir().unwrap();
         let (mut busy, mut waiting) = (database(&folder), database(&folder));
-        let turnstile = File::open(folder.path().join("test.db.turn")).unwrap();
         std::thread::scope(|scope| {
-            busy.write(|sql| {
+            busy.write_politely(|sql, is_awaited| {
+                assert!(!is_awaited());
                 scope.spawn(|| waiting.write(|sql| insert(sql, 2)).unwrap());
-                while turnstile.try_lock().is_ok() {
-                    turnstile.unlock().unwrap();
+                while !is_awaited() {
                     std::thread::sleep(Duration::from_millis(1));
                 }
                 insert(sql, 1)

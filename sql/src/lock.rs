@@ -26,6 +26,11 @@ impl WriteLock {
         let _next_in_line = hold(&self.turnstile)?;
         hold(&self.lock)
     }
+
+    /// Whether another writer waits. Only the holder of the lock may ask.
+    pub(crate) fn is_awaited(&self) -> bool {
+        self.turnstile.try_lock().map(|()| Held(&self.turnstile)).is_err()
+    }
 }
 
 fn hold(file: &File) -> io::Result<Held<'_>> {

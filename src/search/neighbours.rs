@@ -7,8 +7,8 @@ use super::vectors::{Probe, Vectors};
 use crate::model::Embedding;
 use crate::{Progress, Result};
 
-/// An estimate of where a graph, which must be built first, beats comparing all pairs.
-const GRAPH_WINS_FROM: usize = 30_000;
+/// Where a graph, which must be built first, was measured to beat comparing all pairs.
+const GRAPH_WINS_FROM: usize = 40_000;
 
 const GRAPH_DEGREE: usize = 12;
 const GRAPH_LAYERS: usize = 16;

@@ -20,6 +20,7 @@ mod usage;
 use std::collections::VecDeque;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 pub use catalog::Counts;
@@ -40,9 +41,10 @@ use crate::{Error, Result};
 /// How many erasures have happened since the file was last rewritten.
 const UNSCRUBBED: Setting<u64> = Setting::named("unscrubbed");
 
-/// A long job commits after this many items or this much time, so that others never wait long.
+/// A long job commits after this many items or this much time, and soon once another writer waits.
 pub(crate) const BATCH: usize = 250;
-const BATCH_TIME: Duration = Duration::from_millis(25);
+const BATCH_TIME: Duration = Duration::from_millis(80);
+const AWAITED_BATCH_TIME: Duration = Duration::from_millis(5);
 /// Nobody waits for a draft. Each commit writes a page for nearly every item in each index, until
 /// its items outnumber the pages.
 const DRAFT_BATCH: usize = 4000;
@@ -57,6 +59,8 @@ pub(crate) struct Store {
     batch: (usize, Duration),
     ambient: Ambient,
     writer: Mutex<Database>,
+    /// This process's threads that wait for the writer.
+    waiting: AtomicUsize,
     idle_readers: Mutex<Vec<Database>>,
     /// SQLite's count of commits means something only on the connection that gave it.
     watcher: Mutex<Option<Database>>,
@@ -72,6 +76,7 @@ pub(crate) struct Transaction<'a> {
     snapshot: Snapshot<'a>,
     ambient: &'a Ambient,
     now: Time,
+    is_awaited: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Deref for Transaction<'a> {
@@ -93,9 +98,9 @@ impl Store {
         touch_private(path)?;
         let mut writer = Database::open(path)?;
         schema::migrate(&mut writer, schema::MIGRATIONS, backups)?;
-        let (idle_readers, watcher) = Default::default();
+        let (waiting, idle_readers, watcher) = Default::default();
         let (path, batch) = (path.into(), (BATCH, BATCH_TIME));
-        Ok(Self { path, batch, ambient, writer: writer.into(), idle_readers, watcher })
+        Ok(Self { path, batch, ambient, writer: writer.into(), waiting, idle_readers, watcher })
     }
 
     /// For a working copy, which no other process uses and which need not survive a crash.
@@ -130,9 +135,13 @@ impl Store {
     }
 
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
-        self.writer.lock().write(|sql| {
+        self.waiting.fetch_add(1, Ordering::Relaxed);
+        let mut writer = self.writer.lock();
+        self.waiting.fetch_sub(1, Ordering::Relaxed);
+        writer.write_politely(|sql, is_awaited_elsewhere| {
             let (ambient, now) = (&self.ambient, self.ambient.now());
-            work(&Transaction { snapshot: Snapshot { sql }, ambient, now })
+            let is_awaited = &|| self.waiting.load(Ordering::Relaxed) > 0 || is_awaited_elsewhere();
+            work(&Transaction { snapshot: Snapshot { sql }, ambient, now, is_awaited })
         })
     }
 
@@ -160,7 +169,8 @@ impl Store {
             between(done)?;
             self.write(|tx| {
                 let started = Instant::now();
-                while started.elapsed() < self.batch.1
+                let time = || if (tx.is_awaited)() { AWAITED_BATCH_TIME } else { self.batch.1 };
+                while started.elapsed() < time()
                     && let Some(item) = batch.pop_front()
                 {
                     work(tx, item)?;

@@ -114,7 +114,7 @@ def run(bench: Bench) -> None:
         home = stores.of_size(bench, size)
         return milliseconds(lambda: home.run("consolidate", "run", "yearly", "--dry-run")) / 1000
 
-    methods = {20_000: "exact scan", 30_000: "HNSW"}
+    methods = {30_000: "exact scan", 40_000: "HNSW"}
     table(
         "Planning a yearly run",
         ["Memories", "Neighbours by", "Seconds"],
