@@ -3,7 +3,7 @@
 use super::summary::{RUN_STAMP, source_link};
 use super::{Consolidation, is_protected};
 use crate::model::{Key, Link, Memory, Time};
-use crate::store::{Store, Transaction};
+use crate::store::{BATCH, Store, Transaction};
 use crate::{Progress, Result};
 
 pub(super) enum Step {
@@ -53,7 +53,8 @@ impl Plan {
     ) -> Result<Consolidation> {
         let total = self.steps.len();
         let between = |done| progress.step("Consolidating", done, Some(total));
-        store.write_each(self.steps, |tx, step| step.apply(tx, run), between)?;
+        let write = || store.write_each(self.steps, |tx, step| step.apply(tx, run), between);
+        if total > BATCH { store.in_bulk(write) } else { write() }?;
         Ok(Consolidation { run: (total > 0).then_some(run), ..self.report })
     }
 }

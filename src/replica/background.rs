@@ -8,7 +8,6 @@ use parking_lot::{Condvar, Mutex};
 
 use super::Replica;
 use super::embedding::Job;
-use crate::files::FileLock;
 use crate::store::Revision;
 use crate::{Error, Progress, Result};
 
@@ -88,11 +87,7 @@ impl Replica {
         };
         let (ids, revision) = missing()?;
         if !ids.is_empty() {
-            // Several processes would all embed the same memories.
-            let name = format!("embed-{}.lock", hex::encode(encoder.id().0));
-            let Some(_lock) = FileLock::try_acquire(&self.folder().join(name))? else {
-                return Ok(());
-            };
+            let Some(_lock) = self.try_embedding_lock(encoder.id())? else { return Ok(()) };
             self.embed(&encoder, &Job::new(&missing()?.0, stop))?;
         }
         *embedded_up_to = revision;

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Replica;
 use crate::embed::Encoder;
-use crate::model::Embedding;
+use crate::files::FileLock;
+use crate::model::{Embedding, ModelId};
 use crate::store::MemoryId;
 use crate::{Error, Progress, Result};
 
@@ -29,10 +30,13 @@ impl Replica {
     pub fn embed_missing(&self, progress: &dyn Progress) -> Result<usize> {
         let embedder = &self.0.embedder;
         let model = embedder.known_id().map_or_else(|| embedder.encoder().map(|it| it.id()), Ok)?;
-        let ids = self.storage().read(|db| db.unembedded(model, 0))?;
+        let mut ids = self.storage().read(|db| db.unembedded(model, 0))?;
         if ids.is_empty() {
             return Ok(0);
         }
+        // A process that is at it already goes newest first, and this one meets it halfway.
+        let _others_stay_out = self.try_embedding_lock(model)?;
+        ids.reverse();
         let encoder = embedder.encoder()?;
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let helpers = (ids.len() / MEMORIES_PER_THREAD).min(cores.min(MAX_THREADS) - 1);
@@ -61,11 +65,16 @@ impl Replica {
         self.0.searcher.warm_encoder(self.storage(), &self.0.embedder)
     }
 
+    /// Without it, every running process would embed the same memories.
+    pub(super) fn try_embedding_lock(&self, model: ModelId) -> Result<Option<FileLock>> {
+        FileLock::try_acquire(&self.folder().join(format!("embed-{}.lock", hex::encode(model.0))))
+    }
+
     /// Takes batches from `job` until it is done.
     pub(super) fn embed(&self, encoder: &Encoder, job: &Job<'_>) -> Result<()> {
         while let Some(ids) = job.ids.chunks(BATCH).nth(job.next.fetch_add(1, Ordering::Relaxed)) {
             let mut embedded = Vec::new();
-            for memory in self.storage().read(|db| db.memories_by_id(ids))? {
+            for memory in self.storage().read(|db| db.still_unembedded(ids, encoder.id()))? {
                 let embedding = encoder.embed(memory.title(), &memory.content, job.progress)?;
                 embedded.push((memory.key, embedding));
             }

@@ -21,3 +21,11 @@ pub(crate) use neighbours::{Neighbours, Points, Reach};
 pub use query::{Found, Hit, Mode, ScoreParts, Search};
 pub(crate) use searcher::{Context, Searcher};
 pub(crate) use similar::{RELATED_MEANING, are_alike};
+
+/// Runs `other` on a second thread while `work` runs on this one.
+fn beside<T, U: Send>(work: impl FnOnce() -> T, other: impl FnOnce() -> U + Send) -> (T, U) {
+    std::thread::scope(|scope| {
+        let other = scope.spawn(other);
+        (work(), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

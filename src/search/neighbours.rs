@@ -1,7 +1,10 @@
 //! Finds many memories' nearest neighbours at once, for consolidation and clean-up.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use hnsw_rs::prelude::{Distance, Hnsw};
 
+use super::beside;
 use super::best::best;
 use super::vectors::{Probe, Vectors};
 use crate::model::Embedding;
@@ -91,17 +94,17 @@ impl Points {
             progress.step(TASK, point, steps)?;
             graph.insert((&[point], point));
         }
-        let search = |(done, &point): (usize, &usize)| {
-            progress.step(TASK, count + done, steps)?;
+        let done = AtomicUsize::new(count);
+        let search = |&point: &usize| {
+            progress.step(TASK, done.fetch_add(1, Ordering::Relaxed), steps)?;
             let near = graph.search(&[point], reach.count + 1, SEARCH_BREADTH);
-            Ok(self.keep_nearest(
-                point,
-                &probes[point],
-                near.iter().map(|it| it.d_id).collect(),
-                reach,
-            ))
+            let near = near.iter().map(|it| it.d_id).collect();
+            Ok(self.keep_nearest(point, &probes[point], near, reach))
         };
-        of.iter().enumerate().map(search).collect()
+        let (first, second) = of.split_at(of.len() / 2);
+        let search_all = |points: &[usize]| points.iter().map(search).collect::<Result<Vec<_>>>();
+        let (first, second) = beside(|| search_all(first), || search_all(second));
+        Ok(first?.into_iter().chain(second?).collect())
     }
 
     fn keep_nearest(

@@ -11,7 +11,7 @@ use super::index::{Index, Scope};
 use super::keywords::Matches;
 use super::ranking::{Signals, rank};
 use super::vectors::Probe;
-use super::{Found, Mode, ScoreParts, Search, exact, similar};
+use super::{Found, Mode, ScoreParts, Search, beside, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
 use crate::model::{Calendar, Embedding, Memory, ModelId, TimeWindow, query_terms, subject_code};
@@ -59,15 +59,8 @@ impl Searcher {
             self.with_index(context.store, model, |db, index| Matches::find(db, index, &terms))
         };
         // The keywords are looked up while the model runs.
-        let (vector, matches) = std::thread::scope(|scope| {
-            let matches = is_ranked.then(|| scope.spawn(find_matches));
-            let vector = is_ranked.then(|| self.query_vector(context.embedder, &search.query));
-            (
-                vector,
-                matches
-                    .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-            )
-        });
+        let embed = || self.query_vector(context.embedder, &search.query);
+        let (vector, matches) = is_ranked.then(|| beside(embed, find_matches)).unzip();
         let matches = matches.transpose()?.unwrap_or_default();
         let mut found = Found::default();
         let vector = vector
@@ -126,10 +119,8 @@ impl Searcher {
         if let Some(encoder) = embedder.if_loaded() {
             return Ok(encoder);
         }
-        std::thread::scope(|scope| {
-            scope.spawn(|| self.with_index(store, embedder.known_id(), |_, _| Ok(())));
-            embedder.encoder()
-        })
+        beside(|| embedder.encoder(), || self.with_index(store, embedder.known_id(), |_, _| Ok(())))
+            .0
     }
 
     /// Of the query vectors, and of the index.

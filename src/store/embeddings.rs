@@ -3,7 +3,7 @@
 use waybook_sql::params;
 
 use super::{Flags, MemoryId, Revision, Snapshot, Transaction};
-use crate::model::{Embedding, Key, ModelId};
+use crate::model::{Embedding, Key, Memory, ModelId};
 use crate::{Error, Result};
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Embedding> {
@@ -43,6 +43,16 @@ impl Snapshot<'_> {
             visit(row.get(0)?, decode(&row.get::<Vec<u8>>(1)?)?);
             Ok(())
         })
+    }
+
+    pub(crate) fn still_unembedded(&self, ids: &[MemoryId], model: ModelId) -> Result<Vec<Memory>> {
+        let mut memories = Vec::new();
+        for &id in ids {
+            if self.embedding(id, model)?.is_none() {
+                memories.extend(self.memory_by_id(id)?);
+            }
+        }
+        Ok(memories)
     }
 
     /// Fails if any stored vector cannot be read.
