@@ -119,7 +119,7 @@ impl Error {
             Self::Damaged(_) => "run `waybook doctor`, which says what can be rebuilt or restored",
             Self::Unwritable(_) => {
                 "check that the disk has room and that you may write there, or choose another \
-                 folder with WAYBOOK_HOME; what was stored before is safe"
+                 folder with WAYBOOK_HOME; no write is left half done"
             }
             Self::Io { reason, .. } => match reason.kind() {
                 ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {

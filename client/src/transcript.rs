@@ -12,6 +12,7 @@ const HEAD_BYTES: u64 = 1 << 20;
 const TAIL_BYTES: u64 = 8 << 20;
 
 const EDITING_TOOLS: [&str; 4] = ["Edit", "MultiEdit", "NotebookEdit", "Write"];
+const ASIDES: [&str; 4] = ["isApiErrorMessage", "isCompactSummary", "isMeta", "isSidechain"];
 /// The client writes these in the user's name.
 const NOT_TYPED: [&str; 3] = ["<", "[Request interrupted", "Caveat:"];
 
@@ -21,7 +22,7 @@ pub(crate) fn read(path: &Path, folder: &Path) -> std::io::Result<Work> {
     let text = ends_of(path)?;
     let lines = text.lines().filter_map(|it| serde_json::from_str::<Value>(it).ok());
     let is_aside = |line: &Value| {
-        ["isMeta", "isSidechain", "isCompactSummary"].iter().any(|it| line[it] == true)
+        ASIDES.iter().any(|it| line[it] == true) || line["message"]["model"] == "<synthetic>"
     };
     for line in lines.filter(|line| !is_aside(line)) {
         let content = &line["message"]["content"];
@@ -30,8 +31,7 @@ pub(crate) fn read(path: &Path, folder: &Path) -> std::io::Result<Work> {
             content.as_str().into_iter().chain(blocks().filter_map(|it| it["text"].as_str()));
         let mut texts = texts.map(str::trim).filter(|text| !text.is_empty());
         if line["type"] == "user" {
-            let typed = texts.filter(|text| !NOT_TYPED.iter().any(|it| text.starts_with(it)));
-            work.requests.extend(typed.map(Into::into));
+            work.requests.extend(texts.filter_map(as_typed));
         } else if line["type"] == "assistant" {
             work.outcome = texts.next_back().map_or(work.outcome, Into::into);
             for file in blocks().filter_map(edited_file) {
@@ -41,6 +41,19 @@ pub(crate) fn read(path: &Path, folder: &Path) -> std::io::Result<Work> {
         }
     }
     Ok(work)
+}
+
+/// A command without arguments, such as `/clear`, says nothing about the work.
+fn as_typed(text: &str) -> Option<String> {
+    let inside = |tag: &str| {
+        let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+        Some(rest.split_once(&format!("</{tag}>"))?.0.trim()).filter(|it| !it.is_empty())
+    };
+    if NOT_TYPED.iter().any(|it| text.starts_with(it)) {
+        Some(format!("{} {}", inside("command-name")?, inside("command-args")?))
+    } else {
+        Some(text.into())
+    }
 }
 
 fn edited_file(block: &Value) -> Option<&Path> {

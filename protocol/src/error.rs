@@ -43,7 +43,9 @@ impl LogError {
             Self::Address(_) | Self::NotFound(_) => {
                 "check the address, and set it with `waybook sync init URL --token TOKEN`"
             }
-            Self::Unreachable(_) => "check the network and the server; changes are kept until then",
+            Self::Unreachable(_) => {
+                "check the network, the server, and whether it speaks https or http; changes are kept until then"
+            }
             Self::Unauthorized(_) => {
                 "get a new token, and set it with `waybook sync init URL --token TOKEN`"
             }

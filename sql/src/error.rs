@@ -51,7 +51,9 @@ impl Error {
             // The low byte of an extended code is the primary code.
             libsql::Error::SqliteFailure(code, message) => match code & 0xff {
                 FULL => Self::DiskFull,
-                READ_ONLY | IO => Self::Unwritable(format!("cannot write the database: {message}")),
+                READ_ONLY => Self::Unwritable(format!("cannot write the database: {message}")),
+                // Mostly a quota, or no room for shared memory. libsql does not tell which.
+                IO => Self::Unwritable("the disk refused to write or read the database".into()),
                 CORRUPT | NOT_A_DATABASE => Self::Damaged(message),
                 _ => Self::Other(message),
             },

@@ -31,8 +31,10 @@ pub struct Work {
 impl Work {
     pub(crate) fn note(&self) -> Option<String> {
         let says_something = |text: &&String| {
-            // Some scripts have no spaces.
-            text.split_whitespace().nth(MIN_REQUEST_WORDS - 1).is_some() || !text.is_ascii()
+            // Some scripts have no spaces, and a slash starts a command.
+            text.split_whitespace().nth(MIN_REQUEST_WORDS - 1).is_some()
+                || !text.is_ascii()
+                || text.starts_with('/')
         };
         let requests: Vec<&String> = self.requests.iter().filter(says_something).collect();
         let (first, later) = requests.split_first()?;
@@ -51,8 +53,10 @@ impl Work {
 
 /// The first sentences of a text, without its blocks of code.
 fn quoted(text: &str, count: usize) -> String {
-    let text = without_credentials(&text[..text.floor_char_boundary(READ_BYTES)]);
-    let prose: Vec<&str> = text.split("```").step_by(2).collect();
-    let points = points(&prose.join("\n"));
+    let start = &text[..text.floor_char_boundary(READ_BYTES)];
+    let lines = start.split("```").step_by(2).flat_map(str::lines);
+    let prose: Vec<&str> =
+        lines.filter(|it| !it.starts_with("    ") && !it.starts_with('\t')).collect();
+    let points = points(&without_credentials(&prose.join("\n")));
     points.iter().take(count).map(|point| shortened(point)).collect::<Vec<_>>().join(" ")
 }

@@ -45,7 +45,7 @@ pub(crate) struct Contents {
 }
 
 /// What never changes. The order of variants and fields is part of the record format.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Body {
     Memory { content: String },
     Link { from: Key, to: Key, link_type: String },
@@ -100,6 +100,10 @@ impl Arrival {
 }
 
 impl Contents {
+    pub(crate) fn body(&self) -> &Body {
+        &self.body
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         match self.body {
             Body::Memory { .. } => Kind::Memory,

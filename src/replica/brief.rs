@@ -1,21 +1,16 @@
-//! What an agent is told when its work starts, and what is kept when it ends.
+//! What an agent is told when its work starts.
 
 use std::collections::HashSet;
 
 use serde::Serialize;
 
 use super::Replica;
-use crate::consolidate::{DECISION_TYPES, Work};
-use crate::model::{Filter, Memory, NewMemory, Verdict};
+use crate::consolidate::DECISION_TYPES;
+use crate::model::{Filter, Memory, Verdict};
 use crate::{Error, Result};
 
 const PINNING_TAGS: [&str; 3] = ["pinned", "critical", "important"];
 const SECTION_SIZE: usize = 20;
-
-const NOTE_TYPE: &str = "session_summary";
-const NOTE_ID: &str = "session_id";
-/// How many notes back an earlier one of the same work is looked for.
-const RESUMED_WITHIN: usize = 200;
 
 /// The memories to know before working on a project. Each list is newest first.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -66,26 +61,5 @@ impl Replica {
                 recent: section(&own, &[Filter::default()])?,
             })
         })
-    }
-
-    /// Stores a short note on finished work, in its own words and without credentials. It replaces
-    /// an earlier note of the same work. Returns `None` if there is nothing new to note.
-    pub fn note_work(&self, work: &Work) -> Result<Option<Memory>> {
-        let Some(text) = work.note() else { return Ok(None) };
-        let (memory_type, project) = (Some(NOTE_TYPE.to_owned()), work.project.clone());
-        let notes = Filter { memory_type, project, ..Filter::default() };
-        let earlier = self.storage().read(|db| db.newest_written(&notes, RESUMED_WITHIN))?;
-        let earlier = earlier.iter().find(|it| it.metadata_text(NOTE_ID) == Some(&work.id));
-        if earlier.is_some_and(|it| it.key == crate::Key::of_content(&text)) {
-            return Ok(None);
-        }
-        let mut new = NewMemory { memory_type: notes.memory_type, ..NewMemory::new(text) };
-        new.supersedes = earlier.map(|it| it.key.to_string());
-        new.metadata.insert(NOTE_ID.into(), work.id.as_str().into());
-        new.metadata.extend(notes.project.map(|project| ("project".into(), project.into())));
-        match self.store(new) {
-            Err(Error::Duplicate(_)) => Ok(None),
-            stored => Ok(Some(stored?.memory)),
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! What a replica holds, and how it is doing.
+//! What a replica holds, how it is doing, and its repair.
 
 use serde::Serialize;
 

@@ -17,6 +17,7 @@ mod syncing;
 #[cfg(test)]
 mod tests;
 mod transfer;
+mod work_note;
 mod writing;
 
 use std::collections::HashMap;

@@ -66,8 +66,10 @@ impl Matches {
     pub(super) fn totals(&self, memories: usize) -> Vec<(f32, u8)> {
         let mut totals = vec![(0.0, 0); memories];
         for &(id, weight) in self.terms.iter().flatten() {
-            let (sum, count) = &mut totals[id as usize];
-            (*sum, *count) = (*sum + weight, *count + 1);
+            // A rebuild may have numbered the memories anew since the terms were found.
+            if let Some((sum, count)) = totals.get_mut(id as usize) {
+                (*sum, *count) = (*sum + weight, *count + 1);
+            }
         }
         totals
     }

@@ -7,7 +7,7 @@ use super::{Label, Snapshot, Transaction};
 use crate::Result;
 use crate::model::{Filter, Memory, Time, subject_of};
 
-/// A memory's number in this replica alone. Numbers are dense, and never used twice.
+/// A memory's number in this replica alone. Numbers are dense, and only a rebuild reuses them.
 pub(crate) type MemoryId = usize;
 
 /// No memory has this number. A change of its entry says that all the numbers have changed.
@@ -17,7 +17,7 @@ pub(crate) const REBUILT: MemoryId = 0;
 pub(crate) type Revision = u64;
 
 /// The reasons for which a memory may be left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Flags(u32);
 
 impl Flags {
@@ -37,7 +37,7 @@ impl Flags {
         self.0 & other.0 != 0
     }
 
-    fn of(memory: &Memory) -> Self {
+    pub(super) fn of(memory: &Memory) -> Self {
         Self::NONE
             .with(Self::ARCHIVED, memory.archived_at.is_some())
             .with(Self::SUPERSEDED, !memory.superseded_by.is_empty())

@@ -1,14 +1,14 @@
 //! Reads a whole replica, and compares all that is derived with the records.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use serde::Serialize;
 use waybook_sql::{Row, params};
 
-use super::{Snapshot, keywords, labels};
-use crate::model::{Key, Memory, indexed_terms};
-use crate::record::{Digest, Item, Kind, Record, RecordId};
+use super::{CatalogEntry, Flags, Snapshot, from_json, keywords, labels};
+use crate::model::{Embedding, Key, Link, Memory, indexed_terms};
+use crate::record::{Body, Digest, Item, Kind, Record, RecordId};
 use crate::{Error, Progress, Result};
 
 /// What reading a whole replica showed.
@@ -29,14 +29,14 @@ struct Tally(u64);
 
 impl Tally {
     fn add(&mut self, item: impl Hash) {
-        self.0 = self.0.wrapping_add(BuildHasherDefault::<DefaultHasher>::new().hash_one(item));
+        self.0 = self.0.wrapping_add(hash(item));
     }
 }
 
 /// What the records call for.
 #[derive(Default)]
 struct Expected {
-    memories: usize,
+    entries: Tally,
     links: usize,
     labels: Tally,
     terms: Tally,
@@ -47,7 +47,11 @@ impl Snapshot<'_> {
         let mut records = 0;
         let record_fault = fault_of(self.check_records(&mut records, progress))?;
         let index_fault = match record_fault {
-            None => fault_of(self.check_derived(records, progress))?,
+            // A table that is missing or misshapen is no more than an SQL error.
+            None => fault_of(self.check_derived(records, progress).map_err(|error| match error {
+                Error::Database(fault) => Error::Damaged(fault),
+                other => other,
+            }))?,
             Some(_) => None,
         };
         Ok(Integrity { records, record_fault, index_fault })
@@ -55,21 +59,24 @@ impl Snapshot<'_> {
 
     /// Fails unless all that users can still read could be derived again.
     pub(super) fn check_records(&self, count: &mut usize, progress: &dyn Progress) -> Result<()> {
-        let mut keys = BTreeSet::new();
+        let mut bodies = HashSet::new();
         self.for_each_record(|record, digest| {
             *count += 1;
-            keys.extend(record.contents().map(|it| (it.kind() as i64, it.key.clone())));
+            bodies.extend(record.contents().map(|it| hash((it.key.as_str(), it.body()))));
             require(record.digest() == digest, "a record differs from its digest")?;
             progress.step("Reading records", *count, None)
         })?;
-        for (kind, table) in [(Kind::Memory, "memories"), (Kind::Link, "links")] {
+        // A digest does not cover a record's key and body, so their copies bear witness.
+        for (query, sound_body) in [
+            ("SELECT key, fields, content, text_digest FROM memories", memory_body as fn(&_) -> _),
+            ("SELECT key, fields FROM links", link_body),
+        ] {
             let mut is_covered = true;
-            let query = format!("SELECT key FROM {table} NOT INDEXED");
-            let _damage_here_loses_nothing = self.sql.for_each(&query, params![], |row| {
-                is_covered &= keys.contains(&(kind as i64, Key::new(row.get::<String>(0)?)));
+            let _damage_here_loses_nothing = self.sql.for_each(query, params![], |row| {
+                is_covered &= sound_body(row).is_none_or(|it| bodies.contains(&it));
                 Ok::<_, Error>(())
             });
-            require(is_covered, &format!("some {table} have lost their records"))?;
+            require(is_covered, "the record of a memory or a link is altered or missing")?;
         }
         Ok(())
     }
@@ -103,9 +110,14 @@ impl Snapshot<'_> {
             }
         })?;
 
-        let counts = self.counts()?;
-        let listed = (counts.memories + counts.trashed, counts.links);
-        require(listed == (expected.memories, expected.links), "the catalog's counts are wrong")?;
+        let mut entries = Tally::default();
+        self.for_each_entry(0, |id, CatalogEntry { flags, created_at, .. }| {
+            if !flags.intersects(Flags::ERASED) {
+                entries.add((id, flags, created_at.micros()));
+            }
+        })?;
+        let is_listed = entries == expected.entries && self.counts()?.links == expected.links;
+        require(is_listed, "the catalog is wrong")?;
         let tie = |row: &Row| {
             Ok((RecordId(row.get(0)?).0, (RecordId(row.get(1)?).0, row.get::<i64>(2)?)))
         };
@@ -151,7 +163,7 @@ impl Snapshot<'_> {
 
 impl Expected {
     fn add(&mut self, id: usize, memory: &Memory) {
-        self.memories += 1;
+        self.entries.add((id, Flags::of(memory), memory.created_at.micros()));
         for (label, value) in labels::labels(memory) {
             self.labels.add((id, label as i64, value));
         }
@@ -161,13 +173,32 @@ impl Expected {
     }
 }
 
+fn hash(item: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(item)
+}
+
+/// The hash of a row's key and body, unless the row is at odds with itself.
+fn memory_body(row: &Row) -> Option<u64> {
+    let (key, content): (String, String) = (row.get(0).ok()?, row.get(2).ok()?);
+    let fields: Memory = from_json(&row.get::<String>(1).ok()?).ok()?;
+    let is_sound = fields.key.as_str() == key
+        && row.get(3).ok() == Some(Embedding::digest_of(fields.title(), &content));
+    is_sound.then(|| hash((&*key, Body::Memory { content })))
+}
+
+fn link_body(row: &Row) -> Option<u64> {
+    let Link { id, from, to, link_type, .. } = from_json(&row.get::<String>(1).ok()?).ok()?;
+    let is_sound = id.as_str() == row.get::<String>(0).ok()?;
+    is_sound.then(|| hash((id.as_str(), Body::Link { from, to, link_type })))
+}
+
 fn require(holds: bool, fault: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Damaged(fault.into())) }
 }
 
 fn fault_of(outcome: Result<()>) -> Result<Option<String>> {
     match outcome {
-        Err(Error::Damaged(fault) | Error::Database(fault)) => Ok(Some(fault)),
+        Err(Error::Damaged(fault)) => Ok(Some(fault)),
         outcome => outcome.map(|()| None),
     }
 }

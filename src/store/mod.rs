@@ -122,7 +122,7 @@ impl Store {
         };
         set_cache(BULK_CACHE)?;
         let outcome = job();
-        set_cache(USUAL_CACHE)?;
+        let _only_memory_is_at_stake = set_cache(USUAL_CACHE);
         outcome
     }
 

@@ -7,10 +7,9 @@ use crate::model::Key;
 use crate::{Error, Progress, Result};
 
 /// What only this device knows, or what takes long to compute. It is kept where it can be read.
-const SALVAGED: [(&str, &str); 2] = [
-    ("embeddings", "key, embedding FROM embeddings NOT INDEXED JOIN memories ON id = memory"),
-    ("usage", "key, count, last_at FROM usage JOIN memories ON id = memory"),
-];
+const SALVAGED: [(&str, &str); 2] = [("embeddings", "embedding"), ("usage", "count, last_at")];
+/// A damaged page costs about this many rows.
+const SALVAGED_AT_ONCE: usize = 64;
 const KEPT: [&str; 3] = ["records", "settings", "set_aside"];
 
 impl Store {
@@ -19,7 +18,7 @@ impl Store {
         let mut total = 0;
         self.read(|db| db.check_records(&mut total, progress))?;
         // Outside the transaction, which could not go on after it has met a damaged page.
-        self.writer.lock().locked(salvage)?;
+        self.writer.lock().locked(|sql| salvage(sql, total))?;
         self.write(|tx| {
             tx.start_afresh()?;
             tx.derive_all(total, progress)?;
@@ -30,19 +29,32 @@ impl Store {
     }
 }
 
-fn salvage(sql: &Connection) -> Result<()> {
+fn salvage(sql: &Connection, records: usize) -> Result<()> {
     sql.execute_script(
         "DROP TABLE IF EXISTS temp.kept_embeddings; DROP TABLE IF EXISTS temp.kept_usage;
          CREATE TEMP TABLE kept_embeddings (key, embedding);
          CREATE TEMP TABLE kept_usage (key, count, last_at)",
     )?;
-    for (table, source) in SALVAGED {
-        if let Err(error) = sql.execute_script(&format!("INSERT INTO kept_{table} SELECT {source}"))
-        {
-            tracing::info!("the table {table} is not kept: {error}");
+    for (table, columns) in SALVAGED {
+        let last = unless_damaged(sql.value(&format!("SELECT max(rowid) FROM {table}"), params![]));
+        let copy = format!(
+            "INSERT INTO kept_{table} SELECT key, {columns} FROM {table} AS source
+             CROSS JOIN memories ON id = memory WHERE source.rowid >= ?1 AND source.rowid < ?1 + ?2"
+        );
+        // A damaged number may be huge.
+        let last: usize = last?.flatten().unwrap_or(0);
+        for first in (0..=last.min(records * SALVAGED_AT_ONCE)).step_by(SALVAGED_AT_ONCE) {
+            unless_damaged(sql.execute(&copy, params![first, SALVAGED_AT_ONCE]))?;
         }
     }
     Ok(())
+}
+
+fn unless_damaged<T>(outcome: waybook_sql::Result<T>) -> Result<Option<T>> {
+    match outcome.map_err(Error::from) {
+        Err(Error::Damaged(_) | Error::Database(_)) => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
 impl Transaction<'_> {
@@ -65,11 +77,12 @@ impl Transaction<'_> {
     }
 
     fn derive_all(&self, total: usize, progress: &dyn Progress) -> Result<()> {
+        // All first, since a key is derived from its twins, which are found by these very columns.
+        self.for_each_record(|record, _| self.put(&record, record.encode()))?;
         let mut done = 0;
         self.for_each_record(|record, _| {
             done += 1;
             progress.step("Rebuilding", done, Some(total))?;
-            self.put_ties(&record)?;
             record.contents().map_or(Ok(()), |it| self.derive(it.kind(), &it.key))
         })
     }

@@ -151,7 +151,7 @@ impl Transaction<'_> {
         Ok(false)
     }
 
-    fn put(&self, record: &Record, bytes: Vec<u8>) -> Result<()> {
+    pub(super) fn put(&self, record: &Record, bytes: Vec<u8>) -> Result<()> {
         let kind = record.contents().map(|contents| contents.kind() as i64);
         let key = record.contents().map(|contents| contents.key.as_str());
         self.sql.execute(
@@ -159,10 +159,6 @@ impl Transaction<'_> {
              ON CONFLICT (id) DO UPDATE SET kind = ?2, key = ?3, digest = ?4, bytes = ?5",
             params![record.id.0, kind, key, record.digest(), bytes],
         )?;
-        self.put_ties(record)
-    }
-
-    pub(super) fn put_ties(&self, record: &Record) -> Result<()> {
         for (target, tie) in record.ties() {
             let insert = "INSERT OR IGNORE INTO ties VALUES (?, ?, ?)";
             self.sql.execute(insert, params![target.0, record.id.0, tie as i64])?;

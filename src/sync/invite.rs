@@ -41,7 +41,7 @@ impl FromStr for Invite {
         let invalid = |problem| Error::invalid("invite", problem);
         let text = text.replace(|c: char| c.is_whitespace() || "\"'`\u{feff}".contains(c), "");
         let mut rest = (text.strip_prefix(PREFIX))
-            .ok_or_else(|| invalid("it is none; `waybook sync invite` prints one"))?
+            .ok_or_else(|| invalid("this is not one; `waybook sync invite` prints one"))?
             .chars();
         match rest.next() {
             Some(FORMAT) => {}
@@ -49,7 +49,7 @@ impl FromStr for Invite {
                 let found = u64::from(digit) - u64::from('0');
                 return Err(Error::NewerFormat { what: "the invite", found });
             }
-            _ => return Err(invalid("it is none; `waybook sync invite` prints one")),
+            _ => return Err(invalid("this is not one; `waybook sync invite` prints one")),
         }
         let decode = |bytes: Vec<u8>| {
             let (body, checksum) = bytes.split_last_chunk::<CHECKSUM_BYTES>()?;

@@ -8,8 +8,8 @@ use clap_complete::Shell;
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  waybook completions bash > ~/.local/share/bash-completion/completions/waybook
-  waybook completions zsh > ~/.zfunc/_waybook
+  echo 'eval \"$(waybook completions bash)\"' >> ~/.bashrc
+  echo 'source <(waybook completions zsh)' >> ~/.zshrc
   waybook completions fish > ~/.config/fish/completions/waybook.fish
   waybook completions powershell >> $PROFILE")]
 pub(super) struct Completions {

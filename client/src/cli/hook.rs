@@ -83,6 +83,11 @@ impl Hook {
             (Some(Event::Start), _) | (None, None | Some("SessionStart")) => {
                 let brief = context.replica()?.brief(project.as_deref())?;
                 let text = brief_report(&brief, self.budget);
+                if text.is_none() && std::io::stdout().is_terminal() {
+                    output::note(
+                        "There is nothing to tell an agent about this folder's project yet.",
+                    );
+                }
                 let shown = text.as_deref().unwrap_or_default();
                 let data = json!({"hookEventName": "SessionStart", "additionalContext": shown});
                 context.report(&json!({"hookSpecificOutput": data}), |lines| {

@@ -50,7 +50,14 @@ struct Cli {
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
     #[command(subcommand)]
-    command: Command,
+    command: AnyCommand,
+}
+
+#[derive(Subcommand)]
+enum AnyCommand {
+    #[command(flatten)]
+    Usual(Box<Command>),
+    Hook(hook::Hook),
 }
 
 #[derive(Subcommand)]
@@ -83,7 +90,6 @@ enum Command {
     Sync(sync::Sync),
     Mcp(serving::Mcp),
     Serve(serving::Serve),
-    Hook(hook::Hook),
     Health(upkeep::Health),
     Doctor(doctor::Doctor),
     Model(upkeep::Model),
@@ -94,7 +100,6 @@ impl Command {
     fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Setup(command) => command.run(context),
-            Self::Hook(_) => unreachable!("it runs before the settings are read"),
             Self::Doctor(command) => command.run(context),
             Self::Completions(command) => command.run(),
             Self::Mcp(command) => command.run(context),
@@ -139,10 +144,13 @@ pub(crate) fn run() -> u8 {
             return if error.use_stderr() && !is_hook() { 2 } else { 0 };
         }
     };
-    if let Command::Hook(hook) = command {
-        hook.run(book, json);
-        return 0;
-    }
+    let command = match command {
+        AnyCommand::Usual(command) => command,
+        AnyCommand::Hook(hook) => {
+            hook.run(book, json);
+            return 0;
+        }
+    };
     let outcome = Settings::load(book, None).and_then(|settings| {
         start_logging(&settings.log_filter);
         let context = Context::new(settings, json);

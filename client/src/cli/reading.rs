@@ -130,8 +130,10 @@ impl List {
             .report(&page, |text| page.memories.iter().for_each(|memory| text.memory(memory)))?;
         let pages = page.total.div_ceil(self.limit);
         match page.total {
-            0 => output::note("No memories."),
-            total if pages > 1 || self.page > 1 => {
+            0 if listing.filter == Default::default() => output::note("No memories."),
+            0 => output::note("No memories pass these filters."),
+            _ if self.page > pages => output::note(format_args!("The last page is {pages}.")),
+            total if pages > 1 => {
                 output::note(format_args!(
                     "Page {} of {pages}; {} in all.",
                     self.page,

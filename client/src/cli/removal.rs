@@ -9,6 +9,9 @@ use super::Context;
 use super::arguments::{Filters, agrees, misuse, time};
 use super::output::{self, count, memories};
 use super::progress::Bar;
+use crate::reports::on_one_line;
+
+const SHOWN_BEFORE_ERASING: usize = 10;
 
 /// Move memories to the trash, by key or by filter
 #[derive(Args)]
@@ -33,7 +36,12 @@ impl Delete {
         let keys = match (self.keys.is_empty(), filter == Filter::default()) {
             (true, false) => replica.delete_matching(&filter, self.dry_run)?,
             (false, true) => replica.delete(&self.keys)?,
-            _ => return Err(misuse("--tag", "give either keys, or this or another filter")),
+            _ => {
+                return Err(misuse(
+                    "--tag, KEY",
+                    "give either keys, or filters such as --tag and --when",
+                ));
+            }
         };
         let selected = if self.dry_run {
             keys.iter().map(|key| replica.get(key.as_str())).collect()
@@ -99,6 +107,11 @@ impl Erase {
             self.keys
         };
         if !self.yes && !keys.is_empty() {
+            for key in
+                keys.iter().take(SHOWN_BEFORE_ERASING).filter(|_| std::io::stdin().is_terminal())
+            {
+                output::note(format_args!("  {}", on_one_line(&replica.get(key)?.content, 72)));
+            }
             confirm(&format!(
                 "Erase {}? This cannot be undone.",
                 extent(&replica.erase(&keys, true)?)
@@ -132,7 +145,7 @@ fn confirm(question: &str) -> Result<()> {
     if !std::io::stdin().is_terminal() {
         return Err(misuse(
             "--yes",
-            "erasing cannot be undone, so it is needed without a terminal",
+            "give it to erase without a terminal, since that cannot be undone",
         ));
     }
     ensure!(agrees(question)?, "nothing was erased");

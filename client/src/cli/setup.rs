@@ -75,18 +75,26 @@ impl Setup {
     }
 
     fn describe(&self, text: &mut Text, changes: &[Change], peers: &[Peer]) {
-        for Change { client, file, changed, backup, error } in changes {
+        for Change { client, part, file, changed, error, .. } in changes {
             let outcome = match (changed, self.remove, self.dry_run) {
-                _ if error.is_some() => "left untouched:",
+                _ if error.is_some() => "left untouched in",
                 (false, false, _) => "already in",
                 (false, true, _) => "not in",
-                (true, false, false) => "added to",
-                (true, false, true) => "would be added to",
+                (true, false, false) => "written to",
+                (true, false, true) => "would be written to",
                 (true, true, false) => "removed from",
                 (true, true, true) => "would be removed from",
             };
-            text.field(&client.to_string(), format_args!("{outcome} {file}"));
-            backup.iter().for_each(|backup| text.field("", format_args!("backup: {backup}")));
+            text.field(&client.to_string(), format_args!("{part} {outcome} {file}"));
+        }
+        if self.hooks && !self.remove {
+            text.field(
+                "",
+                if self.notes { "notes are on" } else { "notes are off; --notes turns them on" },
+            );
+        }
+        if changes.iter().any(|change| change.backup.is_some()) {
+            text.line("Each changed file has a backup beside it, ending in .bak.");
         }
         if changes.is_empty() {
             text.line("No MCP client was found. Name one, as in `waybook setup claude-code`, or");
@@ -94,18 +102,23 @@ impl Setup {
                 "give any other this server: {\"command\": \"waybook\", \"args\": [\"mcp\"]}",
             );
         } else if !self.dry_run && changes.iter().any(|change| change.changed) {
-            text.line("\nRestart those clients, and they will see the change.");
+            text.line("Restart those clients, and they will see the change.");
         }
         for Peer { name, file } in peers {
-            text.line(format_args!("\n{name} has memories here. To bring them along:"));
+            text.line(format_args!("\n{name} has memories here. If you have not yet, bring them along, and\ntake that server out of your clients:"));
             text.line(format_args!("  waybook import {}", quoted(file)));
         }
     }
 }
 
 fn offer_imports(context: &Context, peers: &[Peer]) -> Result<()> {
-    for Peer { name, file } in peers.iter().filter(|_| std::io::stdin().is_terminal()) {
-        if agrees(&format!("Import {name}'s memories now? Its file is only read."))? {
+    if peers.is_empty() || !std::io::stdin().is_terminal() {
+        return Ok(());
+    }
+    // Only a newcomer is asked, so that the question does not return with every setup.
+    let is_empty = context.replica()?.list(&Default::default())?.total == 0;
+    for Peer { name, file } in peers {
+        if is_empty && agrees(&format!("Import {name}'s memories now? Its file is only read."))? {
             Import::all_of(file.into()).run(context)?;
         }
     }

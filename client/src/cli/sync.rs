@@ -68,7 +68,7 @@ impl Sync {
             Some(Action::Join { invite }) => {
                 let invite: Invite =
                     if invite == "-" { pasted_invite()? } else { invite }.parse()?;
-                (replica.join(&invite, &bar)?, None)
+                (replica.join(&invite, &bar)?, Some("This device has joined your others."))
             }
             Some(Action::Rekey { token }) => {
                 let advice = "The log has a new key. Join every other device again with a new \
@@ -78,6 +78,12 @@ impl Sync {
             }
             Some(Action::Invite) => {
                 let invite = replica.invite()?.reveal();
+                if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+                    output::note(
+                        "Keep this secret: it opens all of your memories. On the other device, \
+                         run `waybook sync join -` and paste it.",
+                    );
+                }
                 return context.report(&json!({"invite": invite}), |text| text.line(&invite));
             }
             Some(Action::Status) => {
@@ -86,7 +92,8 @@ impl Sync {
             }
             Some(Action::Verify) => return verify(context, bar),
             Some(Action::Leave) => {
-                let waiting = replica.sync_status()?.waiting;
+                // Leaving is also the way out of settings that cannot be read.
+                let waiting = replica.sync_status().map_or(0, |status| status.waiting);
                 replica.leave_sync()?;
                 return context.report(&json!({"left": true, "never_pushed": waiting}), |text| {
                     text.line("This device no longer syncs. Its memories stay, and an invite brings it back.");

@@ -96,7 +96,7 @@ impl Cleanup {
 
 /// Show what the replica holds, and whether search by meaning and sync work
 #[derive(Args)]
-#[command(alias = "stats", after_help = "Example:\n  waybook health --json")]
+#[command(aliases = ["stats", "status"], after_help = "Example:\n  waybook health --json")]
 pub(super) struct Health;
 
 impl Health {
@@ -140,7 +140,7 @@ impl Model {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (ModelAction::Pull, model) = (self.action, &context.settings.model);
         // The usual remedy is this very command.
-        model.pull(&Bar::default()).map_err(|error| anyhow::anyhow!("{error}"))?;
+        model.repair(&Bar::default()).map_err(|error| anyhow::anyhow!("{error}"))?;
         let data = json!({"model": model.name, "cache": model.cache.display().to_string()});
         context.report(&data, |text| text.line(format_args!("{} is ready.", model.name)))
     }

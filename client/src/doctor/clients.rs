@@ -21,7 +21,14 @@ pub(super) fn check_all() -> Vec<Check> {
     let files = Client::value_variants()
         .iter()
         .flat_map(|&client| folders.installed(client).into_iter().map(move |file| (client, file)));
-    let checks: Vec<Check> = files.map(|(client, file)| check(client, &file)).collect();
+    let checks = files.map(|(client, file)| check(client, &file));
+    let gone =
+        setup::hook_programs(&folders).into_iter().find(|it| it.is_absolute() && !it.is_file());
+    let hooks = gone.map(|program| {
+        Check::new("hooks", Status::Failed, format!("{} is not there", program.display()))
+            .remedy("run `waybook setup claude-code`")
+    });
+    let checks: Vec<Check> = checks.chain(hooks).collect();
     if checks.is_empty() {
         vec![Check::new("clients", Status::Skipped, "none found")]
     } else {

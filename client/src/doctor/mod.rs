@@ -9,8 +9,6 @@ use waybook_core::{Error, ModelOptions, Progress, Replica};
 use crate::reports::count;
 use crate::settings::Settings;
 
-const FIX: &str = "run `waybook doctor --fix`";
-
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Status {
@@ -35,7 +33,9 @@ impl Check {
     }
 
     fn failed(name: &str, error: &Error) -> Self {
-        Self::new(name, Status::Failed, error).remedy(error.remedy().unwrap_or(FIX))
+        let remedy =
+            error.remedy().unwrap_or("mend what this names, and run `waybook doctor` again");
+        Self::new(name, Status::Failed, error).remedy(remedy)
     }
 
     fn remedy(self, remedy: impl ToString) -> Self {
@@ -45,7 +45,7 @@ impl Check {
 
 pub(crate) struct Doctor<'a> {
     pub(crate) settings: &'a Settings,
-    /// Whether to fetch what is missing, and to rebuild what is derived.
+    /// Whether to rebuild what is derived, and to replace what was downloaded.
     pub(crate) fixes: bool,
     pub(crate) progress: &'a dyn Progress,
 }
@@ -57,21 +57,27 @@ impl Doctor<'_> {
         let has_model = model.status == Status::Ok;
         checks.extend([model, runtime]);
         // A damaged replica is left alone, and a client's server would open it too.
-        if let Some(replica) = sound {
-            checks.extend([self.sync(&replica), self.search(&replica, has_model)]);
-            checks.extend(clients::check_all());
+        if let Some(replica) = &sound {
+            checks.extend([self.sync(replica), self.search(replica, has_model)]);
         }
+        if let Some(book) = &self.settings.chosen_book {
+            for remedy in checks.iter_mut().filter_map(|check| check.remedy.as_mut()) {
+                *remedy = remedy.replace("`waybook ", &format!("`waybook --book {book} "));
+            }
+        }
+        checks.extend(sound.iter().flat_map(|_| clients::check_all()));
         checks
     }
 
     fn model(&self, model: &ModelOptions) -> [Check; 2] {
-        let repaired = if self.fixes { model.repair(self.progress) } else { Ok(()) };
+        let repaired =
+            if self.fixes { model.repair(self.progress) } else { model.pull(self.progress) };
         let trial = match repaired.and_then(|()| model.try_out()) {
             Ok(trial) => trial,
             Err(error) => {
                 let remedy = match model.runtime {
                     Some(_) => "check ORT_DYLIB_PATH, then run `waybook model pull`",
-                    None => "run `waybook model pull` while online; until then, keywords work",
+                    None => "check the network and WAYBOOK_MODEL, then run `waybook model pull`",
                 };
                 let failed = Check::new("model", Status::Failed, error).remedy(remedy);
                 return [failed, Check::new("runtime", Status::Skipped, "no model ran")];
@@ -85,7 +91,7 @@ impl Doctor<'_> {
                 Status::Warning,
                 format!("the slower built-in engine ({reason})"),
             )
-            .remedy(format!("for more speed, install pip and {FIX}")),
+            .remedy("for more speed, install pip and run `waybook model pull`"),
         };
         [Check::new("model", Status::Ok, seen), runtime]
     }

@@ -5,8 +5,10 @@ use std::path::Path;
 
 use waybook_core::{Error, Listing, Mode, Replica, Result, Search};
 
-use super::{Check, Doctor, FIX, Status};
+use super::{Check, Doctor, Status};
 use crate::reports::{count, memories, on_one_line};
+
+const FIX: &str = "run `waybook doctor --fix`";
 
 /// The newest memory is looked for by this much of its text, among this many hits.
 const PROBE_CHARS: usize = 500;
@@ -48,7 +50,7 @@ impl Doctor<'_> {
             after.record_fault.or(after.index_fault).map_or(Ok(()), |it| Err(Error::Damaged(it)))
         });
         match rebuilt {
-            Ok(()) => Check::new("indexes", Status::Ok, format!("rebuilt, because of: {fault}")),
+            Ok(()) => Check::new("indexes", Status::Ok, format!("rebuilt; the fault was: {fault}")),
             Err(error @ Error::Damaged(_)) => {
                 Check::failed("indexes", &error).remedy(recovery(replica.folder()))
             }
@@ -64,11 +66,6 @@ impl Doctor<'_> {
         if self.fixes && has_model {
             replica.embed_missing(self.progress)?;
         }
-        let unembedded = if has_model { replica.health()?.unembedded } else { 0 };
-        if unembedded > 0 {
-            let seen = format!("{} can be found by keyword only", memories(unembedded));
-            return Ok(Check::new("search", Status::Warning, seen).remedy(FIX));
-        }
         let mut listing = Listing::default();
         (listing.page_size, listing.include_archived, listing.include_superseded) =
             (1, false, false);
@@ -77,12 +74,15 @@ impl Doctor<'_> {
         };
         let mut search = Search::new(on_one_line(&newest.content, PROBE_CHARS));
         (search.mode, search.limit, search.counts_as_use) = (Mode::Semantic, PROBE_HITS, false);
-        Ok(match replica.search(&search)?.hits.iter().any(|hit| hit.memory.key == newest.key) {
-            true => Check::new("search", Status::Ok, "it finds the newest memory by meaning"),
-            false => {
-                Check::new("search", Status::Warning, "it misses the newest memory by meaning")
-                    .remedy("check WAYBOOK_MODEL, unless many memories say nearly the same")
-            }
+        let found = replica.search(&search)?;
+        Ok(if found.unembedded > 0 {
+            let seen = format!("{} can be found by keyword only", memories(found.unembedded));
+            Check::new("search", Status::Warning, seen).remedy(FIX)
+        } else if found.hits.iter().any(|hit| hit.memory.key == newest.key) {
+            Check::new("search", Status::Ok, "it finds the newest memory by meaning")
+        } else {
+            Check::new("search", Status::Warning, "it misses the newest memory by meaning")
+                .remedy("check WAYBOOK_MODEL, unless many memories say nearly the same")
         })
     }
 }
@@ -100,8 +100,8 @@ fn recovery(folder: &Path) -> String {
     let newest = backups.max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok());
     let backup = newest.map(|it| format!(" (the newest is {})", it.path().display()));
     format!(
-        "save what can still be read with `waybook export saved.jsonl`. Close your clients, and \
-         move replica.db and any replica.db-* out of {}. Then `waybook sync` brings back all that \
+        "try `waybook export saved.jsonl`, in case the memories can still be read. Close your clients, and \
+         move the files replica.db* out of {}. Then `waybook sync` brings back all that \
          was synced, and `waybook import` takes that export or a backup{}",
         folder.display(),
         backup.unwrap_or_default()

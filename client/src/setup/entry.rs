@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::document::{Document, Json, Toml};
@@ -64,9 +64,9 @@ impl Servers {
     /// Sets only what differs, so that whatever the user added to the entry stays.
     pub(super) fn with_entry(mut self, ours: &Installation) -> Result<String> {
         let is_remote = ["url", "serverUrl", "httpUrl"].iter().any(|it| self.found[it].is_string());
-        anyhow::ensure!(!is_remote, "its entry {NAME:?} names an address; --remove takes it out");
-        let earlier = self.launch().map(|it| it.arguments).unwrap_or_default();
-        let (program, arguments) = (&ours.program, arguments(earlier, ours.book.as_deref()));
+        ensure!(!is_remote, "its entry {NAME:?} names an address; --remove takes it out");
+        let (program, mut arguments) = (&ours.program, arguments_of(self.launch())?);
+        set_flag(&mut arguments, "--book", ours.book.clone());
         let mut fields = match self.client {
             Client::Opencode => {
                 let command: Vec<_> = [program].into_iter().chain(&arguments).collect();
@@ -102,18 +102,30 @@ impl Servers {
     }
 }
 
-/// The book that an earlier setup chose stays, unless another is named.
-fn arguments(mut earlier: Vec<String>, book: Option<&str>) -> Vec<String> {
-    let is_plain = earlier.first().is_some_and(|first| first == "mcp" || first.starts_with("--"));
-    if !is_plain || !earlier.iter().any(|it| it == "mcp") {
-        earlier = vec!["mcp".into()];
+/// The arguments of an earlier entry that started Waybook directly.
+fn arguments_of(earlier: Option<Launch>) -> Result<Vec<String>> {
+    match earlier {
+        Some(it) if is_waybook(&it.program) && it.arguments.iter().any(|it| it == "mcp") => {
+            Ok(it.arguments)
+        }
+        Some(it) if !is_waybook(&it.program) && it.arguments.iter().any(|it| is_waybook(it)) => {
+            bail!("its entry {NAME:?} goes through {}; --remove takes it out", it.program)
+        }
+        _ => Ok(vec!["mcp".into()]),
     }
-    let Some(book) = book else { return earlier };
-    earlier.retain(|it| !it.starts_with("--book="));
-    match earlier.iter().position(|it| it == "--book") {
-        Some(at) if at + 1 < earlier.len() => earlier[at + 1] = book.into(),
-        Some(_) => earlier.push(book.into()),
-        None => earlier.extend(["--book".into(), book.into()]),
+}
+
+pub(super) fn is_waybook(path: &str) -> bool {
+    path.trim_end_matches(".exe").rsplit(['/', '\\']).next() == Some(NAME)
+}
+
+/// Without a new value, the one that an earlier setup chose stays.
+pub(super) fn set_flag(words: &mut Vec<String>, flag: &str, value: Option<String>) {
+    let Some(value) = value else { return };
+    words.retain(|word| !word.starts_with(&format!("{flag}=")));
+    match words.iter().position(|word| word == flag) {
+        Some(at) if at + 1 < words.len() => words[at + 1] = value,
+        Some(_) => words.push(value),
+        None => words.extend([flag.into(), value]),
     }
-    earlier
 }

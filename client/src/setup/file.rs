@@ -28,7 +28,8 @@ impl SettingsFile {
     /// Replaces the file all at once, and returns the backup of what it held.
     pub(super) fn write(&self, text: &str) -> Result<Option<PathBuf>> {
         // A link into someone's dotfiles stays a link.
-        let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let linked = self.path.read_link().map(|target| self.path.with_file_name(target));
+        let target = self.path.canonicalize().or(linked).unwrap_or_else(|_| self.path.clone());
         let folder = target.parent().context("it is in no folder")?;
         std::fs::create_dir_all(folder)?;
         let permissions = target.metadata().ok().map(|it| it.permissions());
@@ -47,6 +48,7 @@ impl SettingsFile {
             anyhow::Ok(backup)
         });
         let backup = backup.transpose()?;
+        ensure!(Self::read(&self.path)?.bytes == self.bytes, "its client has just changed it");
         replacement.persist(&target)?;
         Ok(backup)
     }

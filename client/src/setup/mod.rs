@@ -53,6 +53,8 @@ pub(crate) struct Setup {
 #[derive(Serialize)]
 pub(crate) struct Change {
     pub(crate) client: Client,
+    /// `server` or `hooks`.
+    pub(crate) part: &'static str,
     pub(crate) file: String,
     pub(crate) changed: bool,
     pub(crate) backup: Option<String>,
@@ -79,8 +81,13 @@ impl Setup {
         if client == Client::ClaudeCode && !files.is_empty() {
             let hooks = if self.removes { Hooks::None } else { self.hooks };
             let edit_hooks = |text: &str| hooks::with_hooks(text, &self.installation, hooks);
-            let change = self.edit(client, &self.folders.hooks_file(), edit_hooks);
-            changes.extend((change.changed || self.hooks != Hooks::AsTheyAre).then_some(change));
+            let change = Change {
+                part: "hooks",
+                ..self.edit(client, &self.folders.hooks_file(), edit_hooks)
+            };
+            let matters =
+                self.hooks != Hooks::AsTheyAre || (self.removes && change.error.is_some());
+            changes.extend((change.changed || matters).then_some(change));
         }
         changes
     }
@@ -95,13 +102,19 @@ impl Setup {
         let error = outcome.as_ref().err().map(|error| format!("{error:#}"));
         let (changed, backup) = outcome.unwrap_or_default();
         let backup = backup.map(|path| path.display().to_string());
-        Change { client, file: path.display().to_string(), changed, backup, error }
+        Change { client, part: "server", file: path.display().to_string(), changed, backup, error }
     }
 }
 
 /// How a client's settings start Waybook, if they do.
 pub(crate) fn launch_in(client: Client, file: &Path) -> Result<Option<Launch>> {
     Ok(Servers::parse(client, &SettingsFile::read(file)?.text)?.launch())
+}
+
+/// The programs that Claude Code's hooks start as Waybook.
+pub(crate) fn hook_programs(folders: &Folders) -> Vec<PathBuf> {
+    let file = SettingsFile::read(&folders.hooks_file());
+    file.and_then(|file| hooks::programs(&file.text)).unwrap_or_default()
 }
 
 /// Another memory server's database.

@@ -41,8 +41,13 @@ fn each_part_that_fails_is_named_with_a_remedy() {
     server.kill();
     let moved = json!({"mcpServers": {"waybook": {"command": home.file("gone/waybook")}}});
     home.write_user_file(".cursor/mcp.json", moved.to_string());
+    let hook = json!([{"hooks": [{"command": "\"/gone/waybook\" hook start"}]}]);
+    home.write_user_file(
+        ".claude/settings.json",
+        json!({"hooks": {"SessionStart": hook}}).to_string(),
+    );
     let (failed, report) = checks(&home.with("ORT_DYLIB_PATH", "/no/such.so"), &[], "failed");
-    assert_eq!(failed, ["model", "sync", "cursor"]);
+    assert_eq!(failed, ["model", "sync", "cursor", "hooks"]);
     assert!(report.contains("waybook setup cursor") && !report.contains(TOKEN), "{report}");
 }
 

@@ -93,6 +93,7 @@ fn a_note_is_stored_only_on_request_without_credentials_and_once_for_resumed_wor
         json!("no message"),
         json!({"type": "assistant", "message": {"content": answer}}),
         user(json!("go on")),
+        json!({"type": "assistant", "isApiErrorMessage": true, "message": {"content": "API Error"}}),
     ];
     let end = |lines: &[Value], arguments: &[&str]| {
         let transcript: String = lines.iter().map(|line| format!("{line}\n")).collect();
@@ -111,9 +112,9 @@ fn a_note_is_stored_only_on_request_without_credentials_and_once_for_resumed_wor
                 Outcome: The cookie had expired. It is renewed now.\nChanged: src/login.rs";
     assert_eq!(home.contents("live"), [note]);
 
-    lines.push(user(json!("Now add a test for it.")));
+    lines.push(user(json!("<command-name>/test</command-name><command-args>login</command-args>")));
     assert_eq!(end(&lines, &["hook", "--notes"]), 1);
-    assert!(home.run(&["hook"]).contains("Then: Now add a test for it."));
+    assert!(home.run(&["hook"]).contains("Then: /test login"));
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn every_installed_client_gets_an_entry_that_starts_and_loses_it_again() {
     let toml = "# Mine\nmodel = 'o3'\n\n[mcp_servers.other] # Kept\ncommand = \"x\"\n";
     home.write_user_file(".codex/config.toml", toml);
 
-    assert_eq!(home.run(&["setup", "--dry-run"]).matches("would be added").count(), 9);
+    assert_eq!(home.run(&["setup", "--dry-run"]).matches("would be written").count(), 9);
     assert_eq!((read(&home, ".codex/config.toml"), files_in(&home, ".codex")), (toml.into(), 1));
 
     let report = home.json(&["setup"]);
@@ -102,6 +102,7 @@ fn a_file_that_cannot_be_parsed_is_left_untouched_and_the_others_are_done() {
         &b"{\"mcpServers\": {"[..],
         b"{\"a\": 1 \"b\": 2}",
         b"[]",
+        br#"{"mcpServers": {"waybook": {"command": "ssh", "args": ["box", "waybook", "mcp"]}}}"#,
         b"{\"mcpServers\": []}",
         b"{\"mcpServers\": {}, \"mcpServers\": {}}",
         b"{\"name\": \"Zo\xeb\"}",
@@ -128,7 +129,7 @@ fn a_file_keeps_its_encoding_and_line_ends() {
     let toml = "\u{feff}model = \"é\"\r\n".as_bytes().to_vec();
     let files = [(".cursor/mcp.json", json), (".codex/config.toml", toml)];
     files.iter().for_each(|(name, bytes)| home.write_user_file(name, bytes));
-    assert_eq!(home.run(&["setup"]).matches("added to").count(), 2);
+    assert_eq!(home.run(&["setup"]).matches("written to").count(), 2);
     let changed = read(&home, ".codex/config.toml");
     assert_eq!(changed.matches('\n').count(), changed.matches("\r\n").count());
     home.run(&["setup", "--remove"]);
@@ -208,4 +209,31 @@ fn installed_hooks_run_from_a_path_with_a_space_and_leave_other_hooks_alone() {
     assert!(text(&output.stdout).contains("Answer in Dutch"), "{output:?}");
 
     assert_eq!(setup(&["--remove"]), others["hooks"]);
+}
+
+#[test]
+fn hooks_that_the_user_wrote_keep_their_words_and_start_no_notes() {
+    let home = home().with("WAYBOOK_HOME", "").with("XDG_DATA_HOME", "");
+    let hooks = |program: &str| {
+        let command = format!("A=1 {program} hook --budget 900 --home \"/a b\"");
+        let groups = json!([{"matcher": "clear", "hooks": [{"command": command, "timeout": 3}]}]);
+        json!({"hooks": {"SessionStart": groups, "SessionEnd": groups}})
+    };
+    home.write_user_file(".claude/settings.json", hooks("/old/waybook").to_string());
+    home.run(&["setup"]);
+    assert_eq!(read_json(&home, ".claude/settings.json"), hooks(&format!("\"{WAYBOOK}\"")));
+
+    home.write_user_file(".claude/settings.json", "{");
+    assert!(home.fail(1, &["setup", "--remove"]).contains("settings.json"));
+}
+
+#[test]
+fn a_windows_path_survives_in_json_and_in_toml() {
+    let path = r"/C:\Users\Zoë van Dijk\new";
+    let home = home().with("WAYBOOK_HOME", path);
+    home.run(&["setup", "cursor", "codex"]);
+    let toml: Value = toml::from_str(&read(&home, ".codex/config.toml")).unwrap();
+    for servers in [&toml["mcp_servers"], &read_json(&home, ".cursor/mcp.json")["mcpServers"]] {
+        assert_eq!(servers["waybook"]["env"]["WAYBOOK_HOME"], path);
+    }
 }

@@ -96,8 +96,9 @@ pub(crate) fn run(options: &Serve) -> Result<()> {
 async fn serve(app: &Arc<App>, options: &Serve) -> Result<()> {
     // Signals are caught before the address is announced, so any that follows is handled.
     let signal = stop_signal()?;
-    let listener = connections::listen(options.listen)
-        .with_context(|| format!("cannot listen on {}", options.listen))?;
+    let listener = connections::listen(options.listen).with_context(|| {
+        format!("cannot listen on {}; choose another address with --listen", options.listen)
+    })?;
     tracing::info!(target: logging::ALWAYS, "listening on http://{}", listener.local_addr()?);
 
     tokio::spawn(keep_scrubbing(app.store.clone()));

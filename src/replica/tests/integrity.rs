@@ -28,6 +28,8 @@ fn each_fault_in_what_is_derived_is_found_and_mended_under_a_running_search() {
         "DELETE FROM memories WHERE content LIKE '%ferry%'",
         "UPDATE memories SET content = 'altered'",
         "UPDATE catalog SET flags = 8",
+        "UPDATE catalog SET flags = 1",
+        "UPDATE records SET key = 'other' WHERE kind = 0",
         "DELETE FROM labels WHERE value = 'trip'",
         "INSERT INTO keywords (keywords) VALUES ('delete-all')",
         "DROP TABLE keywords",
@@ -54,7 +56,11 @@ fn each_fault_in_what_is_derived_is_found_and_mended_under_a_running_search() {
 
 #[test]
 fn nothing_is_rebuilt_while_a_record_is_damaged_or_missing() {
-    for fault in ["UPDATE records SET bytes = x'0102'", "DELETE FROM records WHERE kind = 0"] {
+    for fault in [
+        "UPDATE records SET bytes = x'0102'",
+        "DELETE FROM records WHERE kind = 0",
+        "UPDATE records SET bytes = unhex(replace(hex(bytes), hex('ferry'), hex('berry')))",
+    ] {
         let device = device();
         let exported = device.exported();
         run(&device, fault);
