@@ -25,6 +25,8 @@ impl Database {
         let lock = WriteLock::beside(path).map_err(|error| Error::from_io(path, error))?;
         let mut database = Self::connect(path, OpenFlags::default(), Some(lock))?;
         database.connection.execute_script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        // Whoever commits next waits for a checkpoint, and SQLite's own are four times this size.
+        database.connection.execute("PRAGMA wal_autocheckpoint = 250", params![])?;
         let mode = database.connection.value::<String>("PRAGMA journal_mode", params![]);
         if !mode.is_ok_and(|mode| mode == "wal") {
             database.locked(|sql| sql.execute("PRAGMA journal_mode = WAL", params![]))?;

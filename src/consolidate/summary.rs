@@ -11,7 +11,7 @@ use crate::Result;
 use crate::model::{Filter, Key, Link, Memory, Time};
 use crate::store::{Label, Snapshot};
 
-pub(crate) const SUMMARY_TYPE: &str = "summary";
+pub(crate) const SUMMARY_TYPE: &str = Memory::SUMMARY_TYPE;
 /// The metadata key with the time of the run that wrote a summary.
 pub(super) const RUN_STAMP: &str = "consolidated_at";
 

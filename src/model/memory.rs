@@ -91,6 +91,7 @@ impl Verdict {
 
 impl Memory {
     pub(crate) const DEFAULT_TYPE: &str = "note";
+    pub(crate) const SUMMARY_TYPE: &str = "summary";
     /// The metadata key that says what kind of group a summary is of.
     pub(crate) const SUMMARY_OF: &str = "summary_of";
     /// The kind whose sources stay in search themselves.

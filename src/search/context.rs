@@ -91,23 +91,22 @@ impl<'a> Conversations<'a> {
     /// The places near `place` in time, each with its distance and the share that it gives.
     fn neighbours(&self, place: usize) -> impl Iterator<Item = (usize, i32, f32)> {
         SHARES.into_iter().filter_map(move |(offset, share)| {
-            let other = place.checked_add_signed(offset)?;
-            self.index.are_close(place, other).then_some((other, offset.abs() as i32, share))
+            Some((self.index.turn_near(place, offset)?, offset.abs() as i32, share))
         })
     }
 
     fn stretch(&self, place: usize) -> Stretch {
-        let Index { timeline, entries, bonds, .. } = self.index;
+        let Index { timeline, entries, bonds, is_summary, .. } = self.index;
         let around =
             &timeline[place.saturating_sub(REACH)..(place + REACH + 1).min(timeline.len())];
-        let (mut kinship, mut pairs, mut terms) = (0.0, STRANGERS, 0.0);
-        for id in around.iter().map(|&id| id as MemoryId) {
-            terms += entries[id].term_count as f32;
+        let (mut kinship, mut pairs, mut terms, mut turns) = (0.0, STRANGERS, 0.0, 0.0_f32);
+        for id in around.iter().map(|&id| id as MemoryId).filter(|&id| !is_summary[id]) {
+            (terms, turns) = (terms + entries[id].term_count as f32, turns + 1.0);
             if let Some(bond) = bonds[id] {
                 (kinship, pairs) = (kinship + bond, pairs + 1.0);
             }
         }
-        let mean_terms = terms / around.len() as f32;
+        let mean_terms = terms / turns.max(1.0);
         let coherence = (kinship / pairs - COHERENCE.start) / (COHERENCE.end - COHERENCE.start);
         let is_talk = mean_terms <= MAX_MEAN_TERMS && self.neighbours(place).next().is_some();
         Stretch { coherence: if is_talk { coherence.clamp(0.0, 1.0) } else { 0.0 }, mean_terms }

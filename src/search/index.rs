@@ -7,14 +7,17 @@ use std::ops::Range;
 use super::Search;
 use super::vectors::Vectors;
 use crate::Result;
-use crate::model::{ModelId, Time};
-use crate::store::{CatalogEntry, Flags, MemoryId, REBUILT, Revision, Snapshot};
+use crate::model::{Memory, ModelId, Time};
+use crate::store::{CatalogEntry, Flags, Label, MemoryId, REBUILT, Revision, Snapshot};
 
 /// Past this many changes, sorting anew is quicker than moving each into place.
 const FEW_CHANGES: usize = 64;
 
 /// Memories further apart than half an hour are in different conversations.
 const MAX_GAP_DAYS: f64 = 0.5 / 24.0;
+
+/// How far along the timeline a turn is looked for, past summaries.
+const MAX_STEPS: isize = 16;
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -27,6 +30,8 @@ pub(super) struct Index {
     pub(super) timeline: Vec<u32>,
     /// By id: how much it resembles the memory before it, if that is close in time.
     pub(super) bonds: Vec<Option<f32>>,
+    /// By id. A summary is dated among its sources, but is no part of their conversation.
+    pub(super) is_summary: Vec<bool>,
     /// The sum of the term counts on the timeline.
     total_terms: u64,
     /// Archived memories, each with a summary that quotes it.
@@ -74,6 +79,7 @@ impl Index {
                 to_bond.extend(self.follower(id).into_iter().chain([id]));
             }
             let before = self.replace(id, entry, is_few);
+            self.is_summary[id] = is_few && db.has_label(id, Label::Type, Memory::SUMMARY_TYPE)?;
             let summarised = Flags::ARCHIVED.with(Flags::SUMMARY, true);
             touches_summaries |= [before, entry].iter().any(|it| it.flags.intersects(summarised));
             let rows = self.vectors.release(id);
@@ -81,6 +87,9 @@ impl Index {
         }
         if !is_few {
             self.sort_timeline();
+            for id in db.labelled_ids(Label::Type, Memory::SUMMARY_TYPE)? {
+                self.is_summary.get_mut(id).into_iter().for_each(|it| *it = true);
+            }
         }
         if let Some(model) = self.model {
             db.for_each_embedding(model, self.revision, |id, embedding| {
@@ -138,19 +147,22 @@ impl Index {
         self.timeline.partition_point(|&other| self.order(other as usize) < self.order(id))
     }
 
-    /// Whether both places are on the timeline, and could be in one conversation.
-    pub(super) fn are_close(&self, place: usize, other: usize) -> bool {
-        let time =
-            |place| self.timeline.get(place).map(|&id: &u32| self.entries[id as usize].created_at);
-        time(place)
-            .zip(time(other))
-            .is_some_and(|(one, other)| one.days_since(other).abs() <= MAX_GAP_DAYS)
+    /// The place of the memory so many turns away, if the two could be in one conversation.
+    pub(super) fn turn_near(&self, place: usize, turns: isize) -> Option<usize> {
+        let id = |place: usize| self.timeline.get(place).map(|&id| id as MemoryId);
+        let own = id(place).filter(|&own| !self.is_summary[own])?;
+        let places = (1..=MAX_STEPS).map(|steps| place.checked_add_signed(steps * turns.signum()));
+        let (other, other_id) = (places.map_while(|place| Some((place?, id(place?)?))))
+            .filter(|&(_, id)| !self.is_summary[id])
+            .nth(turns.unsigned_abs() - 1)?;
+        let gap = self.entries[own].created_at.days_since(self.entries[other_id].created_at);
+        (gap.abs() <= MAX_GAP_DAYS).then_some(other)
     }
 
     fn bond(&mut self, places: Range<usize>) {
         for place in places {
             let id = self.timeline[place] as MemoryId;
-            let before = place.checked_sub(1).filter(|&before| self.are_close(before, place));
+            let before = self.turn_near(place, -1);
             self.bonds[id] =
                 before.and_then(|it| self.vectors.kinship(self.timeline[it] as MemoryId, id));
         }
@@ -170,6 +182,7 @@ impl Index {
         if self.entries.len() <= id {
             self.entries.resize(id + 1, CatalogEntry::ABSENT);
             self.bonds.resize(id + 1, None);
+            self.is_summary.resize(id + 1, false);
         }
         let before = self.entries[id];
         if !before.flags.intersects(Flags::DELETED) {

@@ -199,6 +199,18 @@ fn an_answer_is_found_through_its_question_but_unrelated_neighbours_gain_nothing
         hits[..3].iter().any(|(text, context)| text.starts_with("The ridge") && *context > 0.0),
         "{hits:?}"
     );
+
+    // Two summaries, dated between the question and its answer, do not part them.
+    let asked = device.memory(&crate::Key::of_content("Which mountain trail do you want to hike?"));
+    for text in ["Notes on invoices", "Notes on compilers"] {
+        let key = device.add_with(text, |new| new.memory_type = Some("summary".into()));
+        device.edit(&key, |update| update.created_at = Some(asked.created_at));
+    }
+    let shared =
+        |hits: &[(String, f32)], start| hits.iter().find(|it| it.0.starts_with(start)).unwrap().1;
+    let after = context(&device, "which mountain trail was wanted?");
+    assert!(shared(&after, "The ridge") > 0.8 * shared(&hits, "The ridge"), "{after:?}");
+    assert_eq!(shared(&after, "Notes"), 0.0);
 }
 
 #[test]

@@ -107,6 +107,11 @@ impl Snapshot<'_> {
         Ok(self.sql.column(query, params![label as i64, value])?)
     }
 
+    pub(crate) fn has_label(&self, id: MemoryId, label: Label, value: &str) -> Result<bool> {
+        let query = "SELECT count(*) FROM labels WHERE label = ? AND value = ? AND memory = ?";
+        Ok(self.sql.value(query, params![label as i64, value, id])?)
+    }
+
     /// Clears the places in `allowed` of the memories whose labels do not pass `filter`.
     pub(crate) fn mask_by_labels(&self, filter: &Filter, allowed: &mut [bool]) -> Result<()> {
         for Criterion { query, values, excludes } in criteria(filter)? {

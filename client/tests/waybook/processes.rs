@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Mcp, eventually, required_variable};
+use crate::support::{Home, Mcp};
 
 #[test]
 fn six_processes_open_one_new_replica_and_lose_nothing() {
@@ -104,6 +104,8 @@ fn a_server_ends_when_stdin_closes_whatever_it_was_doing() {
 #[test]
 fn a_server_that_ends_while_pip_runs_leaves_no_child() {
     use std::os::unix::fs::PermissionsExt;
+
+    use crate::support::{eventually, required_variable};
     let home = Home::new();
     // A double, since the real pip cannot be made to take long.
     let (pip, cache) = (home.file("python3"), home.file("cache"));
