@@ -43,14 +43,14 @@ impl Probe {
         count: usize,
         score: impl Fn(&Self, MemoryId) -> Option<f32>,
     ) -> Vec<MemoryId> {
-        let scored = |probe, id| Some((score(probe, id)?, id));
         let Some((rough, memories)) = &self.rough else {
-            return best(ids.filter_map(|id| scored(self, id)), count);
+            return best(ids.filter_map(|id| Some((score(self, id)?, id))), count);
         };
         let for_wanted = count.saturating_mul(SHORTLISTED_PER_WANTED);
         let length = (memories / SHORTLIST_ONE_IN).max(MIN_SHORTLIST).max(for_wanted);
-        let shortlist = best_in_any_order(ids.filter_map(|id| scored(rough, id)), length);
-        best(shortlist.into_iter().filter_map(|(_, id)| scored(self, id)), count)
+        let shortlist =
+            best_in_any_order(ids.filter_map(|id| Some((score(rough, id)?, id))), length);
+        best(shortlist.into_iter().filter_map(|(_, id)| Some((score(self, id)?, id))), count)
     }
 }
 
@@ -189,6 +189,7 @@ impl Vectors {
     }
 
     /// The cosine as seen from the mean, times the probe's own distance from it.
+    #[inline]
     pub(super) fn centred(&self, probe: &Probe, row: usize) -> f32 {
         let info = &self.info[row];
         let offset = self.mean_squared - probe.along_mean - info.along_mean;

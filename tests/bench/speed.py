@@ -2,12 +2,14 @@
 
 import importlib
 import math
+import os
 import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import data
 import stores
@@ -15,6 +17,7 @@ from harness import ROOT, Bench, Home, Mcp, table, times
 
 STARTS = 7
 CALLS = 90
+IDLE_SECONDS = 30
 
 
 def fill_peer(bench: Bench, ours: Home, database: Path) -> None:
@@ -93,10 +96,25 @@ def run(bench: Bench) -> None:
     table("Speed", ["", "Peer", "Waybook", "Ratio"], ((*it, it[1] / it[2]) for it in rows))
     (ROOT / "target/speed.svg").write_text(plot(rows))
 
-    with bench.empty().mcp() as floor:
-        floor.search("warm")
-        loaded_ms = floor.age_ms()
-        query_ms = median(times(floor.search, data.fresh_questions(bench.data)[:CALLS]))
-    print(
-        f"On an empty replica: {loaded_ms:.0f} ms to the first answer, {query_ms:.1f} ms a search"
-    )
+    with bench.empty().mcp() as server:
+        print("On an empty replica:", floor(bench, server))
+    with home.mcp() as server:
+        server.search("warm")
+        used = server.cpu_seconds()
+        time.sleep(IDLE_SECONDS)
+        print(f"Idle: {server.cpu_seconds() - used:.2f} s of CPU in {IDLE_SECONDS} s")
+
+    # Without pip and with a cache of its own, the built-in engine runs the model.
+    without_pip, cache = bench.empty(), str(bench.stores / "cache-without-pip")
+    with patch.dict(os.environ, PATH="", WAYBOOK_CACHE=cache):
+        without_pip.run("model", "pull")
+        with without_pip.mcp() as server:
+            print("The same with the built-in engine:", floor(bench, server))
+
+
+def floor(bench: Bench, server: Mcp) -> str:
+    server.search("warm")
+    first_ms = server.age_ms()
+    query_ms = median(times(server.search, data.fresh_questions(bench.data)[:CALLS]))
+    peak = server.peak_mib()
+    return f"{first_ms:.0f} ms to the first answer, {query_ms:.1f} ms a search, {peak:.0f} MiB"

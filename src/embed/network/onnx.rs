@@ -20,10 +20,11 @@ pub(crate) fn load(environment: &Environment, path: &Path) -> Result<Box<dyn Net
 }
 
 fn open(environment: &Environment, path: &Path) -> ort::Result<Session> {
-    // A second thread takes a fifth off a query. More gain little, and spinning costs idle time.
+    // A second thread takes up to a fifth off a query, but doubles the worst case if it has to wait
+    // for a core. More gain little, and spinning makes that wait far worse.
     let cores = std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
     Session::builder(environment)?
-        .with_intra_threads(cores.min(2))?
+        .with_intra_threads((cores / 2).clamp(1, 2))?
         .with_intra_op_spinning(false)?
         .with_memory_pattern(false)?
         .commit_from_file(path)

@@ -24,7 +24,7 @@ use super::merge::{ImportOptions, ImportReport, Rejection, merge};
 use super::scratch::Draft;
 use super::{Job, read_store};
 use crate::record::Erasure;
-use crate::store::{BATCH, Store, Transaction};
+use crate::store::{BATCH, Counts, Store, Transaction};
 use crate::sync::Keyring;
 use crate::{Error, Result};
 
@@ -119,6 +119,7 @@ pub(crate) fn migrate(
     }
     let to = place_of_target.open(dry_run)?;
     require_whole(target, &to)?;
+    let was_empty = to.store.read(|db| db.counts())? == Counts::default();
 
     let mut report = MigrationReport { dry_run, ..MigrationReport::default() };
     if replace {
@@ -144,8 +145,8 @@ pub(crate) fn migrate(
         merged = ImportReport { unchanged: merged.unchanged, ..again };
     }
 
-    let kept =
-        count_pairs(job, &from, &to, |it| it.left.is_some() && it.right.is_some() && it.differs())?;
+    let was_merged = |it: &Pair| it.left.is_some() && it.right.is_some() && it.differs();
+    let kept = if was_empty { 0 } else { count_pairs(job, &from, &to, was_merged)? };
     if kept > 0 {
         report.warnings.push(format!(
             "{kept} memories or links were merged with other versions in the target, and so \
