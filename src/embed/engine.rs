@@ -1,5 +1,6 @@
 //! Runs a transformer on one sequence of tokens, with whichever runtime there is.
 
+use std::panic::catch_unwind;
 use std::path::Path;
 
 use tokenizers::{EncodeInput, Encoding, Tokenizer, TruncationParams};
@@ -27,15 +28,14 @@ impl Engine {
             files.discard_damaged();
             model_error("cannot load the model", reason)
         };
-        std::thread::scope(|scope| {
-            let tokenizer = scope.spawn(|| trimming(|| load_tokenizer(&tokenizer, max_tokens)));
-            let network = Runtime::find(options).and_then(|runtime| {
-                let path = files.network(&runtime)?;
-                trimming(|| runtime.load(&path)).map_err(cannot_load)
-            });
-            let tokenizer = tokenizer.join().unwrap_or(Err("its tokenizer is invalid".into()));
-            Ok(Self { network: network?, tokenizer: tokenizer.map_err(cannot_load)? })
-        })
+        let runtime = Runtime::find(options)?;
+        let network = files.network(&runtime)?;
+        // In turn: side by side they save 20 ms, but set the process's peak of memory.
+        let network = trimming(|| runtime.load(&network)).map_err(cannot_load)?;
+        // The tokenizer's parser panics on some damaged files.
+        let tokenizer = trimming(|| catch_unwind(|| load_tokenizer(&tokenizer, max_tokens)));
+        let tokenizer = tokenizer.unwrap_or(Err("its tokenizer is invalid".into()));
+        Ok(Self { network, tokenizer: tokenizer.map_err(cannot_load)? })
     }
 
     pub(super) fn tokenize<'a>(&self, text: impl Into<EncodeInput<'a>>) -> Result<Encoding> {
@@ -50,7 +50,7 @@ impl Engine {
     }
 }
 
-/// Gives back the megabytes that parsing has freed, which glibc would keep for that thread.
+/// Gives back the megabytes that parsing has freed, which glibc would keep.
 fn trimming<T>(load: impl FnOnce() -> T) -> T {
     let loaded = load();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
