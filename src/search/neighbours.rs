@@ -10,7 +10,7 @@ use super::vectors::{Probe, Vectors};
 use crate::model::Embedding;
 use crate::{Progress, Result};
 
-/// Where a graph, which must be built first, was measured to beat comparing all pairs.
+/// About where a graph, which must be built first, was measured to beat comparing all pairs.
 const GRAPH_WINS_FROM: usize = 40_000;
 
 const GRAPH_DEGREE: usize = 12;
