@@ -4,14 +4,14 @@ import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 const programs = process.env.WAYBOOK_PROGRAMS ?? fileURLToPath(new URL("../../target/debug", import.meta.url));
-export const waybook = join(programs, "waybook");
+export const waybook = resolve(programs, "waybook");
 
 const scratch = mkdtempSync(join(tmpdir(), "waybook-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
@@ -28,7 +28,7 @@ export async function launch(
   env: NodeJS.ProcessEnv,
   ready: RegExp,
 ): Promise<[ChildProcess, RegExpExecArray]> {
-  const child = spawn(join(programs, program), args, { env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(resolve(programs, program), args, { env, stdio: ["ignore", "pipe", "pipe"] });
   let printed = "";
   return new Promise((resolve, reject) => {
     const read = (chunk: Buffer): void => {
