@@ -33,7 +33,7 @@ pub use retention::Retention;
 pub(crate) use retention::{DECISION_TYPES, plan_retention};
 pub(crate) use schedule::Timetable;
 pub use schedule::{Job, RunRecord, Schedule};
-pub(crate) use summary::{SUMMARY_TYPE, plan_repairs};
+pub(crate) use summary::plan_repairs;
 pub use undo::Undone;
 pub(crate) use undo::{latest_run, undo};
 pub use work::Work;

@@ -11,7 +11,6 @@ use crate::Result;
 use crate::model::{Filter, Key, Link, Memory, Time};
 use crate::store::{Label, Snapshot};
 
-pub(crate) const SUMMARY_TYPE: &str = Memory::SUMMARY_TYPE;
 /// The metadata key with the time of the run that wrote a summary.
 pub(super) const RUN_STAMP: &str = "consolidated_at";
 
@@ -71,7 +70,7 @@ impl GroupId {
 
 /// The current summaries that runs wrote, by group.
 pub(super) fn current_summaries(db: &Snapshot<'_>) -> Result<BTreeMap<GroupId, Vec<Memory>>> {
-    let filter = Filter { memory_type: Some(SUMMARY_TYPE.into()), ..Filter::default() };
+    let filter = Filter { memory_type: Some(Memory::SUMMARY_TYPE.into()), ..Filter::default() };
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for summary in db.memories_by_id(&db.select_all(&filter, false)?)? {
         if let Some(group) = GroupId::of_summary(&summary).filter(|_| summary.is_current()) {

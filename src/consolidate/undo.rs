@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::SUMMARY_TYPE;
 use super::plan::{Plan, Step};
 use super::summary::{RUN_STAMP, current_summaries, plan_repairs};
 use crate::model::{Link, Memory, Time};
@@ -66,7 +65,7 @@ pub(crate) fn undo(
             if memory.archived_at == Some(run) {
                 plan.steps.push(Step::Unarchive(memory.key.clone()));
                 unarchived.insert(memory.key);
-            } else if memory.memory_type.as_deref() == Some(SUMMARY_TYPE)
+            } else if memory.memory_type.as_deref() == Some(Memory::SUMMARY_TYPE)
                 && run_of(&memory).is_some()
             {
                 summaries.push(Memory { content: String::new(), ..memory });

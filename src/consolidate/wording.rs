@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::gist::gist;
 use super::lessons::lessons;
-use super::summary::{GroupId, Kind, SUMMARY_TYPE};
+use super::summary::{GroupId, Kind};
 use crate::model::{Key, Memory, Time, limits, query_terms};
 
 /// The summary of `sources`, which are in order and not empty.
@@ -37,7 +37,7 @@ pub(super) fn write(group: &GroupId, sources: &[Memory], part: Option<usize>) ->
     let content = format!("{subject}{qualifiers} ({count} {unit})\n\n- {}", lines.join("\n- "));
 
     let mut summary = Memory::new(Key::of_content(&content), content, last);
-    summary.memory_type = Some(SUMMARY_TYPE.into());
+    summary.memory_type = Some(Memory::SUMMARY_TYPE.into());
     summary.sources = sources.iter().map(|source| source.key.clone()).collect();
     summary.tags = commonest(sources.iter().flat_map(|it| it.tags.iter().cloned()), limits::TAGS);
     summary.tags.sort_unstable();

@@ -57,11 +57,13 @@ impl ModelOptions {
     /// where the built-in engine has taken its place.
     pub fn repair(&self, progress: &dyn Progress) -> Result<()> {
         ModelFiles::embedder(self)?.discard_damaged();
-        self.pull(progress)?;
-        match library::fetch(self, progress) {
-            Err(Error::Model(_still_unavailable)) => Ok(()),
-            outcome => outcome.and_then(|_| self.pull(progress)),
+        if let Ok(Runtime::Builtin(_)) = Runtime::find(self) {
+            match library::fetch(self, progress) {
+                Ok(_) | Err(Error::Model(_)) => {}
+                Err(error) => return Err(error),
+            }
         }
+        self.pull(progress)
     }
 
     /// Loads the model and has it tell related sentences from unrelated ones. It fetches nothing.

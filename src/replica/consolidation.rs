@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::Replica;
 use crate::consolidate::{
-    self, CleanupReport, Consolidation, Horizon, Job, Plan, Retention, RunRecord, SUMMARY_TYPE,
-    Schedule, Scope, Timetable, Undone, plan_horizon, plan_repairs, plan_retention,
+    self, CleanupReport, Consolidation, Horizon, Job, Plan, Retention, RunRecord, Schedule, Scope,
+    Timetable, Undone, plan_horizon, plan_repairs, plan_retention,
 };
 use crate::files::FileLock;
 use crate::model::{Filter, Key, Memory, ModelId, Time};
@@ -94,7 +94,8 @@ impl Replica {
 
     /// The counts, the schedule and the latest runs.
     pub fn consolidation_status(&self) -> Result<ConsolidationStatus> {
-        let summaries = Filter { memory_type: Some(SUMMARY_TYPE.into()), ..Filter::default() };
+        let summaries =
+            Filter { memory_type: Some(Memory::SUMMARY_TYPE.into()), ..Filter::default() };
         self.storage().read(|db| {
             let (counts, timetable) = (db.counts()?, Timetable::read(db)?);
             let (summaries, schedule) =

@@ -10,7 +10,7 @@ use super::vectors::{Probe, Vectors};
 use crate::model::Embedding;
 use crate::{Progress, Result};
 
-/// About where a graph, which must be built first, was measured to beat comparing all pairs.
+/// Comparing all pairs still won at 30,000, but its time grows with the square, and a graph's does not.
 const GRAPH_WINS_FROM: usize = 40_000;
 
 const GRAPH_DEGREE: usize = 12;

@@ -170,8 +170,7 @@ impl Vectors {
         let distance = offsets.iter().map(|it| it * it).sum::<f32>().sqrt();
         let mut cosines = self.sketches.cosines(&offsets);
         for (cosine, info) in cosines.iter_mut().zip(&self.info) {
-            let offset = self.mean_squared - along_mean - info.along_mean;
-            *cosine = *cosine * distance / info.closeness - offset;
+            *cosine = *cosine * distance / info.closeness - self.centring(along_mean, info);
         }
         cosines
     }
@@ -192,8 +191,12 @@ impl Vectors {
     #[inline]
     pub(super) fn centred(&self, probe: &Probe, row: usize) -> f32 {
         let info = &self.info[row];
-        let offset = self.mean_squared - probe.along_mean - info.along_mean;
-        (self.cosine(probe, row) + offset) * info.closeness
+        (self.cosine(probe, row) + self.centring(probe.along_mean, info)) * info.closeness
+    }
+
+    /// What taking the mean from a vector and a row adds to their dot product.
+    fn centring(&self, along_mean: f32, row: &RowInfo) -> f32 {
+        self.mean_squared - along_mean - row.along_mean
     }
 
     /// The cosine of two memories as seen from the mean: about 0 if they are unrelated.
@@ -203,7 +206,7 @@ impl Vectors {
         let [first, second] = [one, other].map(|row| self.info[row]);
         let scale = first.scale * second.scale * Vector::ONE * Vector::ONE;
         let cosine = scan::dot(&widened, self.row(other)) as f32 * scale;
-        let offset = self.mean_squared - first.along_mean - second.along_mean;
+        let offset = self.centring(first.along_mean, &second);
         Some((cosine + offset) * first.closeness * second.closeness)
     }
 

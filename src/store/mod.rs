@@ -38,7 +38,7 @@ use crate::files::{touch_private, write_atomically};
 use crate::model::Time;
 use crate::{Error, Result};
 
-/// How many erasures have happened since the file was last rewritten.
+/// How many erasures and rebuilds have happened since the file was last rewritten.
 const UNSCRUBBED: Setting<u64> = Setting::named("unscrubbed");
 
 /// A long job commits after this many items or this much time, and soon once another writer waits.
@@ -90,6 +90,11 @@ impl<'a> Deref for Transaction<'a> {
 impl Transaction<'_> {
     pub(crate) fn now(&self) -> Time {
         self.now
+    }
+
+    /// Has the next [`Store::scrub`] rewrite the file.
+    fn ask_for_scrub(&self) -> Result<()> {
+        self.set_setting(UNSCRUBBED, &(self.setting(UNSCRUBBED)?.unwrap_or(0) + 1))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use waybook_sql::{Connection, params};
 
-use super::{Store, Transaction, UNSCRUBBED, embeddings, schema};
+use super::{Store, Transaction, embeddings, schema};
 use crate::model::Key;
 use crate::{Error, Progress, Result};
 
@@ -73,7 +73,7 @@ impl Transaction<'_> {
             ))?;
         }
         self.mark_rebuilt()?;
-        self.set_setting(UNSCRUBBED, &(self.setting(UNSCRUBBED)?.unwrap_or(0) + 1))
+        self.ask_for_scrub()
     }
 
     fn derive_all(&self, total: usize, progress: &dyn Progress) -> Result<()> {

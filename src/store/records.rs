@@ -2,7 +2,7 @@
 
 use waybook_sql::params;
 
-use super::{Snapshot, Transaction, UNSCRUBBED};
+use super::{Snapshot, Transaction};
 use crate::model::Key;
 use crate::record::{
     Arrival, Digest, Erasure, Item, Kind, Record, RecordId, RecordState, Tie, Twins,
@@ -128,7 +128,7 @@ impl Transaction<'_> {
             waiting.extend(reached.map(|(other, _)| (other, Erasure::Secondary)));
         }
         if erased > 0 {
-            self.set_setting(UNSCRUBBED, &(self.setting(UNSCRUBBED)?.unwrap_or(0) + 1))?;
+            self.ask_for_scrub()?;
         }
         Ok(erased)
     }

@@ -10,7 +10,7 @@ use crate::doctor::{self, Check, Status};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  waybook doctor\n  waybook doctor --fix")]
 pub(super) struct Doctor {
-    /// Rebuild damaged indexes and missing vectors, and fetch the model and its runtime
+    /// Rebuild damaged indexes and missing vectors, and replace damaged model files
     #[arg(long)]
     fix: bool,
 }
