@@ -6,6 +6,7 @@ mod contract;
 mod deployment;
 mod lifecycle;
 mod limits;
+mod port;
 mod support;
 mod tokens;
 mod turso;

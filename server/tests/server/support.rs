@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -12,6 +12,8 @@ use tempfile::{NamedTempFile, TempDir, tempdir};
 use waybook_protocol::{
     Address, Appended, Entry, EntryId, Log, Mark, NewEntry, RecordId, connect, http_client,
 };
+
+use crate::port::Port;
 
 pub(crate) const TOKEN: &str = "a-token-for-the-default-space";
 pub(crate) const METRICS_TOKEN: &str = "a-token-for-the-metrics-page";
@@ -177,6 +179,7 @@ impl Server {
 pub(crate) struct Turso {
     _process: Process,
     _folder: TempDir,
+    _port: Port,
     address: String,
 }
 
@@ -184,22 +187,19 @@ impl Turso {
     pub(crate) fn start() -> Self {
         let program = std::env::var_os("TURSODB")
             .expect("TURSODB must name Turso's `tursodb` program; tests/run installs and sets it");
-        // It cannot pick a port itself, and another test may take the one that was free.
-        (0..5).find_map(|_| Self::try_start(&program)).expect("tursodb does not start")
-    }
-
-    fn try_start(program: &OsStr) -> Option<Self> {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-        let folder = tempdir().unwrap();
+        let (port, folder) = (Port::claim(), tempdir().unwrap());
+        let (address, output) = (port.address(), folder.path().join("output"));
+        let file = fs::File::create(&output).unwrap();
         let mut command = Command::new(program);
         command.arg(folder.path().join("turso.db")).args(["--sync-server", &address]);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file);
         let mut process = Process(command.spawn().expect("TURSODB cannot be run"));
-        let listening = eventually(|| match process.0.try_wait().unwrap() {
-            Some(_) => Some(false),
-            None => TcpStream::connect(&address).is_ok().then_some(true),
+        eventually(|| {
+            let ended = process.0.try_wait().unwrap();
+            assert_eq!(ended, None, "{}", fs::read_to_string(&output).unwrap());
+            TcpStream::connect(&address).ok()
         });
-        listening.then_some(Self { _process: process, _folder: folder, address })
+        Self { _process: process, _folder: folder, _port: port, address }
     }
 
     pub(crate) fn url(&self) -> String {

@@ -9,36 +9,40 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Process, required_variable};
+use super::port::Port;
+use super::{Printed, Process, required_variable};
 
 pub(crate) const BOLT_PASSWORD: &str = "a-password-for-the-tests";
 
 pub(crate) struct BoltServer {
     pub(crate) uri: String,
-    port: u16,
     answers: BufReader<ChildStdout>,
     process: Process,
+    /// For Bolt, and for HTTP.
+    ports: [Port; 2],
+    printed: Printed,
     _folder: TempDir,
 }
 
 impl BoltServer {
     pub(crate) fn start() -> Self {
-        let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [port, http_port] = listeners.map(|it| it.local_addr().unwrap().port());
+        let (ports, printed) = ([Port::claim(), Port::claim()], Printed::new());
         let folder = tempfile::tempdir().unwrap();
         let mut child = Command::new(required_variable("TEST_PYTHON"))
             .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/bolt/server.py"))
             .arg(folder.path().join("data"))
-            .args([&port.to_string(), &http_port.to_string(), BOLT_PASSWORD])
+            .args(ports.each_ref().map(|port| port.number.to_string()))
+            .arg(BOLT_PASSWORD)
             .current_dir(&folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::null())
+            .stderr(printed.sink())
             .spawn()
             .unwrap();
         let answers = BufReader::new(child.stdout.take().unwrap());
-        let uri = format!("bolt://127.0.0.1:{port}");
-        let mut server = Self { uri, port, answers, process: Process(child), _folder: folder };
+        let uri = format!("bolt://{}", ports[0].address());
+        let process = Process(child);
+        let mut server = Self { uri, answers, process, ports, printed, _folder: folder };
         assert_eq!(server.answer(), "ready");
         server
     }
@@ -56,7 +60,7 @@ impl BoltServer {
     pub(crate) fn as_memgraph(&self) -> (String, Receiver<String>) {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let uri = format!("bolt://{}", listener.local_addr().unwrap());
-        let (port, (seen, statements)) = (self.port, channel());
+        let (port, (seen, statements)) = (self.ports[0].number, channel());
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 let Ok(server) = TcpStream::connect(("127.0.0.1", port)) else { return };
@@ -71,7 +75,8 @@ impl BoltServer {
 
     #[track_caller]
     fn answer(&mut self) -> Value {
-        let mut lines = (&mut self.answers).lines().map(Result::unwrap);
+        let keep = |line: &String| writeln!(self.printed.sink(), "{line}").unwrap();
+        let mut lines = (&mut self.answers).lines().map(Result::unwrap).inspect(keep);
         let answer = lines.find_map(|line| line.strip_prefix("ANSWER ").map(str::to_owned));
         serde_json::from_str(&answer.expect("the Bolt server ended")).unwrap()
     }

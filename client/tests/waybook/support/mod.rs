@@ -2,6 +2,8 @@
 
 mod bolt;
 mod mcp;
+#[path = "../../../../server/tests/server/port.rs"]
+mod port;
 mod servers;
 
 use std::ffi::OsStr;
@@ -15,7 +17,7 @@ pub(crate) use bolt::{BOLT_PASSWORD, BoltServer};
 pub(crate) use mcp::{Mcp, hashes};
 use serde_json::Value;
 pub(crate) use servers::{Server, TOKEN};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 pub(crate) const WAYBOOK: &str = env!("CARGO_BIN_EXE_waybook");
 
@@ -187,6 +189,27 @@ impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
+    }
+}
+
+/// What a server prints, which is shown if the test fails.
+struct Printed(NamedTempFile);
+
+impl Printed {
+    fn new() -> Self {
+        Self(tempfile::Builder::new().append(true).tempfile().unwrap())
+    }
+
+    fn sink(&self) -> std::fs::File {
+        self.0.as_file().try_clone().unwrap()
+    }
+}
+
+impl Drop for Printed {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("A server printed:\n{}", text(&std::fs::read(&self.0).unwrap_or_default()));
+        }
     }
 }
 

@@ -1,12 +1,13 @@
 //! Our server and Turso's, as real processes on loopback.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::{Process, WAYBOOK, eventually, required_variable};
+use super::port::Port;
+use super::{Printed, Process, WAYBOOK, eventually, required_variable};
 
 pub(crate) const TOKEN: &str = "a-token-for-the-tests-0123456789";
 
@@ -14,9 +15,10 @@ pub(crate) struct Server {
     /// The address to sync with.
     pub(crate) url: String,
     pub(crate) folder: TempDir,
-    listens_on: String,
     command: Command,
     process: Option<Process>,
+    port: Port,
+    _printed: Printed,
 }
 
 impl Server {
@@ -43,25 +45,21 @@ impl Server {
 
     /// The command's last flag takes the address.
     fn launch(scheme: &str, mut command: Command) -> Self {
-        let listens_on =
-            TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-        let folder = tempfile::tempdir().unwrap();
-        command.arg(&listens_on).current_dir(&folder).stdin(Stdio::null());
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        let mut server = Self {
-            url: format!("{scheme}://{listens_on}"),
-            folder,
-            listens_on,
-            command,
-            process: None,
-        };
+        let (port, _printed, folder) = (Port::claim(), Printed::new(), TempDir::new().unwrap());
+        command.arg(port.address()).current_dir(&folder).stdin(Stdio::null());
+        command.stdout(_printed.sink()).stderr(_printed.sink());
+        let url = format!("{scheme}://{}", port.address());
+        let mut server = Self { url, folder, command, process: None, port, _printed };
         server.start();
         server
     }
 
     pub(crate) fn start(&mut self) {
-        self.process = Some(Process(self.command.spawn().unwrap()));
-        eventually("the server listens", || TcpStream::connect(&self.listens_on).is_ok());
+        let process = self.process.insert(Process(self.command.spawn().unwrap()));
+        eventually("the server listens", || {
+            assert_eq!(process.0.try_wait().unwrap(), None, "the server ended");
+            TcpStream::connect(self.port.address()).is_ok()
+        });
     }
 
     /// As `kill -9` does.
