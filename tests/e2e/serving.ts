@@ -9,7 +9,7 @@ import type { TestContext } from "node:test";
 
 import { Device, launch, scratchFolder, stop } from "./support.ts";
 
-type Json = ReturnType<typeof JSON.parse>;
+export type Json = ReturnType<typeof JSON.parse>;
 
 export interface Reply {
   status: number;
@@ -33,7 +33,8 @@ export class Served {
   /** It is stopped when the test ends. */
   static async start(t: Pick<TestContext, "after">, device: Device, ...flags: string[]): Promise<Served> {
     const listen = flags.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"];
-    const [child, [, page = ""]] = await launch("waybook", ["serve", ...listen, ...flags], device.env, /Open (\S+)\n/);
+    const args = ["serve", ...listen, ...flags];
+    const [child, [, page = ""]] = await launch(device.program, args, device.env, /Open (\S+)\n/);
     t.after(() => stop(child));
     return new Served(child, page);
   }
@@ -67,8 +68,8 @@ export function deviceWithModel(): Device {
 }
 
 /** It is quicker where meaning does not matter. */
-export function deviceWithoutModel(): Device {
-  const device = new Device();
+export function deviceWithoutModel(program?: string): Device {
+  const device = new Device(program);
   device.env.WAYBOOK_MODEL = scratchFolder();
   return device;
 }

@@ -10,7 +10,7 @@ import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
-const programs = process.env.WAYBOOK_PROGRAMS ?? fileURLToPath(new URL("../../target/debug", import.meta.url));
+export const programs = process.env.WAYBOOK_PROGRAMS ?? fileURLToPath(new URL("../../target/debug", import.meta.url));
 export const waybook = resolve(programs, "waybook");
 
 const scratch = mkdtempSync(join(tmpdir(), "waybook-"));
@@ -67,14 +67,18 @@ export class Device {
   readonly home = scratchFolder();
   readonly env = { ...process.env, WAYBOOK_HOME: this.home } as Record<string, string>;
 
+  /** Changing the program is an upgrade. */
+  constructor(public program = waybook) {}
+
   run(...args: string[]): string {
-    return execFileSync(waybook, args, { env: this.env, cwd: this.home, encoding: "utf8", stdio: "pipe" });
+    return execFileSync(this.program, args, { env: this.env, cwd: this.home, encoding: "utf8", stdio: "pipe" });
   }
 
   /** An agent's connection, through the official SDK. */
-  async connect(): Promise<Client> {
+  async connect(...flags: string[]): Promise<Client> {
     const client = new Client({ name: "tests", version: "1" });
-    await client.connect(new StdioClientTransport({ command: waybook, args: ["mcp"], env: this.env, cwd: this.home }));
+    const server = { command: this.program, args: ["mcp", ...flags], env: this.env, cwd: this.home };
+    await client.connect(new StdioClientTransport(server));
     return client;
   }
 }
