@@ -67,6 +67,9 @@ pub enum Error {
         /// What the system said.
         reason: std::io::Error,
     },
+    /// The replica's file is no longer where it was opened.
+    #[error("{} was moved, deleted or replaced while it was open", .0.display())]
+    Moved(PathBuf),
     /// The disk is full. The write was rolled back.
     #[error("the disk is full")]
     DiskFull,
@@ -128,6 +131,10 @@ impl Error {
                 ErrorKind::NotFound | ErrorKind::NotADirectory => "check the path",
                 _ => return None,
             },
+            Self::Moved(_) => {
+                "start Waybook again, with WAYBOOK_HOME naming the folder where it is now, and \
+                 repeat the call"
+            }
             Self::DiskFull => "free some space and try again; what was stored before is safe",
             Self::Model(_) => "run `waybook model pull`",
             Self::Remote(error) => error.remedy(),

@@ -25,6 +25,23 @@ pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
     builder.recursive(true).create(path).at(path)
 }
 
+/// Tells a file from another that takes its path. Windows lets nobody move an open database.
+#[derive(PartialEq)]
+pub(crate) struct FileIdentity(#[cfg(unix)] (u64, u64));
+
+impl FileIdentity {
+    /// It does not open the file, since closing it would drop the process's locks on it.
+    pub(crate) fn of(path: &Path) -> Result<Self> {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        let _file = path.metadata().at(path)?;
+        Ok(Self(
+            #[cfg(unix)]
+            (_file.dev(), _file.ino()),
+        ))
+    }
+}
+
 /// Creates an empty file that only the user can read, unless it exists.
 pub(crate) fn touch_private(path: &Path) -> Result<()> {
     // Closing a file drops the process's POSIX locks on it, so an open database is never reopened.

@@ -30,6 +30,7 @@ mod record;
 mod replica;
 mod search;
 mod store;
+mod summary;
 mod sync;
 #[cfg(test)]
 mod testing;
@@ -45,8 +46,8 @@ pub use error::{Error, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
 pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker};
 pub use model::{
-    Calendar, Filter, Key, Link, Memory, Metadata, NewLink, NewMemory, Rating, State, TagMatch,
-    Tags, Time, TimeWindow, Update, Verdict, limits,
+    Author, Calendar, Filter, Key, Link, Memory, Metadata, NewLink, NewMemory, Origin, Place,
+    Rating, State, TagMatch, Tags, Time, TimeWindow, Update, Verdict, limits,
 };
 pub use progress::Progress;
 pub use replica::{

@@ -9,7 +9,7 @@ pub(crate) fn memory_json(memory: &Memory) -> Value {
         metadata.insert("quality_score".into(), memory.quality().into());
         metadata.insert("user_rating".into(), (rating.verdict as i64).into());
     }
-    json!({
+    let mut shown = json!({
         "content": memory.content,
         "content_hash": memory.key,
         "tags": memory.tags,
@@ -22,5 +22,16 @@ pub(crate) fn memory_json(memory: &Memory) -> Value {
         "updated_at_iso": memory.updated_at,
         "state": memory.state(),
         "superseded_by": memory.superseded_by,
-    })
+    });
+    if !memory.places.is_empty() {
+        shown["places"] = json!(memory.places);
+    }
+    shown
+}
+
+/// The same with its origin, for which an agent's replies have no room.
+pub(crate) fn whole_memory_json(memory: &Memory) -> Value {
+    let mut shown = memory_json(memory);
+    shown["origin"] = json!(memory.origin);
+    shown
 }

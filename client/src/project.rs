@@ -3,13 +3,26 @@
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
-use waybook_core::NewMemory;
+use waybook_core::{Author, NewMemory, Place};
 
 /// Files a new memory under `project`, unless it names its own or inherits one.
 pub(crate) fn apply_default(new: &mut NewMemory, project: Option<&str>) {
     if let Some(project) = project.filter(|_| new.supersedes.is_none()) {
         new.metadata.entry("project").or_insert_with(|| project.into());
     }
+}
+
+/// Has `author` work in `project`, or in none, on the branch that is checked out in `folder`.
+pub(crate) fn at_work(mut author: Author, project: Option<&str>, folder: Option<&Path>) -> Author {
+    author.place = Some(Place::new(project, None));
+    author.origin.branch = folder.and_then(branch_of);
+    author
+}
+
+/// A detached head is on no branch.
+fn branch_of(folder: &Path) -> Option<String> {
+    let head = read_to_string(own_git_folder(checkout_of(folder)?).join("HEAD")).ok()?;
+    Some(head.trim().strip_prefix("ref: refs/heads/")?.into())
 }
 
 /// The project of the current folder, if that is in a git checkout.
@@ -34,12 +47,18 @@ fn checkout_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
-/// Follows the pointers of a submodule or a linked worktree.
-fn git_folder(root: &Path) -> PathBuf {
-    let mut folder = root.join(".git");
-    if let Ok(pointer) = read_to_string(&folder) {
-        folder = root.join(pointer.trim_start_matches("gitdir:").trim());
+/// Follows the pointer of a submodule or a linked worktree.
+fn own_git_folder(root: &Path) -> PathBuf {
+    let folder = root.join(".git");
+    match read_to_string(&folder) {
+        Ok(pointer) => root.join(pointer.trim_start_matches("gitdir:").trim()),
+        Err(_) => folder,
     }
+}
+
+/// The one that a repository's worktrees share.
+fn git_folder(root: &Path) -> PathBuf {
+    let folder = own_git_folder(root);
     match read_to_string(folder.join("commondir")) {
         Ok(common) => folder.join(common.trim()),
         Err(_) => folder,

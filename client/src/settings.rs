@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use serde::Deserialize;
-use waybook_core::{ModelOptions, Options, Schedule};
+use waybook_core::{Author, ModelOptions, Options, Schedule};
 
 const CONFIG_FORMAT: i64 = 1;
 const DEFAULT_BOOK: &str = "default";
@@ -17,9 +17,11 @@ const DEFAULT_BOOK: &str = "default";
 struct Config {
     book: Option<String>,
     cache: Option<PathBuf>,
+    device: Option<String>,
     model: Option<String>,
     profile: Option<String>,
     token: Option<String>,
+    user: Option<String>,
     log: Option<String>,
     #[serde(default)]
     schedule: Schedule,
@@ -50,6 +52,8 @@ pub(crate) struct Settings {
     /// The book, if a flag or a variable named it rather than `config.toml`.
     pub(crate) chosen_book: Option<String>,
     book: Option<String>,
+    device: Option<String>,
+    user: Option<String>,
     uses_model: bool,
     profile: Option<String>,
     schedule: Schedule,
@@ -82,6 +86,8 @@ impl Settings {
             log_filter: variable("WAYBOOK_LOG").or(config.log).unwrap_or_else(|| "warn".into()),
             book: checked(chosen_book.clone().or(config.book))?,
             chosen_book,
+            device: config.device,
+            user: config.user,
             uses_model: true,
             profile: variable("WAYBOOK_PROFILE").or(config.profile),
             schedule: config.schedule,
@@ -122,6 +128,15 @@ impl Settings {
         options.schedule = self.schedule;
         options.token.clone_from(&self.token);
         options
+    }
+
+    /// Who writes through `client`. An empty name in `config.toml` leaves that part out.
+    pub(crate) fn author(&self, client: Option<&str>) -> Author {
+        let mut author = Author::default();
+        author.origin.device = self.device.clone().or_else(|| whoami::hostname().ok());
+        author.origin.user = self.user.clone().or_else(|| whoami::username().ok());
+        author.origin.client = client.map(str::to_owned);
+        author
     }
 
     pub(crate) fn profile(&self, flag: Option<Profile>) -> Result<Profile> {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::neighbourhood::{Resident, pairs};
 use super::plan::{Plan, Step};
 use crate::Result;
+use crate::graph::Graph;
 use crate::model::{Key, Link};
 use crate::search::Neighbours;
 use crate::store::Snapshot;
@@ -25,23 +26,24 @@ pub(super) struct KnownLinks {
 
 impl KnownLinks {
     pub(super) fn read(db: &Snapshot<'_>) -> Result<Self> {
-        let mut known = Self::default();
+        let (mut known, mut graph, mut seen) =
+            (Self::default(), Graph::with_trash(db), HashSet::new());
         db.for_each_link(|link| {
-            let counts = match link.is_from_a_run() {
+            let mut counts = match link.is_from_a_run() {
                 true if link.link_type != Link::DEFAULT_TYPE => return Ok(()),
                 true => Some(&mut known.associations),
                 false => link.valid_until.is_none().then_some(&mut known.deliberate),
             };
-            if let Some(counts) = counts {
-                [&link.from, &link.to]
-                    .into_iter()
-                    .for_each(|end| *counts.entry(end.clone()).or_default() += 1);
+            for (from, to) in graph.ends_of(&link)? {
+                if let Some(counts) = &mut counts
+                    && seen.insert((from.clone(), to.clone(), link.link_type.clone()))
+                {
+                    [&from, &to]
+                        .into_iter()
+                        .for_each(|end| *counts.entry(end.clone()).or_default() += 1);
+                }
+                known.pairs.insert(if from < to { (from, to) } else { (to, from) });
             }
-            known.pairs.insert(if link.from < link.to {
-                (link.from, link.to)
-            } else {
-                (link.to, link.from)
-            });
             Ok(())
         })?;
         Ok(known)

@@ -7,12 +7,11 @@ use std::collections::HashMap;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use super::gist::one_line;
 use super::neighbourhood::{Neighbourhood, pairs};
-use crate::graph::copy_links;
-use crate::model::{Key, Memory, ModelId, Time};
+use crate::model::{Key, Memory, ModelId, Place, Time};
 use crate::search::{RELATED_MEANING, Reach, are_alike};
 use crate::store::{Store, Transaction};
+use crate::summary::one_line;
 use crate::{Progress, Result};
 
 const REACH: Reach = Reach { count: 3, min_cosine: RELATED_MEANING };
@@ -36,7 +35,7 @@ pub struct CleanupReport {
 pub struct Merge {
     /// The oldest, which gets the others' tags, metadata, ratings and links.
     pub kept: Key,
-    /// The others, which go to the trash.
+    /// The others, which go to the trash as its earlier versions.
     pub removed: Vec<Key>,
 }
 
@@ -63,10 +62,8 @@ pub(crate) fn clean_up(
                 return Ok(());
             }
             progress.step("Comparing", by_text.len(), None)?;
-            let text = Key::of_content(&one_line(&memory.content.nfc().collect::<String>()));
-            let same = by_text
-                .entry((text, memory.metadata_text("store").map(str::to_owned)))
-                .or_default();
+            let store = Place::named_in(&memory.metadata).store;
+            let same = by_text.entry((plain_form(&memory.content), store)).or_default();
             same.push((memory.created_at, memory.key.clone()));
             model
                 .filter(|_| same.len() == 1)
@@ -88,6 +85,30 @@ pub(crate) fn clean_up(
         store.write_each(each, merge, |done| progress.step("Merging", done, None))?;
     }
     Ok(CleanupReport { dry_run, merges, near_duplicates })
+}
+
+/// Whether a clean-up takes two memories for one.
+pub(crate) fn are_copies(one: &Memory, other: &Memory) -> bool {
+    plain_form(&one.content) == plain_form(&other.content)
+}
+
+/// Equal for texts that differ in nothing but spacing of any kind, case or Unicode form.
+pub(crate) fn without_spacing(text: &str) -> Key {
+    Key::of_content(&one_line(&text.nfc().collect::<String>()))
+}
+
+/// Likewise, but for the spacing that can mean something: indentation, and what is in quotes.
+fn plain_form(text: &str) -> Key {
+    let text = text.trim().nfc().collect::<String>();
+    let lines = Vec::from_iter(text.lines().map(str::trim_end));
+    if lines.iter().any(|line| line.starts_with([' ', '\t']) || line.starts_with("```")) {
+        return Key::of_content(&lines.join("\n"));
+    }
+    let text = lines.join("\n");
+    let parts = text.split_inclusive(['"', '`']).enumerate();
+    let plain =
+        parts.map(|(index, part)| if index % 2 == 1 { part.into() } else { one_line(part) });
+    Key::of_content(&Vec::from_iter(plain).join(" "))
 }
 
 fn near_duplicates(
@@ -115,10 +136,12 @@ fn near_duplicates(
 fn merge(tx: &Transaction<'_>, (kept, removed): (&Key, &Key)) -> Result<()> {
     let current = |key| Result::<_>::Ok(tx.memory(key)?.filter(Memory::is_current));
     let Some((mut merged, other)) = current(kept)?.zip(current(removed)?) else { return Ok(()) };
+    let places = [merged.all_places(), other.all_places()].concat();
     merged.tags.extend(other.tags);
     merged.tags.sort_unstable();
     merged.tags.dedup();
     merged.metadata = other.metadata.into_iter().chain(merged.metadata).collect();
+    merged.set_places(places);
     merged.ratings.extend(other.ratings);
     merged.last_used = merged.last_used.max(other.last_used);
     merged.archived_at = merged.archived_at.min(other.archived_at);
@@ -126,14 +149,14 @@ fn merge(tx: &Transaction<'_>, (kept, removed): (&Key, &Key)) -> Result<()> {
     if merged.check_limits().is_err() {
         return Ok(());
     }
-    tx.edit_memory(kept, |editor, before| {
-        editor.change(before, &merged);
+    tx.add_successor(removed, kept, |editor| {
+        editor.set_trashed(Some(tx.now()));
+        editor.yield_to(std::slice::from_ref(kept));
         editor.touch();
     })?;
-    copy_links(tx, removed, kept)?;
-    tx.edit_memory(removed, |editor, _| {
-        editor.set_trashed(Some(tx.now()));
+    let edited = tx.edit_memory(kept, |editor, before| {
+        editor.change(before, &merged);
         editor.touch();
-    })
-    .map(drop)
+    });
+    edited.map(drop)
 }

@@ -7,17 +7,18 @@ use std::collections::HashSet;
 
 use super::neighbourhood::Resident;
 use super::plan::Plan;
-use super::summary::{Kind, current_sources, current_summaries};
+use super::summary::{current_sources, current_summaries, is_dismissed, summaries};
 use crate::Result;
 use crate::model::Key;
 use crate::search::Neighbours;
 use crate::store::Snapshot;
+use crate::summary::{GroupId, Kind};
 
 const MIN_MEMBERS: usize = 5;
 
 impl Plan {
     /// Keeps the clusters that there are up to date, and returns their members. Where two devices
-    /// made overlapping ones, the larger stays.
+    /// made overlapping ones, the larger stays. One that the user dismissed is not made again.
     pub(super) fn maintain_clusters(
         &mut self,
         db: &Snapshot<'_>,
@@ -36,6 +37,12 @@ impl Plan {
                 }
                 clustered.extend(members.iter().map(|it| it.key.clone()));
                 self.summarize(db, &group, members, &[summary], false)?;
+            }
+        }
+        for summary in [summaries(db, false)?, summaries(db, true)?].concat() {
+            let group = GroupId::of_summary(&summary);
+            if group.is_some_and(|it| it.kind == Kind::Cluster) && is_dismissed(&summary) {
+                clustered.extend(summary.sources);
             }
         }
         Ok(clustered)

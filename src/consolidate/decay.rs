@@ -1,7 +1,6 @@
 //! How much a memory still matters. It is worked out when needed and never stored, so time passing
 //! causes no write.
 
-use super::has_type;
 use crate::model::{Memory, Time};
 use crate::store::Usage;
 
@@ -29,7 +28,7 @@ const MAX_LINKS: usize = 10;
 pub(super) fn relevance(memory: &Memory, usage: Option<Usage>, links: usize, now: Time) -> f64 {
     let last_use = usage.map(|usage| usage.last_at).max(memory.last_used).unwrap_or(Time::MIN);
     let idle_days = now.days_since(memory.created_at.max(last_use)).max(0.0);
-    let days = if has_type(memory, &LASTING_TYPES) { LASTING_DAYS } else { USUAL_DAYS };
+    let days = if memory.has_type(&LASTING_TYPES) { LASTING_DAYS } else { USUAL_DAYS };
     let used = 1.0 + (usage.map_or(0, |usage| usage.count) as f64).ln_1p();
     let linked = 1.0 + PER_LINK * links.min(MAX_LINKS) as f64;
     (-idle_days / days).exp() * used * linked * memory.quality() / Memory::UNRATED_QUALITY

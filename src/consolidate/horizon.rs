@@ -11,7 +11,6 @@ use super::decay::{FADED, relevance};
 use super::is_protected;
 use super::neighbourhood::Neighbourhood;
 use super::plan::{Plan, Step};
-use super::retention::is_summarized_when_old;
 use crate::model::{ModelId, Time};
 use crate::search::Reach;
 use crate::store::Store;
@@ -110,7 +109,7 @@ pub(crate) fn plan_horizon(
                 && relevance(&memory, db.usage(id)?, link_count, now) < FADED;
             totals.faded += usize::from(has_faded);
             let is_old = memory.created_at < now.minus_days(FORGET_AFTER_DAYS);
-            if forgets && has_faded && is_old && !is_summarized_when_old(&memory) {
+            if forgets && has_faded && is_old && !memory.is_summarized_when_old() {
                 totals.forgotten += 1;
                 forgotten.insert(memory.key.clone());
                 plan.steps.push(Step::Archive { key: memory.key, under: None });

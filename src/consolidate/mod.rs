@@ -8,9 +8,7 @@ mod associations;
 mod cleanup;
 mod clusters;
 mod decay;
-mod gist;
 mod horizon;
-mod lessons;
 mod neighbourhood;
 mod plan;
 mod report;
@@ -20,20 +18,19 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod undo;
-mod wording;
 mod work;
 
-pub(crate) use cleanup::clean_up;
 pub use cleanup::{CleanupReport, Merge, NearDuplicate};
+pub(crate) use cleanup::{are_copies, clean_up, without_spacing};
 pub use horizon::Horizon;
 pub(crate) use horizon::{Scope, plan_horizon};
 pub(crate) use plan::Plan;
 pub use report::{Consolidation, Group, Totals};
 pub use retention::Retention;
-pub(crate) use retention::{DECISION_TYPES, plan_retention};
+pub(crate) use retention::plan_retention;
 pub(crate) use schedule::Timetable;
 pub use schedule::{Job, RunRecord, Schedule};
-pub(crate) use summary::plan_repairs;
+pub(crate) use summary::plan_replacements;
 pub use undo::Undone;
 pub(crate) use undo::{latest_run, undo};
 pub use work::Work;
@@ -46,9 +43,4 @@ const PROTECTING_TAGS: [&str; 5] = ["critical", "important", "reference", "perma
 fn is_protected(memory: &Memory) -> bool {
     let protects = |tag: &String| PROTECTING_TAGS.iter().any(|it| it.eq_ignore_ascii_case(tag));
     memory.verdict() == Some(Verdict::Up) || memory.tags.iter().any(protects)
-}
-
-fn has_type(memory: &Memory, types: &[&str]) -> bool {
-    let actual = memory.memory_type.as_deref().unwrap_or("");
-    types.iter().any(|it| it.eq_ignore_ascii_case(actual))
 }

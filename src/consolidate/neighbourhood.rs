@@ -1,9 +1,9 @@
 //! The memories that a run compares, with their vectors.
 
-use super::summary::{GroupId, Kind};
 use crate::model::{Key, Memory, ModelId, Time};
 use crate::search::{Neighbours, Points, Reach};
 use crate::store::{MemoryId, Snapshot};
+use crate::summary::{GroupId, Kind};
 use crate::{Progress, Result};
 
 /// As much of a memory as comparing needs, so that a large store fits in little room.

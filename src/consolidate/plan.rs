@@ -1,10 +1,16 @@
 //! A run's changes, in an order in which it can be cut off anywhere without harm.
 
-use super::summary::{RUN_STAMP, source_link};
 use super::{Consolidation, is_protected};
-use crate::model::{Key, Link, Memory, Time};
-use crate::store::{BATCH, Store, Transaction};
+use crate::model::{Author, Key, Link, Memory, Time};
+use crate::store::{BATCH, Flags, Store, Transaction};
 use crate::{Progress, Result};
+
+/// The metadata key with the time of the run that wrote a summary.
+pub(super) const RUN_STAMP: &str = "consolidated_at";
+
+pub(super) fn source_link(summary: Key, source: Key, since: Time) -> Link {
+    Link::new(summary, source, "derived_from".into(), since).made_by_a_run(1.0)
+}
 
 pub(super) enum Step {
     /// Stores a summary, or takes it out of the trash.
@@ -49,19 +55,22 @@ impl Plan {
         self,
         store: &Store,
         run: Time,
+        author: &Author,
         progress: &dyn Progress,
     ) -> Result<Consolidation> {
         let total = self.steps.len();
         let between = |done| progress.step("Consolidating", done, Some(total));
-        let write = || store.write_each(self.steps, |tx, step| step.apply(tx, run), between);
+        let write =
+            || store.write_each(self.steps, |tx, step| step.apply(tx, run, author), between);
         if total > BATCH { store.in_bulk(write) } else { write() }?;
         Ok(Consolidation { run: (total > 0).then_some(run), ..self.report })
     }
 }
 
 impl Step {
-    fn apply(self, tx: &Transaction<'_>, run: Time) -> Result<()> {
-        let is_there = |key: &Key| Result::<_>::Ok(tx.is_trashed(key)? == Some(false));
+    fn apply(self, tx: &Transaction<'_>, run: Time, author: &Author) -> Result<()> {
+        let is_there =
+            |key: &Key| tx.flags(key).map(|it| it.is_some_and(|it| !it.intersects(Flags::DELETED)));
         let are_there = |keys: &[&Key]| {
             keys.iter().try_fold(true, |all, key| Result::<_>::Ok(all && is_there(key)?))
         };
@@ -82,7 +91,7 @@ impl Step {
         match self {
             Self::Summarize(mut summary) if are_there(&Vec::from_iter(&summary.sources))? => {
                 summary.metadata.entry(RUN_STAMP).or_insert_with(|| run.to_string().into());
-                summary.updated_at = tx.now();
+                (summary.updated_at, summary.origin) = (tx.now(), author.origin.kept());
                 tx.put_summary(&summary)
             }
             Self::Cite { summary, source, since } if are_there(&[&summary, &source])? => tx
@@ -93,11 +102,14 @@ impl Step {
             }
             Self::Dissociate(id) => tx.edit_link(&id, |editor| editor.remove()).map(drop),
             Self::Archive { key, under } if are_there(&Vec::from_iter(&under))? => {
-                edit(&key, &|memory| {
-                    if !is_protected(memory) {
-                        memory.archived_at.get_or_insert(run);
-                    }
-                })
+                if tx.memory(&key)?.is_some_and(|it| it.archived_at.is_none() && !is_protected(&it))
+                {
+                    tx.edit_memory(&key, |editor, _| {
+                        editor.set_archived(Some(run), Some(under.is_some()));
+                        editor.touch();
+                    })?;
+                }
+                Ok(())
             }
             Self::Unarchive(key) => edit(&key, &|memory| memory.archived_at = None),
             Self::Retire { key, replaced_by } if are_there(&Vec::from_iter(&replaced_by))? => {

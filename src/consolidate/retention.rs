@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::is_protected;
 use super::plan::{Plan, Step};
-use super::summary::{GroupId, Kind, current_sources, current_summaries};
-use super::{has_type, is_protected};
+use super::summary::{current_sources, current_summaries};
 use crate::Result;
 use crate::model::{Filter, Memory, Time, TimeWindow};
 use crate::store::Snapshot;
+use crate::summary::{GroupId, Kind};
 
-pub(crate) const DECISION_TYPES: [&str; 5] =
-    ["decision", "architecture", "tool_choice", "approach", "configuration"];
-const REFLEXION_TYPES: [&str; 2] = ["reflexion", "reflection"];
 const SESSION_TYPES: [&str; 2] = ["session", "session_summary"];
 
 /// How old a memory must be for retention to take it.
@@ -30,11 +28,6 @@ impl Default for Retention {
     }
 }
 
-/// Such memories leave search only under a summary, so plain forgetting passes them by.
-pub(super) fn is_summarized_when_old(memory: &Memory) -> bool {
-    has_type(memory, &DECISION_TYPES) || has_type(memory, &REFLEXION_TYPES)
-}
-
 pub(crate) fn plan_retention(db: &Snapshot<'_>, retention: Retention, now: Time) -> Result<Plan> {
     let mut plan = Plan::default();
     let cutoff = now.minus_days(retention.decision_age_days);
@@ -44,9 +37,10 @@ pub(crate) fn plan_retention(db: &Snapshot<'_>, retention: Retention, now: Time)
     let mut groups: BTreeMap<GroupId, Vec<Memory>> =
         existing.keys().map(|it| (it.clone(), vec![])).collect();
     let mut grouped = HashSet::new();
-    for (kind, types) in
-        [(Kind::Decisions, &DECISION_TYPES[..]), (Kind::Reflexions, &REFLEXION_TYPES)]
-    {
+    for (kind, types) in [
+        (Kind::Decisions, &Memory::DECISION_TYPES[..]),
+        (Kind::Reflexions, &Memory::REFLEXION_TYPES),
+    ] {
         for memory in takeable(db, types, cutoff)? {
             grouped.insert(memory.key.clone());
             groups.entry(GroupId::of_source(kind, &memory)).or_default().push(memory);

@@ -1,12 +1,10 @@
 //! Reverses a run by the time that marks its changes, which replicates with them.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 
-use super::plan::{Plan, Step};
-use super::summary::{RUN_STAMP, current_summaries, plan_repairs};
-use crate::model::{Link, Memory, Time};
+use super::plan::{Plan, RUN_STAMP, Step};
+use super::summary::current_summaries;
+use crate::model::{Author, Link, Memory, Time};
 use crate::store::{Snapshot, Store};
 use crate::{Progress, Result};
 
@@ -58,13 +56,13 @@ pub(crate) fn undo(
     progress: &dyn Progress,
 ) -> Result<Undone> {
     let (mut plan, mut undone) = (Plan::default(), Undone { run, ..Undone::default() });
-    let (mut unarchived, mut summaries, mut requoted) = (HashSet::new(), Vec::new(), Vec::new());
+    let mut summaries = Vec::new();
     store.read(|db| {
         // Sources come back before their summary goes, so that being cut off hides nothing.
         db.for_each_memory(|_, memory| {
             if memory.archived_at == Some(run) {
-                plan.steps.push(Step::Unarchive(memory.key.clone()));
-                unarchived.insert(memory.key);
+                plan.steps.push(Step::Unarchive(memory.key));
+                undone.unarchived += 1;
             } else if memory.memory_type.as_deref() == Some(Memory::SUMMARY_TYPE)
                 && run_of(&memory).is_some()
             {
@@ -80,23 +78,17 @@ pub(crate) fn undo(
             Ok(())
         })
     })?;
-    undone.unarchived = unarchived.len();
     for summary in summaries.iter().filter(|it| it.trashed_at == Some(run)) {
         plan.steps.push(Step::Reinstate(summary.key.clone()));
-        requoted.extend(summary.sources.first().cloned());
         undone.summaries_restored += 1;
     }
     for summary in summaries.iter().filter(|it| it.trashed_at.is_none() && run_of(it) == Some(run))
     {
         plan.steps.push(Step::Retire { key: summary.key.clone(), replaced_by: None });
-        requoted.extend(summary.sources.iter().filter(|it| !unarchived.contains(it)).cloned());
         undone.summaries_removed += 1;
     }
     if !dry_run {
-        let now = store.ambient().now();
-        plan.apply(store, now, progress)?;
-        // Later runs and deletes may have built on this one. What stays archived stays quoted.
-        store.read(|db| plan_repairs(db, &requoted, Vec::new()))?.apply(store, now, &())?;
+        plan.apply(store, store.ambient().now(), &Author::default(), progress)?;
     }
     Ok(undone)
 }

@@ -1,7 +1,7 @@
 //! Condenses an agent's work into a note that quotes it.
 
-use super::gist::{one_line, points, shortened};
 use crate::model::without_credentials;
+use crate::summary::{one_line, points, shortened};
 
 /// After the first request, this many of the last are quoted.
 const LATER_REQUESTS: usize = 3;

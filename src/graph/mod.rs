@@ -1,18 +1,19 @@
 //! Walks the links between memories, at a chosen time.
 
+mod joining;
 mod linking;
 #[cfg(test)]
 mod tests;
-pub(crate) mod versions;
 mod walk;
 
-pub(crate) use linking::{copy_links, end_links, make_link};
+use std::collections::BTreeSet;
+
+pub(crate) use joining::Graph;
+pub(crate) use linking::{end_link, end_links_between, make_link};
 use serde::Serialize;
-pub(crate) use walk::{neighbourhood, shortest_path};
 
 use crate::Result;
 use crate::model::{Key, Link, Memory, Time};
-use crate::store::Snapshot;
 
 /// Which links count. The default is all that are true now.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -58,49 +59,50 @@ pub struct Changes {
     pub invalidated: Vec<Link>,
 }
 
-/// Every link that a memory ever had, in both directions, by `valid_from`.
-pub(crate) fn history(db: &Snapshot<'_>, key: &Key) -> Result<Vec<Link>> {
-    without_trash(db, db.links_of(key)?)
-}
-
-/// A memory's direct links that count from `viewpoint`, by `valid_from`.
-pub(crate) fn links_seen(
-    db: &Snapshot<'_>,
-    key: &Key,
-    viewpoint: &Viewpoint,
-    now: Time,
-) -> Result<Vec<Link>> {
-    let Viewpoint { as_of, known_at, link_type } = viewpoint;
-    let seen = |link: Link| {
-        let link = match known_at {
-            Some(time) => link.known_at(*time)?,
-            None => link,
-        };
-        let has_type = link_type.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(&link.link_type));
-        (has_type && link.is_valid_at(as_of.or(*known_at).unwrap_or(now))).then_some(link)
-    };
-    without_trash(db, db.links_of(key)?.into_iter().filter_map(seen).collect())
-}
-
-pub(crate) fn changes(db: &Snapshot<'_>, since: Time) -> Result<Changes> {
-    let links = without_trash(db, db.links_changed_since(since)?)?;
-    let newest_first = |time: fn(&Link) -> Option<Time>| {
-        let mut links: Vec<_> =
-            links.iter().filter(|it| time(it) >= Some(since)).cloned().collect();
-        links.sort_by_key(|link| std::cmp::Reverse(time(link)));
-        links
-    };
-    let created = newest_first(|link| Some(link.recorded_at));
-    Ok(Changes { created, invalidated: newest_first(|link| link.invalidated_at) })
-}
-
-/// A link leaves the graph while either end is in the trash, and comes back with it.
-fn without_trash(db: &Snapshot<'_>, links: Vec<Link>) -> Result<Vec<Link>> {
-    let mut kept = Vec::with_capacity(links.len());
-    for link in links {
-        if db.is_trashed(&link.from)? != Some(true) && db.is_trashed(&link.to)? != Some(true) {
-            kept.push(link);
-        }
+impl Graph<'_> {
+    /// The version whose links a user means by a key: the current one.
+    pub(crate) fn start(&mut self, key: &str) -> Result<Memory> {
+        let named = self.db.resolve_untrashed(key)?;
+        let current = self.db.current_versions(&named.key)?.into_iter().next();
+        current.map_or(Ok(named), |key| self.db.existing(&key))
     }
-    Ok(kept)
+
+    /// Every link that a memory ever had, in both directions, by `valid_from`.
+    pub(crate) fn history(&mut self, key: &Key) -> Result<Vec<Link>> {
+        Ok(self.links_of(key, None)?.into_iter().map(|it| it.link).collect())
+    }
+
+    /// A memory's direct links that count from `viewpoint`, by `valid_from`.
+    pub(crate) fn links_seen(
+        &mut self,
+        key: &Key,
+        viewpoint: &Viewpoint,
+        now: Time,
+    ) -> Result<Vec<Link>> {
+        let Viewpoint { as_of, known_at, link_type } = viewpoint;
+        let counts = |link: &Link| {
+            link_type.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(&link.link_type))
+                && link.is_valid_at(as_of.or(*known_at).unwrap_or(now))
+        };
+        Ok(self.links_of(key, *known_at)?.into_iter().map(|it| it.link).filter(counts).collect())
+    }
+
+    pub(crate) fn changes(&mut self, since: Time) -> Result<Changes> {
+        let (mut starts, mut links) = (BTreeSet::new(), Vec::new());
+        for link in self.db.links_changed_since(since)? {
+            starts.extend(self.ends_of(&link)?.into_iter().map(|(from, _)| from));
+        }
+        for start in starts {
+            links.extend(self.history(&start)?.into_iter().filter(|link| link.from == start));
+        }
+        links.sort_by(|a, b| (a.valid_from, &a.id).cmp(&(b.valid_from, &b.id)));
+        let newest_first = |time: fn(&Link) -> Option<Time>| {
+            let mut links: Vec<_> =
+                links.iter().filter(|it| time(it) >= Some(since)).cloned().collect();
+            links.sort_by_key(|link| std::cmp::Reverse(time(link)));
+            links
+        };
+        let created = newest_first(|link| Some(link.recorded_at));
+        Ok(Changes { created, invalidated: newest_first(|link| link.invalidated_at) })
+    }
 }

@@ -4,6 +4,7 @@
 //! and `reconcile` writes the difference between the chunks and what the replica holds.
 
 mod chunk;
+mod earlier;
 mod format;
 mod guard;
 mod place;
@@ -19,6 +20,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use chunk::Chunker;
+pub(crate) use earlier::earlier_chunks;
 use guard::Bounds;
 pub use guard::Guard;
 use place::Place;
@@ -28,7 +30,7 @@ pub use read::pdf::PdfWorker;
 use reconcile::{Chunk, Reconciler};
 pub use report::{ChunkCounts, FileNote, IngestReport};
 
-use crate::model::{Key, Memory, Metadata, Tags, credential_in};
+use crate::model::{Author, Key, Memory, Metadata, Tags, credential_in};
 use crate::store::Store;
 use crate::{Error, Progress, Result};
 
@@ -102,11 +104,12 @@ pub(crate) fn run(
     store: &Store,
     home: &Path,
     ingest: &Ingest,
+    author: &Author,
     progress: &dyn Progress,
 ) -> Result<IngestReport> {
     let chunker = Chunker::new(ingest.chunk_size, ingest.chunk_overlap)?;
-    let (template, restore_deleted) = (ingest.template()?, ingest.restore_deleted);
-    let reconciler = Reconciler { store, template, restore_deleted };
+    let template = Memory { origin: author.origin.kept(), ..ingest.template()? };
+    let reconciler = Reconciler { store, template, restore_deleted: ingest.restore_deleted };
     let bounds = Bounds::new(home, ingest.guard.as_ref());
     let root = bounds.resolve(&ingest.path)?;
     let is_folder = root.is_dir();

@@ -54,6 +54,10 @@ pub(super) fn is_in(chunk: &Memory, file: &str) -> bool {
     places(chunk).iter().any(|place| place.source_file == file)
 }
 
+pub(super) fn files(chunk: &Memory) -> impl Iterator<Item = String> {
+    places(chunk).into_iter().map(|place| place.source_file)
+}
+
 pub(super) fn add(chunk: &mut Memory, place: &Place) {
     let mut places = places(chunk);
     match places.iter_mut().find(|known| known.source_file == place.source_file) {

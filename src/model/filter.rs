@@ -1,4 +1,4 @@
-use crate::model::{Tags, Time, TimeWindow};
+use crate::model::{Place, Tags, Time, TimeWindow};
 
 /// Selects memories. All of its parts must hold, and the default selects everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -10,9 +10,9 @@ pub struct Filter {
     pub tag_match: TagMatch,
     /// The type to have.
     pub memory_type: Option<String>,
-    /// The `project` in the metadata.
+    /// A project that holds them.
     pub project: Option<String>,
-    /// The `store` in the metadata. Memories without one are in the store `default`.
+    /// A store that holds them. Memories that name none are in the store `default`.
     pub store: Option<String>,
     /// The `agent_id` in the metadata.
     pub agent_id: Option<String>,
@@ -35,6 +35,13 @@ pub enum TagMatch {
 impl Filter {
     /// The store of memories that name none.
     pub const DEFAULT_STORE: &str = "default";
+
+    /// Whether its project and its store, where it names them, are those of `place`.
+    pub(crate) fn admits(&self, place: &Place) -> bool {
+        let store = place.store.as_deref().unwrap_or(Self::DEFAULT_STORE);
+        (self.project.is_none() || self.project == place.project)
+            && self.store.as_deref().is_none_or(|wanted| wanted == store)
+    }
 
     /// Whether it says nothing that would keep a delete from taking everything.
     pub(crate) fn is_unrestricted(&self) -> bool {

@@ -31,6 +31,13 @@ impl Key {
         Self(key.into())
     }
 
+    /// Whether it is a hash or a UUID, whose start means nothing else. That of a name may be
+    /// another name.
+    pub fn may_be_shortened(&self) -> bool {
+        let digits = self.0.chars().filter(|&c| c != '-');
+        digits.clone().all(|c| c.is_ascii_hexdigit()) && digits.count() >= 32
+    }
+
     /// The key as text.
     pub fn as_str(&self) -> &str {
         &self.0

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Metadata, key};
+use crate::model::{Metadata, Place, key};
 use crate::{Error, Result};
 
 const KIB: usize = 1 << 10;
@@ -18,6 +18,8 @@ pub const METADATA_DEPTH: usize = 32;
 pub const TAGS: usize = 100;
 /// One tag, in characters.
 pub const TAG_CHARS: usize = 100;
+/// The projects and stores that hold one text.
+pub const PLACES: usize = 100;
 /// A key or a type, in bytes.
 pub const NAME_BYTES: usize = KIB;
 /// A link's context or a rating's feedback, in bytes.
@@ -40,8 +42,12 @@ pub(crate) fn check_bytes(what: &'static str, bytes: usize, limit: usize) -> Res
     Err(Error::TooLarge { what, limit })
 }
 
+pub(crate) fn is_blank(content: &str) -> bool {
+    key::trim(content).is_empty()
+}
+
 pub(crate) fn check_content(content: &str) -> Result<()> {
-    if key::trim(content).is_empty() {
+    if is_blank(content) {
         return Err(Error::invalid("content", "it is blank; give the text to remember"));
     }
     check_bytes("content", content.len(), CONTENT_BYTES)
@@ -56,6 +62,15 @@ pub(crate) fn check_tags(tags: &[String]) -> Result<()> {
         return Err(Error::TooLarge { what: "one of the tags", limit });
     }
     Ok(())
+}
+
+pub(crate) fn check_places(places: &[Place]) -> Result<()> {
+    let what = "the list of projects and stores that hold this text";
+    if places.len() > PLACES {
+        return Err(Error::TooLarge { what, limit: format!("{PLACES} of them") });
+    }
+    let names = places.iter().flat_map(|place| [&place.project, &place.store]).flatten();
+    check_bytes(what, names.map(String::len).sum(), METADATA_BYTES)
 }
 
 pub(crate) fn check_metadata(metadata: &Metadata) -> Result<()> {

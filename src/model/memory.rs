@@ -1,8 +1,10 @@
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Result;
-use crate::model::{Key, Tags, Time, limits};
+use crate::model::{Key, Origin, Place, Tags, Time, limits};
 
 /// Free-form JSON. Devices merge it by top-level key.
 pub type Metadata = serde_json::Map<String, Value>;
@@ -14,7 +16,7 @@ pub struct Memory {
     /// Its content hash, or the id that it was imported with.
     #[serde(rename = "content_hash")]
     pub key: Key,
-    /// The text. It never changes: a rewrite makes a successor.
+    /// The text. A rewrite makes a successor, unless it only corrects case or outer spaces.
     pub content: String,
     /// Sorted.
     pub tags: Vec<String>,
@@ -43,6 +45,12 @@ pub struct Memory {
     /// For a summary, the memories that it quotes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Key>,
+    /// Where it came from, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// The projects and stores that hold it, if there are several. The metadata names the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<Place>,
 }
 
 /// Where a memory can be seen.
@@ -96,6 +104,13 @@ impl Memory {
     pub(crate) const SUMMARY_OF: &str = "summary_of";
     /// The kind whose sources stay in search themselves.
     pub(crate) const CLUSTER: &str = "cluster";
+    /// The metadata key, as in mcp-memory-service, that says why a memory was rewritten.
+    pub(crate) const REASON: &str = "evolution_reason";
+    /// Metadata about one version, which no successor inherits.
+    pub(crate) const OWN_KEYS: [&str; 2] = [Self::REASON, "superseded_by"];
+    pub(crate) const DECISION_TYPES: [&str; 5] =
+        ["decision", "architecture", "tool_choice", "approach", "configuration"];
+    pub(crate) const REFLEXION_TYPES: [&str; 2] = ["reflexion", "reflection"];
     pub(crate) const UNRATED_QUALITY: f64 = 0.5;
 
     pub(crate) fn new(key: Key, content: String, created_at: Time) -> Self {
@@ -113,6 +128,8 @@ impl Memory {
             ratings: Vec::new(),
             last_used: None,
             sources: Vec::new(),
+            origin: None,
+            places: Vec::new(),
         }
     }
 
@@ -125,7 +142,7 @@ impl Memory {
         }
     }
 
-    /// The project that it belongs to.
+    /// The project that it belongs to, or the first of several.
     pub fn project(&self) -> Option<&str> {
         self.metadata_text("project")
     }
@@ -158,6 +175,34 @@ impl Memory {
         !self.sources.is_empty() && self.metadata_text(Self::SUMMARY_OF) != Some(Self::CLUSTER)
     }
 
+    /// Such memories leave search only under a summary, so plain forgetting passes them by.
+    pub(crate) fn is_summarized_when_old(&self) -> bool {
+        self.has_type(&Self::DECISION_TYPES) || self.has_type(&Self::REFLEXION_TYPES)
+    }
+
+    pub(crate) fn has_type(&self, types: &[&str]) -> bool {
+        let actual = self.memory_type.as_deref().unwrap_or("");
+        types.iter().any(|it| it.eq_ignore_ascii_case(actual))
+    }
+
+    /// Never empty.
+    pub(crate) fn all_places(&self) -> Vec<Place> {
+        if self.places.is_empty() {
+            vec![Place::named_in(&self.metadata)]
+        } else {
+            self.places.clone()
+        }
+    }
+
+    /// Without any, it stays where it is.
+    pub(crate) fn set_places(&mut self, mut places: Vec<Place>) {
+        let Some(first) = places.first() else { return };
+        first.name_in(&mut self.metadata);
+        let mut seen = BTreeSet::new();
+        places.retain(|place| seen.insert(place.clone()));
+        self.places = if places.len() > 1 { places } else { Vec::new() };
+    }
+
     pub(crate) fn metadata_text(&self, name: &str) -> Option<&str> {
         self.metadata.get(name)?.as_str().filter(|text| !text.is_empty())
     }
@@ -168,6 +213,7 @@ impl Memory {
         limits::check_bytes("content", self.content.len(), limits::CONTENT_BYTES)?;
         limits::check_bytes("memory_type", type_bytes, limits::NAME_BYTES)?;
         limits::check_tags(&self.tags)?;
+        limits::check_places(&self.places)?;
         limits::check_metadata(&self.metadata)
     }
 }

@@ -1,5 +1,7 @@
 //! Plain types: what a memory and a link are, and how they are selected. Nothing here does I/O.
 
+mod amendment;
+mod author;
 mod credentials;
 mod embedding;
 mod filter;
@@ -12,6 +14,8 @@ mod tags;
 mod terms;
 mod time;
 
+pub(crate) use amendment::{Amendment, Change, Notes};
+pub use author::{Author, Origin, Place};
 pub(crate) use credentials::credential_in;
 pub(crate) use embedding::{Embedding, ModelId, Passage, Vector};
 pub use filter::{Filter, TagMatch};

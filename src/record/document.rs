@@ -4,10 +4,10 @@
 //! seen. What concurrent writes amount to is up to each field, so every value carries its writer's
 //! clock. There are no nested objects, so documents that began apart merge like any others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use automerge::transaction::{CommitOptions, Transactable};
-use automerge::{ActorId, Automerge, ROOT, ReadDoc};
+use automerge::{ActorId, Automerge, ChangeHash, ObjId, ROOT, ReadDoc};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
@@ -22,12 +22,25 @@ const INLINE_BYTES: usize = 128;
 const INLINE: u8 = 0;
 const BY_HASH: u8 = 1;
 
-const METADATA: &str = "meta/";
+pub(super) const METADATA: &str = "meta/";
+/// The heads of other records of the key, which a write saw although they are not in its past.
+const ALSO_SAW: &str = "saw";
+
+/// Every change has a fresh actor, so this tells which writes were made together.
+pub(super) type Actor = ActorId;
 
 #[derive(Clone, Default)]
 pub(super) struct Document {
     automerge: Automerge,
     large_values: BTreeMap<[u8; 32], Vec<u8>>,
+}
+
+/// One of a register's concurrent values.
+pub(super) struct Write<T> {
+    pub(super) value: T,
+    pub(super) at: Time,
+    pub(super) actor: Actor,
+    operation: ObjId,
 }
 
 /// Writes that will become one Automerge change. `None` clears a register.
@@ -52,6 +65,25 @@ impl Changes {
 
     pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// Keeps the writes that `keep` accepts, by their register and their value as JSON.
+    pub(super) fn retain(&mut self, keep: impl Fn(&str, Option<&[u8]>) -> bool) {
+        self.0.retain(|name, write| keep(name, write.as_ref().map(|(_, json)| &json[..])));
+    }
+
+    /// Clears what `other` has in the registers that these write.
+    pub(super) fn making_way_in(&self, other: &Document) -> Self {
+        Self(self.names().filter(|name| other.has(name)).map(|name| (name.into(), None)).collect())
+    }
+
+    /// Has [`Document::unseen_by`] count all of `merge` as seen by these writes.
+    pub(super) fn note_as_seen(&mut self, merge: &Document) {
+        self.set(ALSO_SAW, merge.automerge.get_heads(), Time::default());
     }
 }
 
@@ -85,21 +117,18 @@ impl Document {
     pub(super) fn apply(&mut self, changes: Changes, actor: [u8; 12]) -> Result<()> {
         self.automerge.set_actor(ActorId::from(&actor[..]));
         let mut transaction = self.automerge.transaction();
-        for (name, write) in changes.0 {
+        // Automerge splits its loaded values at each write, and the front part keeps the room of
+        // the whole. Going backwards, that happens once, and not once for each register.
+        for (name, write) in changes.0.into_iter().rev() {
             // Putting the value that is there would do nothing, and lose to a concurrent clear.
             if transaction.get(ROOT, &name).map_err(damaged)?.is_some() {
                 transaction.delete(ROOT, &name).map_err(damaged)?;
             }
             let Some((at, json)) = write else { continue };
             let mut register = at.micros().to_be_bytes().to_vec();
-            if json.len() <= INLINE_BYTES {
-                register.push(INLINE);
-                register.extend(json);
-            } else {
-                let hash: [u8; 32] = Sha256::digest(&json).into();
-                register.push(BY_HASH);
-                register.extend(hash);
-                self.large_values.insert(hash, json);
+            register.extend(payload(&json));
+            if json.len() > INLINE_BYTES {
+                self.large_values.insert(Sha256::digest(&json).into(), json);
             }
             transaction.put(ROOT, name, register).map_err(damaged)?;
         }
@@ -110,16 +139,43 @@ impl Document {
 
     /// The concurrent values of a register, in the order of their writers' clocks.
     pub(super) fn values<T: DeserializeOwned>(&self, name: &str) -> Vec<T> {
-        let mut writes = self.writes(name);
-        writes.sort_unstable();
-        let read = |(_, payload): (i64, Vec<u8>)| {
-            let json = match payload.split_first()? {
+        self.writes(name).into_iter().map(|write| write.value).collect()
+    }
+
+    /// Like [`Self::values`], with who wrote each and when.
+    pub(super) fn writes<T: DeserializeOwned>(&self, name: &str) -> Vec<Write<T>> {
+        let mut payloads = self.payloads(name);
+        payloads.sort_unstable_by(|a, b| (a.at, &a.value).cmp(&(b.at, &b.value)));
+        let read = |Write { value, at, actor, operation }: Write<Vec<u8>>| {
+            let json = match value.split_first()? {
                 (&INLINE, json) => json,
                 (_, hash) => self.large_values.get(hash)?,
             };
-            serde_json::from_slice(json).ok()
+            Some(Write { value: serde_json::from_slice(json).ok()?, at, actor, operation })
         };
-        writes.into_iter().filter_map(read).collect()
+        payloads.into_iter().filter_map(read).collect()
+    }
+
+    /// Who wrote each of a register's values, and when.
+    pub(super) fn writers(&self, name: &str) -> impl Iterator<Item = (Actor, Time)> + use<> {
+        self.payloads(name).into_iter().map(|write| (write.actor, write.at))
+    }
+
+    /// The changes of which the writer of `write` knew nothing.
+    pub(super) fn unseen_by<T>(&self, write: &Write<T>) -> HashSet<Actor> {
+        let also_saw = self.writes::<Vec<ChangeHash>>(ALSO_SAW).into_iter();
+        let also_saw = also_saw.filter(|it| it.actor == write.actor).flat_map(|it| it.value);
+        let seen = Vec::from_iter(also_saw.chain(self.automerge.hash_for_opid(&write.operation)));
+        self.automerge.get_changes_meta(&seen).into_iter().map(|it| it.actor.into_owned()).collect()
+    }
+
+    /// Whether a register has had this value at any time. It reads the whole history.
+    pub(super) fn ever_held(&self, name: &str, json: &[u8]) -> bool {
+        let wanted = payload(json);
+        self.automerge.get_changes_meta(&[]).iter().any(|change| {
+            let values = self.automerge.get_all_at(ROOT, name, &[change.hash]).unwrap_or_default();
+            values.iter().any(|(value, _)| value.as_bytes().is_some_and(|it| it.ends_with(&wanted)))
+        })
     }
 
     /// The value that was written last, of those that no writer has seen and replaced.
@@ -150,13 +206,15 @@ impl Document {
         self.has(&format!("{METADATA}{key}"))
     }
 
-    fn writes(&self, name: &str) -> Vec<(i64, Vec<u8>)> {
-        let values = self.automerge.get_all(ROOT, name).unwrap_or_default();
-        let write = |value: &automerge::Value<'_>| {
+    fn payloads(&self, name: &str) -> Vec<Write<Vec<u8>>> {
+        let write = |(value, operation): (automerge::Value<'_>, ObjId)| {
             let (clock, payload) = value.as_bytes()?.split_first_chunk()?;
-            Some((i64::from_be_bytes(*clock), payload.to_vec()))
+            let ObjId::Id(_, actor, _) = operation.clone() else { return None };
+            let at = Time::from_micros(i64::from_be_bytes(*clock));
+            Some(Write { value: payload.to_vec(), at, actor, operation })
         };
-        values.iter().filter_map(|(value, _)| write(value)).collect()
+        let values = self.automerge.get_all(ROOT, name).unwrap_or_default();
+        values.into_iter().filter_map(write).collect()
     }
 
     fn drop_replaced_values(&mut self) {
@@ -164,13 +222,19 @@ impl Document {
             return;
         }
         let mut all = std::mem::take(&mut self.large_values);
-        for (_, payload) in
-            self.automerge.keys(ROOT).flat_map(|name| self.writes(&name)).collect::<Vec<_>>()
-        {
-            if let Some((&BY_HASH, hash)) = payload.split_first() {
+        for write in Vec::from_iter(self.automerge.keys(ROOT).flat_map(|it| self.payloads(&it))) {
+            if let Some((&BY_HASH, hash)) = write.value.split_first() {
                 self.large_values.extend(all.remove_entry(hash));
             }
         }
+    }
+}
+
+/// What follows the clock in a register.
+fn payload(json: &[u8]) -> Vec<u8> {
+    match json.len() {
+        ..=INLINE_BYTES => [&[INLINE], json].concat(),
+        _ => [&[BY_HASH], &Sha256::digest(json)[..]].concat(),
     }
 }
 

@@ -13,7 +13,7 @@ mod twins;
 
 use document::Document;
 pub(crate) use link::LinkEditor;
-pub(crate) use memory::MemoryEditor;
+pub(crate) use memory::{MemoryEditor, Version};
 use serde::{Deserialize, Serialize};
 pub(crate) use twins::{Item, Twins};
 pub(crate) use waybook_protocol::RecordId;
@@ -87,7 +87,7 @@ impl Erasure {
 pub(crate) struct Arrival {
     pub(crate) record: Record,
     pub(crate) bytes: Vec<u8>,
-    /// What users see of it, if it turns out to be the only record of its key.
+    /// What it holds, if it turns out to be the only record of its key.
     pub(crate) item: Option<Item>,
 }
 
@@ -100,8 +100,13 @@ impl Arrival {
 }
 
 impl Contents {
-    pub(crate) fn body(&self) -> &Body {
-        &self.body
+    /// Its body, and that body as it was respelled.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = Body> {
+        let spelling = match &self.body {
+            Body::Memory { content } => memory::spelling(content, &self.document),
+            Body::Link { .. } => None,
+        };
+        spelling.map(|content| Body::Memory { content }).into_iter().chain([self.body.clone()])
     }
 
     pub(crate) fn kind(&self) -> Kind {

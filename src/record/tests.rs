@@ -31,10 +31,10 @@ fn copies(actions: &[Action]) -> [Record; 3] {
             10 => editor.set_metadata(&name, None),
             11 => editor.set_type(Some(&name)),
             12..14 => editor.set_trashed((action == 12).then_some(now)),
-            14 => editor.set_archived((value > 0).then_some(now)),
-            15 => editor.add_successor(&Key::new(name)),
-            16 => editor.clear_successors(),
-            17 => editor.rate(Rating { at: now, verdict: Verdict::Up, feedback: Some(name) }),
+            14 => editor.set_archived((value > 0).then_some(now), None),
+            15 => editor.set_successors([&Key::new(name)]),
+            16 => editor.set_successors([]),
+            17 => editor.rate(Rating { at: now, verdict: Verdict::Up, feedback: Some(name) }, &[]),
             18 if clock == 0 => {
                 copies[who] = Record::tombstone(ID, [Erasure::Primary, Erasure::Secondary][who % 2])
             }
@@ -54,9 +54,10 @@ fn merged(one: &Record, other: &Record) -> Record {
 }
 
 /// All that can be told about a record.
-fn observed(record: &Record) -> (Digest, Option<Memory>, Option<Vec<serde_bytes::ByteBuf>>) {
-    let memory = Twins::merge(vec![record.clone()]).unwrap().and_then(|twins| match twins.item() {
-        Item::Memory(memory) => Some(memory),
+fn observed(record: &Record) -> (Digest, Option<Version>, Option<Vec<serde_bytes::ByteBuf>>) {
+    let twins = Twins::merge(vec![record.clone()]).unwrap();
+    let memory = twins.and_then(|twins| match twins.item() {
+        Item::Memory(version) => Some(*version),
         Item::Link(_) => None,
     });
     (record.digest(), memory, record.contents().map(|contents| contents.document.save().1))

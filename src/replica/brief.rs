@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Replica;
-use crate::consolidate::DECISION_TYPES;
 use crate::model::{Filter, Memory, Verdict};
 use crate::{Error, Result};
 
@@ -34,8 +33,8 @@ impl Replica {
         let own: Vec<Option<&str>> = folder.into_iter().chain([project]).collect();
         let with_general = [&own[..], &[None]].concat();
         let pinned = Filter { tags: PINNING_TAGS.iter().collect(), ..Filter::default() };
-        let decisions =
-            DECISION_TYPES.map(|it| Filter { memory_type: Some(it.into()), ..Filter::default() });
+        let decisions = Memory::DECISION_TYPES
+            .map(|it| Filter { memory_type: Some(it.into()), ..Filter::default() });
 
         self.storage().read(|db| {
             let mut taken = HashSet::new();

@@ -5,10 +5,10 @@ use serde::Serialize;
 use super::Replica;
 use crate::consolidate::{
     self, CleanupReport, Consolidation, Horizon, Job, Plan, Retention, RunRecord, Schedule, Scope,
-    Timetable, Undone, plan_horizon, plan_repairs, plan_retention,
+    Timetable, Undone, plan_horizon, plan_retention,
 };
 use crate::files::FileLock;
-use crate::model::{Filter, Key, Memory, ModelId, Time};
+use crate::model::{Filter, Memory, ModelId, Time};
 use crate::store::Counts;
 use crate::{Error, Progress, Result};
 
@@ -125,24 +125,7 @@ impl Replica {
     /// Merges memories that differ only in spacing or Unicode form, and lists near duplicates.
     pub fn clean_up(&self, dry_run: bool, progress: &dyn Progress) -> Result<CleanupReport> {
         let model = self.embedded_model(progress)?.ok();
-        let report = consolidate::clean_up(self.storage(), model, dry_run, progress)?;
-        if !dry_run {
-            self.repair_summaries(
-                &Vec::from_iter(report.merges.iter().flat_map(|it| it.removed.clone())),
-                vec![],
-            )?;
-        }
-        Ok(report)
-    }
-
-    /// Rewrites the summaries of memories that were just deleted, restored, replaced or erased.
-    pub(super) fn repair_summaries(
-        &self,
-        changed: &[Key],
-        erased_summaries: Vec<Memory>,
-    ) -> Result<()> {
-        let plan = self.storage().read(|db| plan_repairs(db, changed, erased_summaries))?;
-        plan.apply(self.storage(), self.calendar().now(), &()).map(drop)
+        consolidate::clean_up(self.storage(), model, dry_run, progress)
     }
 
     /// Makes the run that is due, if one is and no other process is at it.
@@ -195,7 +178,7 @@ impl Replica {
             // Noted first, so that a run that is cut off can be undone too.
             Timetable::change(self.storage(), |timetable| timetable.remember(run, &plan.report))?;
         }
-        plan.apply(self.storage(), run, progress)
+        plan.apply(self.storage(), run, self.author(), progress)
     }
 
     fn share_uses(&self, now: Time) -> Result<()> {

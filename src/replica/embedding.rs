@@ -13,6 +13,8 @@ use crate::{Error, Progress, Result};
 /// A longer text would keep its caller waiting for seconds.
 const AT_ONCE_BYTES: usize = 64 << 10;
 
+const PLAIN_TEXT: &str = "a note";
+
 /// Memories embedded between two commits.
 const BATCH: usize = 32;
 
@@ -26,7 +28,8 @@ impl Replica {
         self.0.embedder.pull(progress)
     }
 
-    /// Makes every memory searchable by meaning, on several threads. Returns how many were not.
+    /// Makes every memory searchable by meaning, on several threads. Returns how many it added.
+    /// A text that the model cannot take is skipped with a warning, and health goes on counting it.
     pub fn embed_missing(&self, progress: &dyn Progress) -> Result<usize> {
         let embedder = &self.0.embedder;
         let model = embedder.known_id().map_or_else(|| embedder.encoder().map(|it| it.id()), Ok)?;
@@ -50,7 +53,7 @@ impl Replica {
             };
             helpers.into_iter().try_for_each(join).and(outcome)
         })?;
-        Ok(ids.len())
+        Ok(ids.len() - job.skipped.into_inner())
     }
 
     pub(super) fn embed_at_once(&self, title: Option<&str>, content: &str) -> Result<Embedding> {
@@ -75,8 +78,15 @@ impl Replica {
         while let Some(ids) = job.ids.chunks(BATCH).nth(job.next.fetch_add(1, Ordering::Relaxed)) {
             let mut embedded = Vec::new();
             for memory in self.storage().read(|db| db.still_unembedded(ids, encoder.id()))? {
-                let embedding = encoder.embed(memory.title(), &memory.content, job.progress)?;
-                embedded.push((memory.key, embedding));
+                match encoder.embed(memory.title(), &memory.content, job.progress) {
+                    Ok(embedding) => embedded.push((memory.key, embedding)),
+                    // If the model takes other texts, the fault is this one's.
+                    Err(Error::Model(reason)) if encoder.vector(PLAIN_TEXT).is_ok() => {
+                        tracing::warn!("{} is found by keywords only: {reason}", memory.key);
+                        job.skipped.fetch_add(1, Ordering::Relaxed);
+                    }
+                    Err(error) => return Err(error),
+                }
             }
             self.storage()
                 .write(|tx| embedded.iter().try_for_each(|(key, it)| tx.put_embedding(key, it)))?;
@@ -93,10 +103,11 @@ pub(super) struct Job<'a> {
     progress: &'a dyn Progress,
     next: AtomicUsize,
     done: AtomicUsize,
+    skipped: AtomicUsize,
 }
 
 impl<'a> Job<'a> {
     pub(super) fn new(ids: &'a [MemoryId], progress: &'a dyn Progress) -> Self {
-        Self { ids, progress, next: 0.into(), done: 0.into() }
+        Self { ids, progress, next: 0.into(), done: 0.into(), skipped: 0.into() }
     }
 }

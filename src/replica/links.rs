@@ -1,8 +1,8 @@
-//! Links, and what they were at any time.
+//! Links, and what they were at any time. An outdated key stands for its current version.
 
 use super::Replica;
-use crate::graph::{self, Changes, Subgraph, Viewpoint};
-use crate::model::{Key, Link, NewLink, Time};
+use crate::graph::{self, Changes, Graph, Subgraph, Viewpoint};
+use crate::model::{Key, Link, Memory, NewLink, Time};
 use crate::{Error, Result};
 
 /// Which links to end.
@@ -31,34 +31,30 @@ impl Replica {
     /// Ends links at `until`, or now, and returns them. They stay in the history.
     pub fn unlink(&self, which: &Unlink, until: Option<Time>) -> Result<Vec<Link>> {
         self.storage().write(|tx| {
-            let candidates = match which {
-                Unlink::Id(id) => vec![Vec::from_iter(tx.link(&Key::new(id.trim()))?)],
+            let ended = match which {
+                Unlink::Id(id) => graph::end_link(tx, &Key::new(id.trim()), until)?,
                 Unlink::Between { from, to, link_type } => {
                     let (from, to) = (tx.resolve(from)?.key, tx.resolve(to)?.key);
-                    let mut both =
-                        vec![tx.links_between(&from, &to)?, tx.links_between(&to, &from)?];
-                    if let Some(wanted) = link_type {
-                        let has_type = |link: &Link| link.link_type.eq_ignore_ascii_case(wanted);
-                        both.iter_mut().for_each(|links| links.retain(has_type));
-                    }
-                    both
+                    let end =
+                        |ends| graph::end_links_between(tx, ends, link_type.as_deref(), until);
+                    let forward = end((&from, &to))?;
+                    if forward.is_empty() { end((&to, &from))? } else { forward }
                 }
             };
-            for links in candidates {
-                let ended = graph::end_links(tx, links, until)?;
-                if !ended.is_empty() {
-                    return Ok(ended);
-                }
+            if ended.is_empty() {
+                return Err(Error::invalid(
+                    "link",
+                    "there is no such link, or it has ended already",
+                ));
             }
-            Err(Error::invalid("link", "there is no such link, or it has ended already"))
+            Ok(ended)
         })
     }
 
     /// The memories within `radius` links of one, and the links among them.
     pub fn subgraph(&self, key: &str, radius: usize, viewpoint: &Viewpoint) -> Result<Subgraph> {
         let now = self.storage().ambient().now();
-        self.storage()
-            .read(|db| graph::neighbourhood(db, db.resolve_untrashed(key)?, radius, viewpoint, now))
+        self.walk_from(key, |graph, start| graph.neighbourhood(start, radius, viewpoint, now))
     }
 
     /// A shortest way between two memories, with its nodes and links in order, if there is one.
@@ -70,26 +66,37 @@ impl Replica {
         viewpoint: &Viewpoint,
     ) -> Result<Option<Subgraph>> {
         let now = self.storage().ambient().now();
-        self.storage().read(|db| {
-            let ends = (&db.resolve_untrashed(from)?.key, &db.resolve_untrashed(to)?.key);
-            graph::shortest_path(db, ends, max_depth, viewpoint, now)
+        self.walk_from(from, |graph, start| {
+            let goal = graph.start(to)?;
+            graph.shortest_path((&start.key, &goal.key), max_depth, viewpoint, now)
         })
     }
 
     /// A memory's direct links that were true at `as_of`, as we believed at `known_at` or do now.
     pub fn query_as_of(&self, key: &str, as_of: Time, known_at: Option<Time>) -> Result<Vec<Link>> {
         let viewpoint = Viewpoint { as_of: Some(as_of), known_at, link_type: None };
-        self.storage()
-            .read(|db| graph::links_seen(db, &db.resolve_untrashed(key)?.key, &viewpoint, as_of))
+        self.walk_from(key, |graph, start| graph.links_seen(&start.key, &viewpoint, as_of))
     }
 
     /// Every link that a memory ever had, in both directions, by `valid_from`.
     pub fn relationship_history(&self, key: &str) -> Result<Vec<Link>> {
-        self.storage().read(|db| graph::history(db, &db.resolve_untrashed(key)?.key))
+        self.walk_from(key, |graph, start| graph.history(&start.key))
     }
 
     /// The links that were recorded or ended at or after `since`.
     pub fn what_changed(&self, since: Time) -> Result<Changes> {
-        self.storage().read(|db| graph::changes(db, since))
+        self.storage().read(|db| Graph::new(db).changes(since))
+    }
+
+    fn walk_from<T>(
+        &self,
+        key: &str,
+        walk: impl FnOnce(&mut Graph<'_>, Memory) -> Result<T>,
+    ) -> Result<T> {
+        self.storage().read(|db| {
+            let mut graph = Graph::new(db);
+            let start = graph.start(key)?;
+            walk(&mut graph, start)
+        })
     }
 }

@@ -3,7 +3,9 @@
 mod background;
 mod brief;
 mod consolidation;
+mod editing;
 mod embedding;
+mod erasure;
 mod health;
 mod ingest;
 mod links;
@@ -12,11 +14,11 @@ mod migration;
 mod overview;
 mod quality;
 mod reading;
-mod removal;
 mod syncing;
 #[cfg(test)]
 mod tests;
 mod transfer;
+mod trash;
 mod work_note;
 mod writing;
 
@@ -27,6 +29,7 @@ use std::sync::Arc;
 pub use background::Background;
 pub use brief::Brief;
 pub use consolidation::ConsolidationStatus;
+pub use erasure::Erased;
 pub use health::{Health, Statistics};
 use jiff::tz::TimeZone;
 pub use links::Unlink;
@@ -34,7 +37,6 @@ pub use overview::{Conflict, Overview};
 use parking_lot::Mutex;
 pub use quality::{Quality, QualityReport};
 pub use reading::{Listing, Page, Versions};
-pub use removal::Erased;
 pub use writing::{Similar, Stored};
 
 use crate::Result;
@@ -42,7 +44,7 @@ use crate::ambient::Ambient;
 use crate::consolidate::Schedule;
 use crate::embed::{Embedder, ModelOptions};
 use crate::files::create_private_folder;
-use crate::model::Calendar;
+use crate::model::{Author, Calendar};
 use crate::search::Searcher;
 use crate::store::{MemoryId, Store, Usage};
 
@@ -83,7 +85,7 @@ impl Options {
 /// Clones share one handle. Any number of threads and processes may use a replica at once, and
 /// each sees the others' writes at its next call. A write is on disk when it returns.
 #[derive(Clone)]
-pub struct Replica(Arc<Shared>);
+pub struct Replica(Arc<Shared>, Arc<Author>);
 
 struct Shared {
     options: Options,
@@ -106,7 +108,20 @@ impl Replica {
         let store = Store::open(&folder.join(REPLICA_FILE), &folder.join(BACKUPS_FOLDER), ambient)?;
         let embedder = Embedder::new(options.model.clone());
         let (searcher, unsaved_uses) = Default::default();
-        Ok(Self(Arc::new(Shared { options, store, embedder, searcher, unsaved_uses })))
+        Ok(Self(
+            Arc::new(Shared { options, store, embedder, searcher, unsaved_uses }),
+            Arc::default(),
+        ))
+    }
+
+    /// This replica, as it is used by `author`. It is as cheap as a clone.
+    pub fn used_by(&self, author: Author) -> Self {
+        Self(Arc::clone(&self.0), Arc::new(author))
+    }
+
+    /// On whose behalf this handle writes.
+    pub fn author(&self) -> &Author {
+        &self.1
     }
 
     /// Reads users' dates and time expressions, as of now.

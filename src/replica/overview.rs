@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::{Listing, Replica};
 use crate::Result;
-use crate::graph::versions;
 use crate::model::Memory;
 use crate::store::{Counts, Label};
 
@@ -70,7 +69,7 @@ impl Replica {
         self.storage().read(|db| {
             let (mut conflicts, mut seen) = (Vec::new(), HashSet::new());
             for original in db.memories_by_id(&db.forks()?)? {
-                let mut rivals = versions::later(db, &original)?;
+                let mut rivals = db.later(&original)?;
                 rivals.retain(Memory::is_current);
                 let keys: BTreeSet<_> = rivals.iter().map(|rival| rival.key.clone()).collect();
                 if keys.len() > 1 && seen.insert(keys) {

@@ -45,15 +45,23 @@ pub struct QualityReport {
 }
 
 impl Replica {
-    /// Rates a memory. Ratings from all devices are kept, and the latest sets the score.
+    /// Rates a memory's current version. Ratings from all devices are kept, and the latest sets
+    /// the score.
     pub fn rate(&self, key: &str, verdict: Verdict, feedback: Option<&str>) -> Result<Memory> {
         limits::check_bytes("feedback", feedback.map_or(0, str::len), limits::NOTE_BYTES)?;
         let feedback = feedback.filter(|text| !text.trim().is_empty()).map(str::to_owned);
         self.storage().write(|tx| {
-            tx.edit_memory(&tx.resolve_untrashed(key)?.key, |editor, _| {
-                editor.rate(Rating { at: tx.now(), verdict, feedback });
-                editor.touch();
-            })
+            let rating = Rating { at: tx.now(), verdict, feedback };
+            let rate = |key: &Key| {
+                tx.edit_memory(key, |editor, before| {
+                    editor.rate(rating.clone(), &before.ratings);
+                    editor.touch();
+                })
+            };
+            let named = tx.resolve_untrashed(key)?.key;
+            let rated =
+                tx.current_versions(&named)?.iter().map(rate).collect::<Result<Vec<_>>>()?;
+            rated.into_iter().next().map_or_else(|| rate(&named), Ok)
         })
     }
 

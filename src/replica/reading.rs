@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::Replica;
-use crate::graph::versions;
 use crate::model::{Filter, Memory, limits};
 use crate::search::{Context, Found, Search};
 use crate::store::{Flags, Label, Usage};
@@ -71,7 +70,7 @@ pub struct Versions {
 }
 
 impl Replica {
-    /// The memory with this key, or whose key alone starts with it. It may be in the trash.
+    /// The memory with this key, or whose hash alone starts with it. It may be in the trash.
     pub fn get(&self, key: &str) -> Result<Memory> {
         self.storage().read(|db| db.resolve(key))
     }
@@ -80,8 +79,8 @@ impl Replica {
     pub fn versions(&self, key: &str) -> Result<Versions> {
         self.storage().read(|db| {
             let memory = db.resolve(key)?;
-            let (earlier, later) = (versions::earlier(db, &memory)?, versions::later(db, &memory)?);
-            Ok(Versions { earlier, later, rivals: versions::rivals(db, &memory)? })
+            let (earlier, later) = (db.earlier(&memory)?, db.later(&memory)?);
+            Ok(Versions { earlier, later, rivals: db.rivals(&memory)? })
         })
     }
 

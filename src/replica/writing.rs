@@ -1,25 +1,23 @@
-//! Storing, editing and rewriting.
+//! Storing a text, as a memory of its own or in place of another.
 
 use serde::Serialize;
 
 use super::Replica;
-use crate::graph::copy_links;
-use crate::model::{Embedding, Key, Memory, NewMemory, Update, credential_in, limits};
-use crate::record::MemoryEditor;
+use super::trash::leave;
+use crate::model::{Embedding, Key, Memory, NewMemory, Place, Time, credential_in, limits};
 use crate::store::Transaction;
 use crate::{Error, Result};
-
-/// The metadata key, as in mcp-memory-service, that says why a memory was rewritten.
-const REASON: &str = "evolution_reason";
 
 /// The outcome of storing or updating.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Stored {
-    /// The memory as it is now. After a rewrite, this is the successor.
+    /// The memory's current version. After a rewrite, this is the successor.
     pub memory: Memory,
     /// The memory that it replaced.
     pub superseded: Option<Key>,
+    /// Other current versions of the memory, with which it is in conflict.
+    pub rivals: Vec<Key>,
     /// Current memories that say nearly the same, and which it may be meant to replace.
     pub similar: Vec<Similar>,
     /// The kind of credential that a new text seems to hold.
@@ -39,7 +37,8 @@ pub struct Similar {
 }
 
 impl Replica {
-    /// Stores a text. An exact duplicate is refused, but a deleted or superseded one is revived.
+    /// Stores a text. One that is current in the same project and store is refused. Elsewhere, it
+    /// is added to this one, and one that was deleted or superseded is revived.
     pub fn store(&self, new: NewMemory) -> Result<Stored> {
         limits::check_content(&new.content)?;
         let now = self.storage().ambient().now();
@@ -47,50 +46,98 @@ impl Replica {
             tags: new.tags.as_slice().to_vec(),
             memory_type: new.memory_type.filter(|it| !it.trim().is_empty()),
             metadata: new.metadata,
+            origin: self.author().origin.kept(),
             ..Memory::new(Key::of_content(&new.content), new.content, now)
         };
         given.check_limits()?;
         self.write_text(given.title(), &given.content, |tx| match &new.supersedes {
-            None => Ok((put(tx, given.clone(), false)?, None)),
-            Some(old) => {
-                let old = tx.resolve_untrashed(old)?;
-                let mut successor = successor_of(tx, &old, &given.content);
-                if !given.tags.is_empty() {
-                    successor.tags.clone_from(&given.tags);
-                }
-                successor.memory_type = given.memory_type.clone().or(successor.memory_type);
-                successor.metadata.extend(given.metadata.clone());
-                Ok((supersede(tx, &old, successor, None)?, Some(old.key)))
-            }
+            None => Ok((put(tx, given.clone())?, None)),
+            Some(old) => self.in_place_of(&given).replace(tx, &tx.resolve_untrashed(old)?, &given),
         })
     }
 
-    /// Edits a memory. A new text makes a successor, which inherits tags, metadata and links.
-    pub fn update(&self, key: &str, update: &Update) -> Result<Stored> {
-        if *update == Update::default() {
-            return Err(Error::invalid("updates", "nothing to change was given"));
+    /// A call that names a project or a store is made within that one.
+    fn in_place_of(&self, given: &Memory) -> Self {
+        let (mut author, named) = (self.author().clone(), Place::named_in(&given.metadata));
+        if named != Place::default() {
+            let project = named.project.or(author.place.and_then(|it| it.project));
+            author.place = Some(Place { project, ..named });
         }
-        limits::check_metadata(&update.metadata)?;
-        let current = self.get(key)?;
-        let Some(content) = update.content.as_ref().filter(|&text| *text != current.content) else {
-            let memory = self.storage().write(|tx| edit(tx, &current.key, update))?;
-            if update.deleted.is_some() {
-                self.repair_summaries(&[current.key], Vec::new())?;
-            }
-            return Ok(Stored::plain(memory));
+        self.used_by(author)
+    }
+
+    /// Like [`Self::rewrite`], with the tags, type and metadata that are given.
+    fn replace(
+        &self,
+        tx: &Transaction<'_>,
+        old: &Memory,
+        given: &Memory,
+    ) -> Result<(Memory, Option<Key>)> {
+        let known = tx.memory_with_content(&given.content)?.filter(|it| it.key != old.key);
+        let own_tags = known.map(|it| it.tags).unwrap_or_default();
+        let (successor, superseded) = self.rewrite(tx, old, &given.content, None)?;
+        let edited = tx.edit_memory(&successor.key, |editor, before| {
+            let mut after = before.clone();
+            // Given tags replace the inherited ones, but none that the text had before.
+            after.tags.retain(|tag| given.tags.is_empty() || own_tags.contains(tag));
+            after.tags.extend(given.tags.iter().cloned());
+            after.memory_type = given.memory_type.clone().or(after.memory_type);
+            after.metadata.extend(given.metadata.clone());
+            self.author().follow_metadata(&mut after, before);
+            editor.change(before, &after);
+        });
+        Ok((edited?, superseded))
+    }
+
+    /// Has `text` replace `old` in the author's place. Returns the memory with that text, and the
+    /// key of the one that it replaced, unless only the spelling changed.
+    pub(super) fn rewrite(
+        &self,
+        tx: &Transaction<'_>,
+        old: &Memory,
+        text: &str,
+        reason: Option<&str>,
+    ) -> Result<(Memory, Option<Key>)> {
+        let key = Key::of_content(text);
+        if key == Key::of_content(&old.content) {
+            let respelled = tx.edit_memory(&old.key, |editor, before| {
+                editor.respell(before, text);
+                editor.touch();
+            });
+            return Ok((respelled?, None));
+        }
+        let mut successor = Memory {
+            tags: old.tags.clone(),
+            memory_type: old.memory_type.clone().or_else(|| Some(Memory::DEFAULT_TYPE.into())),
+            metadata: old.metadata.clone(),
+            archived_at: archived_by_itself(tx, old)?,
+            origin: self.author().origin.kept(),
+            ..Memory::new(key, text.into(), tx.now())
         };
-        limits::check_content(content)?;
-        let new_title = update.metadata.get("title").and_then(|title| title.as_str());
-        self.write_text(new_title.or(current.title()), content, |tx| {
-            let old = tx.resolve_untrashed(current.key.as_str())?;
-            let successor = successor_of(tx, &old, content);
-            let successor = supersede(tx, &old, successor, update.reason.as_deref())?;
-            Ok((edit(tx, &successor.key, update)?, Some(old.key)))
-        })
+        successor.metadata.retain(|key, _| !Memory::OWN_KEYS.contains(&key.as_str()));
+        let places = self.author().within(old.all_places());
+        successor.set_places(places.clone());
+
+        let memory = match tx.memory_with_content(text)? {
+            _ if places.len() < old.all_places().len() => {
+                leave(tx, &old.key, &places)?;
+                match put(tx, successor) {
+                    Err(Error::Duplicate(key)) => tx.existing(&key)?,
+                    memory => memory?,
+                }
+            }
+            Some(existing) => take_over(tx, &existing, successor, &[&old.key], reason)?,
+            None => {
+                tx.create_memory(&successor)?;
+                supersede(tx, &old.key, &successor.key, reason)?;
+                tx.existing(&successor.key)?
+            }
+        };
+        Ok((memory, Some(old.key.clone())))
     }
 
     /// Embeds a text, outside the lock, and commits its vectors with what `write` makes of it.
-    fn write_text(
+    pub(super) fn write_text(
         &self,
         title: Option<&str>,
         content: &str,
@@ -103,7 +150,7 @@ impl Replica {
                 if let Ok(embedding) = &embedding {
                     tx.put_embedding(&memory.key, embedding)?;
                 }
-                Ok((memory, superseded))
+                Ok(Stored { superseded, ..Stored::plain(tx, memory)? })
             })
         };
         // The scan for near duplicates runs while the commit waits for the disk.
@@ -112,20 +159,12 @@ impl Replica {
                 embedding.as_ref().ok().map(|it| scope.spawn(|| self.similar_to(content, it)));
             (commit(), scan.and_then(|scan| scan.join().ok()))
         });
-        let (memory, superseded) = outcome?;
-        self.repair_summaries(superseded.as_slice(), Vec::new())?;
-        let mut similar = similar.unwrap_or_default();
-        similar.retain(|it| {
-            it.memory.key != memory.key && Some(&it.memory.key) != superseded.as_ref()
+        let (stored, mut similar) = (outcome?, similar.unwrap_or_default());
+        similar.retain(|Similar { memory, .. }| {
+            memory.key != stored.memory.key && Some(&memory.key) != stored.superseded.as_ref()
         });
         let keywords_only = embedding.err().map(|error| error.to_string());
-        Ok(Stored {
-            memory,
-            superseded,
-            similar,
-            credential: credential_in(content),
-            keywords_only,
-        })
+        Ok(Stored { similar, credential: credential_in(content), keywords_only, ..stored })
     }
 
     fn similar_to(&self, content: &str, embedding: &Embedding) -> Vec<Similar> {
@@ -138,121 +177,118 @@ impl Replica {
 }
 
 impl Stored {
-    fn plain(memory: Memory) -> Self {
-        Self {
-            memory,
-            superseded: None,
-            similar: Vec::new(),
-            credential: None,
-            keywords_only: None,
-        }
+    pub(super) fn plain(tx: &Transaction<'_>, memory: Memory) -> Result<Self> {
+        let rivals = tx.rivals(&memory)?.into_iter().map(|it| it.key).collect();
+        let (superseded, similar, credential, keywords_only) = Default::default();
+        Ok(Self { memory, superseded, rivals, similar, credential, keywords_only })
     }
 }
 
-/// Creates or revives `wanted`. If it is current already, it is refused unless it `may_exist`.
-fn put(tx: &Transaction<'_>, mut wanted: Memory, may_exist: bool) -> Result<Memory> {
+/// Stores `wanted` beside whatever else there is.
+fn put(tx: &Transaction<'_>, mut wanted: Memory) -> Result<Memory> {
+    let chosen_type = wanted.memory_type.clone();
     wanted.memory_type.get_or_insert_with(|| Memory::DEFAULT_TYPE.into());
     let Some(existing) = tx.memory_with_content(&wanted.content)? else {
         return tx.create_memory(&wanted);
     };
-    if existing.is_current() && !may_exist {
-        return Err(Error::Duplicate(existing.key));
+    wanted.key = existing.key.clone();
+    if existing.is_current() {
+        return add_places(tx, &existing, wanted);
     }
-    tx.edit_memory(&existing.key, |editor, before| {
-        let mut after = Memory { archived_at: None, ..before.clone() };
-        if before.is_current() {
-            after.tags.extend(wanted.tags);
-            after.metadata = wanted.metadata.into_iter().chain(after.metadata).collect();
-        } else {
-            (after.tags, after.metadata) = (wanted.tags, wanted.metadata);
-            (after.memory_type, after.created_at) = (wanted.memory_type, wanted.created_at);
-        }
-        editor.change(before, &after);
-        // Written afresh, so that they win over a delete or rewrite that has not arrived yet.
-        editor.set_trashed(None);
-        editor.clear_successors();
-        editor.touch();
-    })
+    tx.keep_rivals_current(&existing.key)?;
+    tx.hand_down(&existing, &|_| false)?;
+    if existing.trashed_at.is_none() {
+        // It is part of a memory's history, which stays as it was.
+        wanted.memory_type = chosen_type.or(existing.memory_type.clone());
+        wanted = on_top_of(&existing, wanted);
+    }
+    tx.store_anew(&wanted)
 }
 
-fn successor_of(tx: &Transaction<'_>, old: &Memory, content: &str) -> Memory {
-    let mut metadata = old.metadata.clone();
-    metadata.retain(|key, _| key != REASON && key != "superseded_by");
-    Memory {
-        tags: old.tags.clone(),
-        memory_type: old.memory_type.clone(),
-        metadata,
-        ..Memory::new(Key::of_content(content), content.into(), tx.now())
+/// What the other places gave it stays as it is.
+fn add_places(tx: &Transaction<'_>, existing: &Memory, mut wanted: Memory) -> Result<Memory> {
+    let (held, mut places) = (existing.all_places(), wanted.all_places());
+    places.retain(|place| !held.contains(place));
+    if places.is_empty() {
+        return Err(Error::Duplicate(existing.key.clone()));
+    }
+    wanted
+        .metadata
+        .retain(|key, _| !Place::KEYS.contains(&&**key) && !existing.metadata.contains_key(key));
+    // It comes after the places that hold it, whatever this device's clock says.
+    wanted.created_at = wanted.created_at.max(existing.created_at.next());
+    let content = existing.content.clone();
+    let memory =
+        tx.store_also(&Memory { content, places, memory_type: None, archived_at: None, ..wanted })?;
+    match memory.archived_at {
+        None => Ok(memory),
+        Some(_) => tx.edit_memory(&memory.key, |editor, _| editor.set_archived(None, None)),
     }
 }
 
-fn supersede(
+/// Makes a version that is there already the successor of `olds`, with what `wanted` brings.
+pub(super) fn take_over(
     tx: &Transaction<'_>,
-    old: &Memory,
-    successor: Memory,
+    existing: &Memory,
+    wanted: Memory,
+    olds: &[&Key],
     reason: Option<&str>,
 ) -> Result<Memory> {
-    if successor.key == Key::of_content(&old.content) {
-        let problem = "it is the text that it should replace, but for case or outer spaces, \
-                       which do not count; change a word";
-        return Err(Error::invalid("content", problem));
+    let key = &existing.key;
+    let mut after = on_top_of(existing, wanted.clone());
+    if existing.is_current() {
+        // Two memories become one, and what this one says goes first.
+        after.metadata.extend(existing.metadata.clone());
+        after.set_places([existing.all_places(), wanted.all_places()].concat());
+        after.memory_type.clone_from(&existing.memory_type);
+        after.archived_at = existing.archived_at.min(wanted.archived_at);
     }
-    let successor = put(tx, successor, true)?;
-    copy_links(tx, &old.key, &successor.key)?;
-    tx.edit_memory(&old.key, |editor, _| {
-        editor.add_successor(&successor.key);
-        if let Some(reason) = reason {
-            editor.set_metadata(REASON, Some(&reason.into()));
-        }
-        editor.touch();
+    tx.hand_down(existing, &|key| olds.contains(&key))?;
+    if existing.trashed_at.is_some() {
+        tx.store_anew(&after)?;
+    }
+    // Written afresh, so that they win over a delete or rewrite that has not arrived yet.
+    tx.edit_memory(key, |editor, _| {
+        editor.set_trashed(None);
+        editor.set_successors([]);
     })?;
-    Ok(successor)
-}
-
-/// Applies all of an update but its text.
-fn edit(tx: &Transaction<'_>, key: &Key, update: &Update) -> Result<Memory> {
-    if update.deleted != Some(false) {
-        tx.resolve_untrashed(key.as_str())?;
-    }
+    olds.iter().try_for_each(|old| supersede(tx, old, key, reason))?;
     tx.edit_memory(key, |editor, before| {
-        edit_tags(editor, before, update);
-        for key in update.remove_metadata.iter().filter(|&key| before.metadata.contains_key(key)) {
-            editor.set_metadata(key, None);
-        }
-        for (key, value) in &update.metadata {
-            editor.set_metadata(key, Some(value));
-        }
-        if let Some(memory_type) = &update.memory_type {
-            editor.set_type(Some(memory_type));
-        }
-        if let Some(time) = update.created_at {
-            editor.set_created(time);
-        }
-        if let Some(archived) = update.archived {
-            editor.set_archived(archived.then(|| before.archived_at.unwrap_or(tx.now())));
-        }
-        if let Some(deleted) = update.deleted {
-            editor.set_trashed(deleted.then_some(tx.now()));
+        let Memory { content, tags, metadata, places, memory_type, archived_at, .. } = after;
+        editor.change(
+            before,
+            &Memory { content, tags, metadata, places, memory_type, ..before.clone() },
+        );
+        if before.archived_at != archived_at {
+            editor.set_archived(archived_at, Some(false));
         }
         editor.touch();
     })
 }
 
-/// A full list of tags is applied as its difference, so that other devices' changes hold too.
-fn edit_tags(editor: &mut MemoryEditor<'_>, before: &Memory, update: &Update) {
-    let listed = update.tags.as_ref();
-    let had = |tag: &str| before.tags.iter().any(|old| old.to_lowercase() == tag);
-    for tag in listed.iter().flat_map(|tags| tags.as_slice()).filter(|tag| !had(tag)) {
-        editor.set_tag(tag, true);
-    }
-    for tag in before.tags.iter().filter(|tag| listed.is_some_and(|tags| !tags.contains(tag))) {
-        editor.set_tag(tag, false);
-    }
-    for tag in update.add_tags.as_slice() {
-        let spelling = before.tags.iter().find(|old| old.to_lowercase() == *tag);
-        editor.set_tag(spelling.unwrap_or(tag), true);
-    }
-    for tag in before.tags.iter().filter(|tag| update.remove_tags.contains(tag)) {
-        editor.set_tag(tag, false);
-    }
+/// `wanted`, with the date and origin of `earlier`, and the tags and keys that only that has.
+fn on_top_of(earlier: &Memory, mut wanted: Memory) -> Memory {
+    let places = wanted.all_places();
+    wanted.tags.extend(earlier.tags.iter().cloned());
+    wanted.tags.sort_unstable();
+    wanted.tags.dedup();
+    wanted.metadata = earlier.metadata.clone().into_iter().chain(wanted.metadata).collect();
+    wanted.set_places(places);
+    let (key, origin) = (earlier.key.clone(), earlier.origin.clone().or(wanted.origin));
+    Memory { key, origin, created_at: earlier.created_at, ..wanted }
+}
+
+fn supersede(tx: &Transaction<'_>, old: &Key, successor: &Key, reason: Option<&str>) -> Result<()> {
+    tx.add_successor(old, successor, |editor| {
+        if let Some(reason) = reason {
+            editor.set_metadata(Memory::REASON, Some(&reason.into()));
+        }
+        editor.touch();
+    })
+}
+
+/// Since when it is archived, unless that is under a summary, which stands for no other version.
+pub(super) fn archived_by_itself(tx: &Transaction<'_>, memory: &Memory) -> Result<Option<Time>> {
+    let is_summarized = memory.archived_at.is_some() && tx.is_summarized(&memory.key)?;
+    Ok(memory.archived_at.filter(|_| !is_summarized))
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::{Found, Hit, Mode, ScoreParts, Search, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, sentences};
-use crate::graph::versions;
 use crate::model::{ModelId, indexed_terms};
 use crate::store::{MemoryId, Snapshot};
 
@@ -64,7 +63,7 @@ impl Question<'_> {
             let (similarity, closest) = closest.transpose()?.flatten().unzip();
             parts.similarity = similarity;
             let passage = self.passage(&memory.content, closest);
-            let rivals = versions::rivals(db, &memory)?.into_iter().map(|it| it.key).collect();
+            let rivals = db.rivals(&memory)?.into_iter().map(|it| it.key).collect();
             hits.push(Hit { memory, score, parts, passage, rivals, id });
         }
         Ok(hits)

@@ -1,13 +1,13 @@
 //! What a process keeps in memory to search: the catalog and the vectors. It follows the replica
 //! by revision, so another process's write costs only the rows that it changed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::Search;
 use super::vectors::Vectors;
 use crate::Result;
-use crate::model::{Memory, ModelId, Time};
+use crate::model::{Filter, Memory, ModelId, Time};
 use crate::store::{CatalogEntry, Flags, Label, MemoryId, REBUILT, Revision, Snapshot};
 
 /// Past this many changes, sorting anew is quicker than moving each into place.
@@ -106,7 +106,7 @@ impl Index {
         }
         if touches_summaries {
             self.summaries = db.summaries_of_archived()?;
-            self.summaries.retain(|&(_, it)| self.entries[it].flags.intersects(Flags::SUMMARY));
+            self.summaries.retain(|&(_, it)| self.entries[it].flags.stand_for_sources());
         }
         self.revision = revision;
         Ok(true)
@@ -120,8 +120,32 @@ impl Index {
         let passes =
             |it: &CatalogEntry| !it.flags.intersects(hidden) && window.contains(it.created_at);
         let mut allowed: Vec<bool> = self.entries.iter().map(passes).collect();
+        for source in self.without_summary_in(db, &search.filter)? {
+            let mut entry = self.entries[source];
+            entry.flags = entry.flags.without(Flags::ARCHIVED);
+            allowed[source] = passes(&entry);
+        }
         db.mask_by_labels(&search.filter, &mut allowed)?;
         Ok(Scope { allowed, stand_ins: HashMap::new() })
+    }
+
+    /// The archived memories whose summaries are all outside a filter's project or store. There,
+    /// they have to be found for themselves.
+    fn without_summary_in(&self, db: &Snapshot<'_>, filter: &Filter) -> Result<HashSet<MemoryId>> {
+        let (project, store) = (filter.project.clone(), filter.store.clone());
+        let place = Filter { project, store, ..Filter::default() };
+        if self.summaries.is_empty() || place == Filter::default() {
+            return Ok(HashSet::new());
+        }
+        let mut is_inside = vec![true; self.entries.len()];
+        db.mask_by_labels(&place, &mut is_inside)?;
+        let inside = self.summaries.iter().filter(|&&(source, _)| is_inside[source]);
+        let (covered, uncovered): (Vec<_>, Vec<_>) = inside.partition(|it| is_inside[it.1]);
+        let mut sources = HashSet::from_iter(uncovered.into_iter().map(|(source, _)| source));
+        for (source, _) in covered {
+            sources.remove(&source);
+        }
+        Ok(sources)
     }
 
     /// Lets a summary be found by whatever its archived sources would have been found by.

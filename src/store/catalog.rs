@@ -1,11 +1,11 @@
 //! The narrow table by which memories are listed, counted, and followed by search.
 
 use serde::Serialize;
-use waybook_sql::{Value, params};
+use waybook_sql::{Row, Value, params};
 
 use super::{Label, Snapshot, Transaction};
 use crate::Result;
-use crate::model::{Filter, Memory, Time, subject_of};
+use crate::model::{Filter, Key, Memory, Time, subject_of};
 
 /// A memory's number in this replica alone. Numbers are dense, and only a rebuild reuses them.
 pub(crate) type MemoryId = usize;
@@ -33,8 +33,21 @@ impl Flags {
         if condition { Self(self.0 | other.0) } else { self }
     }
 
+    pub(crate) fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub(crate) fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+
+    /// Whether these are the flags of a summary that default search shows for its sources.
+    pub(crate) fn stand_for_sources(self) -> bool {
+        self == Self::SUMMARY
+    }
+
+    pub(super) fn read(row: &Row) -> waybook_sql::Result<Self> {
+        row.get(0).map(Self)
     }
 
     pub(super) fn of(memory: &Memory) -> Self {
@@ -85,6 +98,12 @@ pub struct Counts {
 impl Snapshot<'_> {
     pub(crate) fn revision(&self) -> Result<Revision> {
         Ok(self.sql.value("SELECT coalesce(max(revision), 0) FROM catalog", params![])?)
+    }
+
+    /// `None` if no memory has this key.
+    pub(crate) fn flags(&self, key: &Key) -> Result<Option<Flags>> {
+        let query = "SELECT flags FROM memories JOIN catalog USING (id) WHERE key = ?";
+        Ok(self.sql.row(query, params![key.as_str()], Flags::read)?)
     }
 
     /// Visits the entries that changed after `since`.
@@ -147,11 +166,14 @@ impl Snapshot<'_> {
         let (conditions, mut values) = conditions(filter, false, hidden)?;
         let query = format!(
             "SELECT id FROM catalog WHERE {conditions}
-                 AND id NOT IN (SELECT memory FROM labels WHERE label IN (?, ?, ?))
+                 AND id NOT IN (SELECT memory FROM labels WHERE label IN (?, ?))
+                 AND id NOT IN (SELECT memory FROM labels WHERE label = ?
+                                EXCEPT SELECT memory FROM labels WHERE label = ?)
              ORDER BY created_at DESC, id DESC LIMIT ?"
         );
         let project = filter.project.is_none().then_some(Label::Project as i64);
-        values.extend(params![Label::SourceFile as i64, Label::Source as i64, project, limit]);
+        values.extend(params![Label::SourceFile as i64, Label::Source as i64]);
+        values.extend(params![project, Label::Global as i64, limit]);
         self.memories_by_id(&self.sql.column(&query, values)?)
     }
 

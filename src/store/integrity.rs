@@ -6,10 +6,13 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use serde::Serialize;
 use waybook_sql::{Row, params};
 
+use super::memories::{Reading, read_whole};
 use super::{CatalogEntry, Flags, Snapshot, from_json, keywords, labels};
-use crate::model::{Embedding, Key, Link, Memory, indexed_terms};
+use crate::model::{Embedding, Key, Link, indexed_terms};
 use crate::record::{Body, Digest, Item, Kind, Record, RecordId};
 use crate::{Error, Progress, Result};
+
+const MEMORY_ROWS: &str = "SELECT id, fields, content, own, key, text_digest FROM memories";
 
 /// What reading a whole replica showed.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -62,13 +65,15 @@ impl Snapshot<'_> {
         let mut bodies = HashSet::new();
         self.for_each_record(|record, digest| {
             *count += 1;
-            bodies.extend(record.contents().map(|it| hash((it.key.as_str(), it.body()))));
+            if let Some(contents) = record.contents() {
+                bodies.extend(contents.bodies().map(|body| hash((contents.key.as_str(), body))));
+            }
             require(record.digest() == digest, "a record differs from its digest")?;
             progress.step("Reading records", *count, None)
         })?;
         // A digest does not cover a record's key and body, so their copies bear witness.
         for (query, sound_body) in [
-            ("SELECT key, fields, content, text_digest FROM memories", memory_body as fn(&_) -> _),
+            (MEMORY_ROWS, memory_body as fn(&_) -> _),
             ("SELECT key, fields FROM links", link_body),
         ] {
             let mut is_covered = true;
@@ -136,10 +141,11 @@ impl Snapshot<'_> {
     fn check_rows(&self, kind: Kind, key: &Key, expected: &mut Expected) -> Result<()> {
         let differs = format!("{key} is not shown as its records have it");
         match self.twins(kind, key)?.map(|twins| twins.item()) {
-            Some(Item::Memory(memory)) => {
-                let shown = self.numbered_memory(key)?.filter(|(_, shown)| *shown == memory);
+            Some(Item::Memory(version)) => {
+                let reading = self.interpret(*version)?;
+                let shown = self.numbered_reading(key)?.filter(|(_, shown)| *shown == reading);
                 let (id, _) = shown.ok_or(Error::Damaged(differs))?;
-                expected.add(id, &memory);
+                expected.add(id, &reading);
                 Ok(())
             }
             Some(Item::Link(link)) => {
@@ -162,9 +168,10 @@ impl Snapshot<'_> {
 }
 
 impl Expected {
-    fn add(&mut self, id: usize, memory: &Memory) {
+    fn add(&mut self, id: usize, reading: &Reading) {
+        let memory = &reading.shown;
         self.entries.add((id, Flags::of(memory), memory.created_at.micros()));
-        for (label, value) in labels::labels(memory) {
+        for (label, value) in labels::labels(reading) {
             self.labels.add((id, label as i64, value));
         }
         for term in indexed_terms(&keywords::searchable_text(memory)) {
@@ -179,11 +186,10 @@ fn hash(item: impl Hash) -> u64 {
 
 /// The hash of a row's key and body, unless the row is at odds with itself.
 fn memory_body(row: &Row) -> Option<u64> {
-    let (key, content): (String, String) = (row.get(0).ok()?, row.get(2).ok()?);
-    let fields: Memory = from_json(&row.get::<String>(1).ok()?).ok()?;
-    let is_sound = fields.key.as_str() == key
-        && row.get(3).ok() == Some(Embedding::digest_of(fields.title(), &content));
-    is_sound.then(|| hash((&*key, Body::Memory { content })))
+    let (_, Reading { shown, version, .. }) = read_whole(row).ok()?;
+    let is_sound = row.get::<String>(4).ok()? == shown.key.as_str()
+        && row.get(5).ok() == Some(Embedding::digest_of(shown.title(), &shown.content));
+    is_sound.then(|| hash((shown.key.as_str(), Body::Memory { content: version.memory.content })))
 }
 
 fn link_body(row: &Row) -> Option<u64> {

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use waybook_sql::{Value, params};
 
+use super::memories::Reading;
 use super::{Flags, MemoryId, Snapshot, Transaction};
 use crate::Result;
-use crate::model::{Filter, Key, Memory, TagMatch, limits};
+use crate::model::{Filter, Key, Memory, Place, TagMatch, limits};
 
 /// Memories without tags are filed under this one, as mcp-memory-service's users expect.
 const UNTAGGED: &str = "untagged";
@@ -17,19 +18,26 @@ pub(crate) enum Label {
     Tag = 0,
     Type = 1,
     Project = 2,
-    /// Only where it is not the default.
+    /// Not for a memory that is in the default store alone.
     Store = 3,
     Agent = 4,
     /// Only where it differs from the key.
     ContentHash = 5,
+    /// As its records have it, like the next: it may not have arrived.
     Successor = 6,
-    /// A memory that this summary quotes.
+    /// A memory that this summary quotes, or would if that were current.
     Source = 7,
     /// A file that it was ingested from.
     SourceFile = 8,
+    /// A rival in whose favour it was deleted.
+    YieldedTo = 9,
+    /// Only for a memory that is in some projects, and global too.
+    Global = 10,
 }
 
-pub(super) fn labels(memory: &Memory) -> BTreeSet<(Label, String)> {
+pub(super) fn labels(
+    Reading { shown: memory, version, .. }: &Reading,
+) -> BTreeSet<(Label, String)> {
     let mut labels = BTreeSet::new();
     let mut add = |label, value: Option<&str>| labels.extend(value.map(|it| (label, it.into())));
     for tag in &memory.tags {
@@ -37,16 +45,27 @@ pub(super) fn labels(memory: &Memory) -> BTreeSet<(Label, String)> {
     }
     add(Label::Tag, memory.tags.is_empty().then_some(UNTAGGED));
     add(Label::Type, memory.memory_type.as_deref().map(str::to_lowercase).as_deref());
-    add(Label::Project, memory.project());
-    add(Label::Store, memory.metadata_text("store").filter(|&it| it != Filter::DEFAULT_STORE));
+    let places = memory.all_places();
+    let has_project = places.iter().any(|place| place.project.is_some());
+    let has_store = places.iter().any(|place| place.store.is_some());
+    for Place { project, store } in &places {
+        add(Label::Project, project.as_deref());
+        add(Label::Global, (project.is_none() && has_project).then_some(""));
+        add(Label::Store, store.as_deref().or(has_store.then_some(Filter::DEFAULT_STORE)));
+    }
     add(Label::Agent, memory.metadata_text("agent_id"));
     add(Label::SourceFile, memory.metadata_text("source_file"));
     let also_in = memory.metadata.get("also_in").and_then(|places| places.as_array());
     also_in.into_iter().flatten().for_each(|it| add(Label::SourceFile, it["source_file"].as_str()));
     let hash = Key::of_content(&memory.content);
     add(Label::ContentHash, (hash != memory.key).then_some(hash.as_str()));
-    memory.superseded_by.iter().for_each(|key| add(Label::Successor, Some(key.as_str())));
-    memory.sources.iter().for_each(|key| add(Label::Source, Some(key.as_str())));
+    for (label, keys) in [
+        (Label::Successor, &version.memory.superseded_by),
+        (Label::Source, &version.memory.sources),
+        (Label::YieldedTo, &version.notes.yielded_to),
+    ] {
+        keys.iter().for_each(|key| add(label, Some(key.as_str())));
+    }
     labels
 }
 
@@ -73,8 +92,10 @@ pub(super) fn criteria(filter: &Filter) -> Result<Vec<Criterion>> {
 
     let named_store = filter.store.clone().filter(|store| store != Filter::DEFAULT_STORE);
     if filter.store.is_some() && named_store.is_none() {
-        let query = "SELECT memory FROM labels WHERE label = ?".into();
-        criteria.push(Criterion { query, values: params![Label::Store as i64], excludes: true });
+        let query = "SELECT memory FROM labels WHERE label = ?
+                     EXCEPT SELECT memory FROM labels WHERE label = ? AND value = ?";
+        let values = params![Label::Store as i64, Label::Store as i64, Filter::DEFAULT_STORE];
+        criteria.push(Criterion { query: query.into(), values, excludes: true });
     }
     for (label, value) in [
         (Label::Type, filter.memory_type.as_deref().map(str::to_lowercase)),
@@ -105,6 +126,21 @@ impl Snapshot<'_> {
     pub(crate) fn labelled_ids(&self, label: Label, value: &str) -> Result<Vec<MemoryId>> {
         let query = "SELECT memory FROM labels WHERE label = ? AND value = ?";
         Ok(self.sql.column(query, params![label as i64, value])?)
+    }
+
+    /// The keys of the memories whose records name `key` as a successor, or as a rival.
+    pub(super) fn giving_way_to(&self, key: &Key) -> Result<Vec<Key>> {
+        let query = "SELECT key FROM labels CROSS JOIN memories ON id = memory
+                     WHERE label IN (?, ?) AND value = ?";
+        let values = params![Label::Successor as i64, Label::YieldedTo as i64, key.as_str()];
+        Ok(self.sql.rows(query, values, |row| row.get::<String>(0).map(Key::new))?)
+    }
+
+    /// The flags of each summary whose records quote `key`.
+    pub(super) fn flags_of_summaries(&self, key: &Key) -> Result<Vec<Flags>> {
+        let query = "SELECT flags FROM labels CROSS JOIN catalog ON id = memory
+                     WHERE label = ? AND value = ?";
+        Ok(self.sql.rows(query, params![Label::Source as i64, key.as_str()], Flags::read)?)
     }
 
     pub(crate) fn has_label(&self, id: MemoryId, label: Label, value: &str) -> Result<bool> {
@@ -160,8 +196,8 @@ impl Transaction<'_> {
     pub(super) fn relabel(
         &self,
         id: MemoryId,
-        before: Option<&Memory>,
-        after: Option<&Memory>,
+        before: Option<&Reading>,
+        after: Option<&Reading>,
     ) -> Result<()> {
         let [before, after] = [before, after].map(|it| it.map(labels).unwrap_or_default());
         for (statement, changed) in [

@@ -1,8 +1,8 @@
-//! Links as users see them: the merge of each id's records, kept ready to read.
+//! Links as they are stored: the merge of each id's records, kept ready to read.
 
 use waybook_sql::{Value, params};
 
-use super::{Flags, Snapshot, Transaction, from_json, to_json};
+use super::{Snapshot, Transaction, from_json, to_json};
 use crate::Result;
 use crate::model::{Key, Link, Time};
 
@@ -16,9 +16,10 @@ impl Snapshot<'_> {
         self.links_where("source = ?1 OR target = ?1", params![key.as_str()])
     }
 
-    /// The links from one memory to another, ended ones too.
-    pub(crate) fn links_between(&self, from: &Key, to: &Key) -> Result<Vec<Link>> {
-        self.links_where("source = ? AND target = ?", params![from.as_str(), to.as_str()])
+    /// The links from one memory to any of some others, ended ones too.
+    pub(crate) fn links_between(&self, from: &Key, to: &[Key]) -> Result<Vec<Link>> {
+        let condition = "source = ? AND +target IN (SELECT value FROM json_each(?))";
+        self.links_where(condition, params![from.as_str(), to_json(&to)])
     }
 
     /// The links of which we learned something at or after `since`.
@@ -31,12 +32,6 @@ impl Snapshot<'_> {
         self.sql.for_each("SELECT fields FROM links ORDER BY key", params![], |row| {
             visit(from_json(&row.get::<String>(0)?)?)
         })
-    }
-
-    /// Whether a memory has this key and is in the trash. `None` if none has it.
-    pub(crate) fn is_trashed(&self, key: &Key) -> Result<Option<bool>> {
-        let query = "SELECT flags & ? FROM memories JOIN catalog USING (id) WHERE key = ?";
-        Ok(self.sql.column(query, params![Flags::DELETED, key.as_str()])?.pop())
     }
 
     fn links_where(&self, condition: &str, values: Vec<Value>) -> Result<Vec<Link>> {

@@ -5,19 +5,24 @@
 mod catalog;
 mod editing;
 mod embeddings;
+mod erasure;
 mod integrity;
 mod keywords;
 mod labels;
+mod lines;
 mod links;
 mod memories;
 mod outbox;
+mod reading;
 mod rebuild;
 mod records;
 mod schema;
 mod settings;
+mod succession;
 mod usage;
 
-use std::collections::VecDeque;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, VecDeque};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -25,6 +30,7 @@ use std::time::{Duration, Instant};
 
 pub use catalog::Counts;
 pub(crate) use catalog::{CatalogEntry, Flags, MemoryId, REBUILT, Revision};
+pub(crate) use erasure::Reach;
 pub use integrity::Integrity;
 pub(crate) use labels::Label;
 pub(crate) use outbox::{MAX_PUSHED_BYTES, Obstacle, SetAside};
@@ -34,7 +40,7 @@ pub(crate) use usage::Usage;
 use waybook_sql::{Connection, Database, params};
 
 use crate::ambient::Ambient;
-use crate::files::{touch_private, write_atomically};
+use crate::files::{FileIdentity, touch_private, write_atomically};
 use crate::model::Time;
 use crate::{Error, Result};
 
@@ -55,6 +61,8 @@ const BULK_CACHE: u32 = 24_000;
 
 pub(crate) struct Store {
     path: PathBuf,
+    identity: FileIdentity,
+    backups: PathBuf,
     /// The most items, and the most time, in one transaction of a long job.
     batch: (usize, Duration),
     ambient: Ambient,
@@ -77,6 +85,8 @@ pub(crate) struct Transaction<'a> {
     ambient: &'a Ambient,
     now: Time,
     is_awaited: &'a dyn Fn() -> bool,
+    /// Summaries whose sources have changed. Each is read again once, before the commit.
+    stale_summaries: RefCell<BTreeSet<MemoryId>>,
 }
 
 impl<'a> Deref for Transaction<'a> {
@@ -88,6 +98,18 @@ impl<'a> Deref for Transaction<'a> {
 }
 
 impl Transaction<'_> {
+    fn run<T>(
+        sql: &Connection,
+        ambient: &Ambient,
+        is_awaited: &dyn Fn() -> bool,
+        work: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (snapshot, now, stale_summaries) = (Snapshot { sql }, ambient.now(), <_>::default());
+        let tx = Transaction { snapshot, ambient, now, is_awaited, stale_summaries };
+        let outcome = work(&tx)?;
+        tx.reread_stale_summaries().map(|()| outcome)
+    }
+
     pub(crate) fn now(&self) -> Time {
         self.now
     }
@@ -102,10 +124,22 @@ impl Store {
     pub(crate) fn open(path: &Path, backups: &Path, ambient: Ambient) -> Result<Self> {
         touch_private(path)?;
         let mut writer = Database::open(path)?;
-        schema::migrate(&mut writer, schema::MIGRATIONS, backups)?;
+        let identity = FileIdentity::of(path)?;
+        schema::migrate(&mut writer, schema::MIGRATIONS, backups, |sql| {
+            Transaction::run(sql, &ambient, &|| false, |tx| tx.derive_memories())
+        })?;
         let (waiting, idle_readers, watcher) = Default::default();
-        let (path, batch) = (path.into(), (BATCH, BATCH_TIME));
-        Ok(Self { path, batch, ambient, writer: writer.into(), waiting, idle_readers, watcher })
+        Ok(Self {
+            path: path.into(),
+            identity,
+            backups: backups.into(),
+            batch: (BATCH, BATCH_TIME),
+            ambient,
+            writer: writer.into(),
+            waiting,
+            idle_readers,
+            watcher,
+        })
     }
 
     /// For a working copy, which no other process uses and which need not survive a crash.
@@ -136,18 +170,22 @@ impl Store {
     }
 
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Snapshot<'_>) -> Result<T>) -> Result<T> {
-        self.with_reader(|reader| reader.read(|sql| work(&Snapshot { sql })))
+        self.with_reader(|reader| {
+            reader.read(|sql| schema::check_not_newer(sql).and_then(|()| work(&Snapshot { sql })))
+        })
     }
 
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         self.waiting.fetch_add(1, Ordering::Relaxed);
         let mut writer = self.writer.lock();
         self.waiting.fetch_sub(1, Ordering::Relaxed);
-        writer.write_politely(|sql, is_awaited_elsewhere| {
-            let (ambient, now) = (&self.ambient, self.ambient.now());
-            let is_awaited = &|| self.waiting.load(Ordering::Relaxed) > 0 || is_awaited_elsewhere();
-            work(&Transaction { snapshot: Snapshot { sql }, ambient, now, is_awaited })
-        })
+        self.check_path()?;
+        let outcome = writer.write_politely(|sql, is_awaited_elsewhere| {
+            schema::check_not_newer(sql)?;
+            let is_awaited = || self.waiting.load(Ordering::Relaxed) > 0 || is_awaited_elsewhere();
+            Transaction::run(sql, &self.ambient, &is_awaited, work)
+        })?;
+        self.check_path().map(|()| outcome)
     }
 
     /// A number that differs from the last one if any process has committed since.
@@ -191,6 +229,7 @@ impl Store {
     /// Zeroing deleted rows is not enough, since SQLite leaves stale copies when it moves them.
     pub(crate) fn scrub(&self) -> Result<()> {
         let Some(erasures) = self.read(|db| db.setting(UNSCRUBBED))? else { return Ok(()) };
+        schema::remove_backups(&self.backups)?;
         self.write(|tx| tx.compact_keywords())?;
         let mut writer = self.writer.lock();
         writer.locked(|sql| sql.execute("VACUUM", params![]))?;
@@ -213,7 +252,16 @@ impl Store {
         write_atomically(target, |file| self.with_reader(|it| Ok(it.copy_to(file.path())?)))
     }
 
+    /// Fails if the file was moved, deleted or replaced. Nobody would read what is written to it.
+    fn check_path(&self) -> Result<()> {
+        match FileIdentity::of(&self.path) {
+            Ok(identity) if identity == self.identity => Ok(()),
+            _ => Err(Error::Moved(self.path.clone())),
+        }
+    }
+
     fn with_reader<T>(&self, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
+        self.check_path()?;
         let idle = self.idle_readers.lock().pop();
         // Read-only connections never checkpoint, so they need no lock.
         let mut reader = idle.map_or_else(|| Database::open_read_only(&self.path), Ok)?;

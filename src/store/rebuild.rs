@@ -4,6 +4,7 @@ use waybook_sql::{Connection, params};
 
 use super::{Store, Transaction, embeddings, schema};
 use crate::model::Key;
+use crate::record::Kind;
 use crate::{Error, Progress, Result};
 
 /// What only this device knows, or what takes long to compute. It is kept where it can be read.
@@ -22,6 +23,7 @@ impl Store {
         self.write(|tx| {
             tx.start_afresh()?;
             tx.derive_all(total, progress)?;
+            tx.reread_stale_summaries()?;
             tx.restore_salvaged()
         })?;
         // Frees the pages of the old tables.
@@ -85,6 +87,19 @@ impl Transaction<'_> {
             progress.step("Rebuilding", done, Some(total))?;
             record.contents().map_or(Ok(()), |it| self.derive(it.kind(), &it.key))
         })
+    }
+
+    /// Derives each memory again, over rows of an earlier format. A damaged one stays as it was, so
+    /// that the replica opens and the doctor can name it.
+    pub(super) fn derive_memories(&self) -> Result<()> {
+        let query = "SELECT DISTINCT key FROM records WHERE kind = ?";
+        for key in self.sql.column::<String>(query, params![Kind::Memory as i64])? {
+            match self.derive(Kind::Memory, &Key::new(key)) {
+                Err(Error::Damaged(_)) => {}
+                outcome => outcome?,
+            }
+        }
+        Ok(())
     }
 
     fn restore_salvaged(&self) -> Result<()> {

@@ -1,12 +1,10 @@
-//! Keeps records, spreads erasures along their ties, and keeps the derived tables in step.
+//! Keeps records, and the derived tables in step with them.
 
 use waybook_sql::params;
 
 use super::{Snapshot, Transaction};
 use crate::model::Key;
-use crate::record::{
-    Arrival, Digest, Erasure, Item, Kind, Record, RecordId, RecordState, Tie, Twins,
-};
+use crate::record::{Arrival, Digest, Erasure, Item, Kind, Record, RecordId, Twins};
 use crate::{Error, Result};
 
 impl Snapshot<'_> {
@@ -44,22 +42,24 @@ impl Snapshot<'_> {
 }
 
 impl Transaction<'_> {
-    /// Commits the edits of `twins` to each of their records, and returns what users now see.
-    pub(super) fn save(&self, twins: &mut Twins) -> Result<Item> {
+    /// Commits the edits of `twins`, which are all the records of their key.
+    pub(super) fn save(&self, twins: &mut Twins) -> Result<()> {
+        if self.put_edits(twins)? { self.show(twins.key(), twins.item()) } else { Ok(()) }
+    }
+
+    /// Writes the records alone, and returns whether there were any edits.
+    pub(super) fn put_edits(&self, twins: &mut Twins) -> Result<bool> {
+        let may_be_refused = twins.adds_content();
         let records = twins.commit(self.ambient)?;
         for record in &records {
             let bytes = record.encode();
-            if bytes.len() > Record::MAX_BYTES {
-                let limit = format!("{} MiB; store its text anew", Record::MAX_BYTES >> 20);
+            if may_be_refused && bytes.len() > Record::MAX_BYTES {
+                let limit = format!("{} MiB; rewrite its text", Record::MAX_BYTES >> 20);
                 return Err(Error::TooLarge { what: "the memory with its history", limit });
             }
             self.put(record, bytes)?;
         }
-        let item = twins.item();
-        if !records.is_empty() {
-            self.show(twins.key(), &item)?;
-        }
-        Ok(item)
+        Ok(!records.is_empty())
     }
 
     /// Merges in a record from another device, and returns whether it held anything new.
@@ -80,65 +80,34 @@ impl Transaction<'_> {
             return Ok(Some(false));
         }
         let (false, Some(contents)) = (self.is_tied_to_erased(&merged)?, merged.contents()) else {
-            self.erase(id, merged.erasure().unwrap_or(Erasure::Secondary))?;
+            self.follow_erasure(id, merged.erasure().unwrap_or(Erasure::Secondary))?;
             return Ok(Some(true));
         };
         let mut others = self.record_ids(contents.kind(), &contents.key)?;
         others.retain(|&other| other != id);
-        if let Some(item) = item.filter(|_| known.is_none() && others.is_empty()) {
-            self.put(&merged, bytes)?;
-            return self.show(&contents.key, &item).map(|()| Some(true));
+        let item = match item.filter(|_| known.is_none() && others.is_empty()) {
+            Some(item) => self.put(&merged, bytes).map(|()| item)?,
+            None => {
+                let mut all = self.records(&others)?;
+                all.push(merged.clone());
+                let Ok(Some(twins)) = Twins::merge(all) else { return Ok(None) };
+                self.put(&merged, merged.encode()).map(|()| twins.item())?
+            }
+        };
+        let is_bereft = matches!(&item, Item::Memory(version) if version.is_bereft);
+        self.show(&contents.key, item)?;
+        if is_bereft {
+            self.erase_bereft(&contents.key)?;
         }
-        let mut all = self.records(&others)?;
-        all.push(merged.clone());
-        let Ok(Some(twins)) = Twins::merge(all) else { return Ok(None) };
-        self.put(&merged, merged.encode())?;
-        self.show(twins.key(), &twins.item())?;
         Ok(Some(true))
     }
 
-    /// Turns a record into a tombstone, and so all that is tied to it. Returns how many held data.
-    pub(crate) fn erase(&self, id: RecordId, erasure: Erasure) -> Result<usize> {
-        let (mut waiting, mut erased) = (vec![(id, erasure)], 0);
-        while let Some((id, erasure)) = waiting.pop() {
-            let before = self.record(id)?;
-            if before.as_ref().and_then(Record::erasure) >= Some(erasure) {
-                continue;
-            }
-            let tombstone = Record::tombstone(id, erasure);
-            self.put(&tombstone, tombstone.encode())?;
-            if let Some(record) = &before
-                && let RecordState::Present(contents) = &record.state
-            {
-                erased += 1;
-                for (target, _) in record.ties() {
-                    let untie = "DELETE FROM ties WHERE target = ? AND record = ?";
-                    self.sql.execute(untie, params![target.0, id.0])?;
-                }
-                self.derive(contents.kind(), &contents.key)?;
-            }
-            let tied = self.sql.rows(
-                "SELECT record, tie FROM ties WHERE target = ?",
-                params![id.0],
-                |row| {
-                    Ok((RecordId(row.get(0)?), if row.get(1)? { Tie::Source } else { Tie::Twin }))
-                },
-            )?;
-            let reached = tied.into_iter().filter(|(_, tie)| erasure.spreads_along(*tie));
-            waiting.extend(reached.map(|(other, _)| (other, Erasure::Secondary)));
-        }
-        if erased > 0 {
-            self.ask_for_scrub()?;
-        }
-        Ok(erased)
-    }
-
     /// Makes the derived tables show what the records of a key hold.
-    pub(crate) fn derive(&self, kind: Kind, key: &Key) -> Result<()> {
+    pub(super) fn derive(&self, kind: Kind, key: &Key) -> Result<()> {
         match (self.twins(kind, key)?, kind) {
-            (Some(twins), _) => self.show(key, &twins.item()),
-            (None, Kind::Memory) => self.remove_memory_rows(key),
-            (None, Kind::Link) => self.show(key, &Item::Link(None)),
+            (Some(twins), _) => self.show(key, twins.item()),
+            (None, Kind::Memory) => self.show_version(key, None),
+            (None, Kind::Link) => self.put_link_row(key, None),
         }
     }
 
@@ -166,9 +135,9 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn show(&self, key: &Key, item: &Item) -> Result<()> {
+    fn show(&self, key: &Key, item: Item) -> Result<()> {
         match item {
-            Item::Memory(memory) => self.put_memory_rows(memory),
+            Item::Memory(version) => self.show_version(key, Some(*version)),
             Item::Link(link) => self.put_link_row(key, link.as_ref()),
         }
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use waybook_sql::{Connection, Database, params};
 
+use crate::error::AtPath;
 use crate::files::{create_private_folder, write_atomically};
 use crate::{Error, Result};
 
@@ -11,28 +12,57 @@ use crate::{Error, Result};
 const APPLICATION_ID: i64 = 0x5741_5942;
 
 /// Script `n` turns format `n` into format `n + 1`. Released scripts never change.
-pub(super) const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+pub(super) const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];
 
-pub(super) fn migrate(database: &mut Database, scripts: &[&str], backups: &Path) -> Result<()> {
+const BACKUP_PREFIX: &str = "before-format-";
+
+/// `derive` fills what the scripts have added, in the same transaction.
+pub(super) fn migrate(
+    database: &mut Database,
+    scripts: &[&str],
+    backups: &Path,
+    derive: impl FnOnce(&Connection) -> Result<()>,
+) -> Result<()> {
     let found = database.read(|sql| format(sql, scripts.len()))?;
     if found == scripts.len() {
         return Ok(());
     }
     if found > 0 {
         create_private_folder(backups)?;
-        let backup = backups.join(format!("before-format-{}.db", found + 1));
+        let backup = backups.join(format!("{BACKUP_PREFIX}{}.db", found + 1));
         write_atomically(&backup, |file| Ok(database.copy_to(file.path())?))?;
     }
     database.write(|sql| {
         // Another process may have been first.
-        for script in &scripts[format(sql, scripts.len())?..] {
-            sql.execute_script(script)?;
+        let missing = &scripts[format(sql, scripts.len())?..];
+        missing.iter().try_for_each(|script| sql.execute_script(script))?;
+        if !missing.is_empty() {
+            derive(sql)?;
         }
         let version = scripts.len();
         Ok(sql.execute_script(&format!(
             "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version}"
         ))?)
     })
+}
+
+/// Nobody asked for these copies, so nobody would think of what they hold after an erasure.
+pub(super) fn remove_backups(backups: &Path) -> Result<()> {
+    let entries = backups.read_dir().into_iter().flatten().flatten();
+    let made_here =
+        entries.filter(|it| it.file_name().to_string_lossy().starts_with(BACKUP_PREFIX));
+    made_here.map(|it| it.path()).try_for_each(|path| match std::fs::remove_file(&path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome.at(&path),
+    })
+}
+
+/// Fails if a later release has migrated the file since it was opened.
+pub(super) fn check_not_newer(sql: &Connection) -> Result<()> {
+    match sql.value("PRAGMA user_version", params![])? {
+        found if found <= MIGRATIONS.len() as u64 => Ok(()),
+        found => Err(Error::NewerFormat { what: "the replica", found }),
+    }
 }
 
 /// The file's format, which is 0 while it is empty.
@@ -59,7 +89,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (path, backups) = (folder.path().join("replica.db"), folder.path().join("backups"));
         let scripts = [MIGRATIONS, &["CREATE TABLE later (x)"]].concat();
-        let open = |scripts| migrate(&mut Database::open(&path).unwrap(), scripts, &backups);
+        let open =
+            |scripts| migrate(&mut Database::open(&path).unwrap(), scripts, &backups, |_| Ok(()));
         open(MIGRATIONS).unwrap();
         assert!(!backups.exists());
 

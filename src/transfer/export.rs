@@ -11,14 +11,14 @@ use super::formats::waybook::{FORMAT_NAME, FORMAT_VERSION};
 use super::markdown;
 use crate::Result;
 use crate::error::AtPath;
-use crate::model::{Link, Memory, State, Time};
+use crate::model::{Link, Memory, Notes, State, Time};
 use crate::store::{Snapshot, Store};
 
 /// How an export is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExportFormat {
-    /// A header, then memories, then links, by key. Importing it restores everything.
+    /// A header, then memories and links as they are stored, by key. Importing it restores everything.
     #[default]
     JsonLines,
     /// For people to read. It leaves out the trash.
@@ -38,6 +38,8 @@ enum Line<'a> {
         #[serde(flatten)]
         memory: &'a Memory,
         state: State,
+        #[serde(flatten)]
+        notes: &'a Notes,
     },
     Link(&'a Link),
 }
@@ -76,7 +78,9 @@ impl Output<'_> {
 fn json_lines(db: &Snapshot<'_>, output: &mut Output<'_>) -> Result<()> {
     let mut write = |line: Line<'_>| output.json(&line).and_then(|()| output.text("\n"));
     write(Line::Header { format: FORMAT_NAME, version: FORMAT_VERSION })?;
-    db.for_each_memory(|_, memory| write(Line::Memory { memory: &memory, state: memory.state() }))?;
+    db.for_each_stored(|memory, notes| {
+        write(Line::Memory { memory: &memory, state: memory.state(), notes: &notes })
+    })?;
     db.for_each_link(|link| write(Line::Link(&link)))
 }
 

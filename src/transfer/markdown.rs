@@ -1,6 +1,7 @@
 //! Writes a replica as Markdown, in which no stored text can become markup.
 
 use crate::Result;
+use crate::graph::Graph;
 use crate::model::{Key, Link, Memory};
 use crate::store::Snapshot;
 
@@ -10,7 +11,7 @@ pub(super) fn write(db: &Snapshot<'_>, mut output: impl FnMut(&str) -> Result<()
     output("# Memories\n")?;
     db.for_each_memory(|_, memory| match memory.trashed_at {
         Some(_) => Ok(()),
-        None => output(&section(&memory, &db.links_of(&memory.key)?)),
+        None => output(&section(&memory, &Graph::new(db).history(&memory.key)?)),
     })
 }
 

@@ -39,7 +39,10 @@ impl ImportOptions {
     fn takes(&self, memory: &Memory) -> bool {
         // MemoryGraph's users know a project by its path.
         let path = memory.metadata.get("context").and_then(|it| it["project_path"].as_str());
-        let is_in = |project| [memory.project(), path].contains(&Some(project));
+        let is_in = |project| {
+            path == Some(project)
+                || memory.all_places().iter().any(|it| it.project.as_deref() == Some(project))
+        };
         (self.tags.is_empty() || memory.tags.iter().any(|tag| self.tags.contains(tag)))
             && self.project.as_deref().is_none_or(is_in)
     }
@@ -174,10 +177,10 @@ impl Merger<'_> {
     fn flush(&mut self) -> Result<()> {
         let (batch, report) = (std::mem::take(&mut self.batch), &mut self.report);
         self.batch_bytes = 0;
-        let merge = |tx: &Transaction<'_>, Row { place, item, is_repaired, is_undated }| {
+        let merge = |tx: &Transaction<'_>, Row { place, item, notes, is_repaired, is_undated }| {
             let is_link = matches!(item, Ok(Item::Link(_)));
             let outcome = match item {
-                Ok(item) => reconcile(tx, item, is_undated)?,
+                Ok(item) => reconcile(tx, item, &notes, is_undated)?,
                 Err(reason) => Outcome::Rejected(reason),
             };
             if let Outcome::Rejected(reason) = outcome {
@@ -209,7 +212,7 @@ impl WaitingLinks {
         let waiting = serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter();
         Ok(waiting.map(|waiting| {
             let (place, link, is_repaired, is_undated) = waiting?;
-            Ok(Row { place, item: Ok(Item::Link(link)), is_repaired, is_undated })
+            Ok(Row { is_repaired, is_undated, ..Row::new(place, Ok(Item::Link(link))) })
         }))
     }
 }

@@ -27,7 +27,7 @@ pub(crate) use migrate::{Home, migrate, validate};
 use scratch::Draft;
 pub(crate) use scratch::remove_abandoned_copies;
 
-use crate::model::{Link, Memory};
+use crate::model::{Link, Memory, Notes};
 use crate::store::Store;
 use crate::{Progress, Result};
 
@@ -52,10 +52,18 @@ struct Row {
     /// Where in the source it is, such as "line 7".
     place: String,
     item: Result<Item, String>,
+    /// What a Waybook source says of a memory beside that.
+    notes: Notes,
     /// Whether something odd about it was put right.
     is_repaired: bool,
     /// Whether its times are stand-ins, since the source has none.
     is_undated: bool,
+}
+
+impl Row {
+    fn new(place: String, item: Result<Item, String>) -> Self {
+        Self { place, item, notes: Notes::default(), is_repaired: false, is_undated: false }
+    }
 }
 
 type Sink<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
@@ -69,11 +77,11 @@ pub(crate) fn import(job: Job<'_>, path: &Path, options: &ImportOptions) -> Resu
 
 /// Streams all that a store holds, from one snapshot.
 fn read_store(store: &Store, sink: Sink<'_>) -> Result<&'static str> {
-    let mut give =
-        |place, item| sink(Row { place, item: Ok(item), is_repaired: false, is_undated: false });
     store.read(|db| {
-        db.for_each_memory(|_, it| give(format!("memory {}", it.key), Item::Memory(it)))?;
-        db.for_each_link(|it| give(format!("link {}", it.id), Item::Link(it)))
+        db.for_each_stored(|it, notes| {
+            sink(Row { notes, ..Row::new(format!("memory {}", it.key), Ok(Item::Memory(it))) })
+        })?;
+        db.for_each_link(|it| sink(Row::new(format!("link {}", it.id), Ok(Item::Link(it)))))
     })?;
     Ok(formats::waybook::FORMAT_NAME)
 }

@@ -5,8 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::Item;
 use crate::Result;
-use crate::graph::versions;
-use crate::model::{Key, Link, Memory, Time};
+use crate::model::{Key, Link, Memory, Notes, Place, Time};
 use crate::record::MemoryEditor;
 use crate::store::Transaction;
 
@@ -23,47 +22,89 @@ impl Outcome {
     }
 }
 
-pub(super) fn reconcile(tx: &Transaction<'_>, item: Item, is_undated: bool) -> Result<Outcome> {
+pub(super) fn reconcile(
+    tx: &Transaction<'_>,
+    item: Item,
+    notes: &Notes,
+    is_undated: bool,
+) -> Result<Outcome> {
     let within_limits = match &item {
-        Item::Memory(memory) => memory.check_limits(),
+        Item::Memory(memory) => memory.check_limits().and_then(|()| notes.check_limits(memory)),
         Item::Link(link) => link.check_limits(),
     };
     match (within_limits, item) {
         (Err(error), _) => Ok(Outcome::Rejected(error.to_string())),
-        (Ok(()), Item::Memory(memory)) => merge_memory(tx, memory, is_undated),
+        (Ok(()), Item::Memory(memory)) => merge_memory(tx, memory, notes, is_undated),
         (Ok(()), Item::Link(link)) if is_undated => merge_undated_link(tx, link),
         (Ok(()), Item::Link(link)) => merge_link(tx, link),
     }
 }
 
-fn merge_memory(tx: &Transaction<'_>, mut incoming: Memory, is_undated: bool) -> Result<Outcome> {
-    let Some(existing) = tx.memory(&incoming.key)? else {
-        return tx.create_memory(&incoming).map(|_| Outcome::Changed);
+fn merge_memory(
+    tx: &Transaction<'_>,
+    mut incoming: Memory,
+    notes: &Notes,
+    is_undated: bool,
+) -> Result<Outcome> {
+    let Some(existing) = tx.version(&incoming.key)?.map(|it| it.memory) else {
+        return tx.create_with_notes(&incoming, notes).map(|_| Outcome::Changed);
     };
-    // Under a content hash, texts that differ only in case are one memory.
-    let is_hashed = |memory: &Memory| Key::of_content(&memory.content) == memory.key;
-    if existing.content != incoming.content && !(is_hashed(&existing) && is_hashed(&incoming)) {
+    if !existing.sources.is_empty() && !incoming.sources.is_empty() {
+        // A summary's words follow from its sources, and the other may have been worded anew.
+        (incoming.content, incoming.sources) = (existing.content.clone(), existing.sources.clone());
+    }
+    // A correction of case keeps its key, if that is its hash or a date shows which came last.
+    let hash = Key::of_content(&existing.content);
+    let is_respelled =
+        hash == Key::of_content(&incoming.content) && (hash == existing.key || !is_undated);
+    if existing.content != incoming.content && !is_respelled {
         return merge_other_text(tx, existing, incoming, is_undated);
     }
     if is_undated {
         (incoming.created_at, incoming.updated_at) = (existing.created_at, existing.updated_at);
     }
-    if existing == incoming {
+    if existing == incoming && *notes == Notes::default() {
         return Ok(Outcome::Unchanged);
     }
     let is_later_copy =
         incoming.created_at == existing.created_at && incoming.updated_at > existing.updated_at;
-    let mut refusal = None;
-    let merged = tx.edit_memory_as_of(&incoming.key, incoming.updated_at, |editor, before| {
-        let after =
+    let (shown, mut refusal) = (tx.existing(&incoming.key)?, None);
+    let merged = tx.edit_stored(&incoming.key, incoming.updated_at, |editor, before| {
+        let mut after =
             if is_later_copy { incoming.clone() } else { filled(editor, before, &incoming) };
-        match after.check_limits() {
-            Ok(()) => editor.change(before, &after),
-            Err(error) => refusal = Some(Outcome::Rejected(format!("once merged, {error}"))),
+        after.set_places(places(editor, before, &incoming, is_later_copy));
+        let successors = std::mem::replace(&mut after.superseded_by, before.superseded_by.clone());
+        if let Err(error) = after.check_limits() {
+            return refusal = Some(Outcome::Rejected(format!("once merged, {error}")));
         }
+        editor.change(before, &after);
+        if is_later_copy {
+            editor.spare_edits_made_here();
+            editor.note(&after, notes);
+        }
+        editor.import_successors(&before.superseded_by, &successors);
+        editor.inherit(&notes.inherited);
         editor.lower_birth(incoming.created_at);
+        editor.mark_as_imported();
     })?;
-    Ok(refusal.unwrap_or_else(|| Outcome::comparing(&existing, &merged)))
+    Ok(refusal.unwrap_or_else(|| Outcome::comparing(&shown, &merged)))
+}
+
+/// A later copy can move a memory that has only ever had one place. Otherwise, places are added.
+fn places(
+    editor: &MemoryEditor<'_>,
+    ours: &Memory,
+    theirs: &Memory,
+    is_later_copy: bool,
+) -> Vec<Place> {
+    if is_later_copy && theirs.places.is_empty() && editor.has_one_home() {
+        return theirs.all_places();
+    }
+    // Many sources name no project at all, which does not make a memory global.
+    let is_named = |place: &Place| !theirs.places.is_empty() || *place != Place::default();
+    let added =
+        theirs.all_places().into_iter().filter(|it| is_named(it) && !editor.knows_place(it));
+    ours.all_places().into_iter().chain(added).collect()
 }
 
 /// Adds what the memory never had. What the user removed or changed here stays that way.
@@ -72,6 +113,7 @@ fn filled(editor: &MemoryEditor<'_>, ours: &Memory, theirs: &Memory) -> Memory {
     filled.tags.extend(theirs.tags.iter().filter(|tag| !editor.knows_tag(tag)).cloned());
     let new_keys = theirs.metadata.iter().filter(|(key, _)| !editor.knows_metadata(key));
     filled.metadata.extend(new_keys.map(|(key, value)| (key.clone(), value.clone())));
+    filled.origin = filled.origin.or_else(|| theirs.origin.clone());
     let last_rated = ours.ratings.last().map(|rating| rating.at);
     filled.ratings.extend(theirs.ratings.iter().filter(|it| Some(it.at) > last_rated).cloned());
     filled.memory_type = filled.memory_type.or_else(|| theirs.memory_type.clone());
@@ -87,7 +129,7 @@ fn filled(editor: &MemoryEditor<'_>, ours: &Memory, theirs: &Memory) -> Memory {
     filled
 }
 
-/// A text never changes here, so one that was edited in the source gets a key of its own. It
+/// A text keeps its words here, so one that was edited in the source gets a key of its own. It
 /// replaces the versions that are older, and stands beside those that may not be.
 fn merge_other_text(
     tx: &Transaction<'_>,
@@ -99,21 +141,16 @@ fn merge_other_text(
     let key = Key::of_content(&format!("{} {text_digest}", first.key));
     let edited = Memory { key, ..incoming };
     if tx.memory(&edited.key)?.is_some() {
-        return merge_memory(tx, edited, is_undated);
+        return merge_memory(tx, edited, &Notes::default(), is_undated);
     }
     tx.create_memory(&edited)?;
-    let mut versions = versions::later(tx, &first)?;
-    versions.push(first);
+    let mut versions = tx.later(&tx.existing(&first.key)?)?;
+    versions.push(tx.existing(&first.key)?);
     for old in versions.iter().filter(|it| it.is_current() && it.updated_at < edited.updated_at) {
-        tx.edit_memory(&old.key, |editor, _| editor.add_successor(&edited.key))?;
-        let moved = |end: &Key| if *end == old.key { edited.key.clone() } else { end.clone() };
-        for link in tx.links_of(&old.key)?.into_iter().filter(|it| it.valid_until.is_none()) {
-            tx.put_link(&with_derived_id(Link {
-                from: moved(&link.from),
-                to: moved(&link.to),
-                ..link
-            }))?;
-        }
+        tx.edit_stored(&old.key, tx.now(), |editor, before| {
+            editor.import_successors(&before.superseded_by, std::slice::from_ref(&edited.key));
+            editor.mark_as_imported();
+        })?;
     }
     Ok(Outcome::Changed)
 }
@@ -160,7 +197,9 @@ fn merge_undated_link(tx: &Transaction<'_>, mut link: Link) -> Result<Outcome> {
     // An export that drops ids and dates may repeat what the database behind it gave earlier.
     let is_same = |it: &Link| it.link_type == link.link_type && it.context == link.context;
     let has_own_id = link.id != undated_id(&link);
-    if !has_own_id && tx.links_between(&link.from, &link.to)?.iter().any(is_same) {
+    if !has_own_id
+        && tx.links_between(&link.from, std::slice::from_ref(&link.to))?.iter().any(is_same)
+    {
         return Ok(Outcome::Unchanged);
     }
     merge_link(tx, link)

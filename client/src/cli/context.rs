@@ -9,6 +9,7 @@ use waybook_core::{Error, Replica};
 
 use super::output::{self, Text};
 use super::progress::Bar;
+use crate::project;
 use crate::settings::Settings;
 
 /// How long a command that wrote something waits to push it. What is left goes with the next sync.
@@ -30,7 +31,13 @@ impl Context {
         if let Some(replica) = self.replica.get() {
             return Ok(replica);
         }
-        let replica = Replica::open(self.settings.replica_options())?;
+        let (project, folder) = (project::current(), project::current_checkout());
+        let author = project::at_work(
+            self.settings.author(Some("cli")),
+            project.as_deref(),
+            folder.as_deref(),
+        );
+        let replica = Replica::open(self.settings.replica_options())?.used_by(author);
         Ok(self.replica.get_or_init(|| replica))
     }
 

@@ -99,7 +99,13 @@ impl Hook {
                 let mut work =
                     transcript::read(&path, &folder).with_context(|| path.display().to_string())?;
                 (work.id, work.project) = (input.session_id.unwrap_or_default(), project);
-                Ok(context.replica_to_write()?.note_work(&work).map(drop)?)
+                let replica = context.replica_to_write()?;
+                let author = project::at_work(
+                    replica.author().clone(),
+                    work.project.as_deref(),
+                    Some(&folder),
+                );
+                Ok(replica.used_by(author).note_work(&work).map(drop)?)
             }
             _ => Ok(()),
         }

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde_json::json;
-use waybook_core::{Listing, Memory};
+use waybook_core::{Listing, Memory, Origin, Place};
 
 use super::Context;
 use super::arguments::{Filters, fraction, positive};
@@ -189,9 +189,34 @@ fn describe(text: &mut Text, memory: &Memory) {
             "Rating",
             memory.ratings.last().map(|rating| format!("{:?}", rating.verdict).to_lowercase()),
         ),
+        ("Held by", (!memory.places.is_empty()).then(|| places(memory))),
+        ("Origin", memory.origin.as_ref().map(origin)),
         ("Metadata", (!memory.metadata.is_empty()).then(|| json!(memory.metadata).to_string())),
     ];
     for (label, value) in fields {
         value.into_iter().for_each(|value| text.field(label, value));
     }
+}
+
+fn places(memory: &Memory) -> String {
+    let name = |place: &Place| {
+        let store = place.store.as_ref().map(|store| format!(" (store {store})"));
+        format!(
+            "{}{}",
+            place.project.as_deref().unwrap_or("all projects"),
+            store.unwrap_or_default()
+        )
+    };
+    Vec::from_iter(memory.places.iter().map(name)).join(", ")
+}
+
+fn origin(origin: &Origin) -> String {
+    let parts = [
+        ("", &origin.user),
+        ("on ", &origin.device),
+        ("through ", &origin.client),
+        ("branch ", &origin.branch),
+    ];
+    let known = parts.iter().filter_map(|(lead, name)| Some(format!("{lead}{}", name.as_ref()?)));
+    Vec::from_iter(known).join(", ")
 }

@@ -25,8 +25,7 @@ pub(super) struct Mcp {
 impl Mcp {
     pub(super) fn run(self, Context { settings, .. }: &Context) -> Result<()> {
         let profile = settings.profile(self.profile)?;
-        let session =
-            Session::start(settings.replica_options(), profile, crate::project::current());
+        let session = Session::start(settings, profile, crate::project::current_checkout());
         let outcome = mcp::serve_stdio(&session);
         session.close();
         outcome
@@ -71,8 +70,7 @@ impl Serve {
         );
         let settings = &context.settings;
         // Clients from any folder share this server, so its own folder names no project.
-        let session =
-            Session::start(settings.replica_options(), settings.profile(self.profile)?, None);
+        let session = Session::start(settings, settings.profile(self.profile)?, None);
         let outcome = self.serve(context, &session);
         session.close();
         outcome

@@ -6,6 +6,7 @@ use waybook_core::{NewMemory, Stored, Update};
 use super::Context;
 use super::arguments::{metadata_entry, text_or_stdin, time};
 use super::output::{self, short};
+use crate::reports::conflict_notice;
 
 /// Store a memory, and print its key
 #[derive(Args)]
@@ -112,6 +113,20 @@ impl Edit {
     }
 }
 
+/// Make an earlier version of a memory current again. Those that replaced it stay as history
+#[derive(Args)]
+#[command(after_help = "Example:\n  waybook revert 3f9a")]
+pub(super) struct Revert {
+    /// The earlier version's key, or its start
+    key: String,
+}
+
+impl Revert {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        report(context, context.replica_to_write()?.revert(&self.key)?)
+    }
+}
+
 fn with_project(entries: Vec<(String, Value)>, project: Option<String>) -> waybook_core::Metadata {
     entries.into_iter().chain(project.map(|name| ("project".into(), name.into()))).collect()
 }
@@ -128,6 +143,7 @@ fn report(context: &Context, mut stored: Stored) -> Result<()> {
         let start: String = similar.memory.content.chars().take(100).collect();
         output::note(format_args!("Near duplicate of {}: {start}", short(&similar.memory.key)));
     }
+    conflict_notice(&stored).into_iter().for_each(output::note);
     if let Some(kind) = stored.credential {
         let key = short(&stored.memory.key);
         output::warn(format_args!(

@@ -77,8 +77,11 @@ pub(crate) fn serve(
 }
 
 fn router(session: &Arc<Session>, access: Access) -> Result<Router> {
+    let replica = session.replica()?;
+    let mut author = replica.author().clone();
+    author.origin.client = Some("web".into());
     let app =
-        App { replica: session.replica()?, started: Instant::now(), instance: rand::random() };
+        App { replica: replica.used_by(author), started: Instant::now(), instance: rand::random() };
     let rest = routes::ALL
         .iter()
         .fold(Router::new(), |router, route| router.route(route.path, dispatch::handler(route)));

@@ -7,7 +7,7 @@ use super::route::Shape::{self, Fields, List, Number, Object, OrNull, Text};
 use super::route::{KEY, Route, Verb};
 use crate::mcp::schema::{Parameter, object_schema};
 
-/// What [`crate::peer::memory_json`] writes.
+/// What [`crate::peer::whole_memory_json`] writes.
 const MEMORY: Shape = Fields(&[
     ("content", Text),
     ("content_hash", Text),
@@ -20,6 +20,7 @@ const MEMORY: Shape = Fields(&[
     ("updated_at_iso", Text),
     ("state", Text),
     ("superseded_by", List(&Text)),
+    ("origin", OrNull(&Object)),
 ]);
 
 pub(super) fn document(routes: &[Route]) -> Value {

@@ -1,9 +1,36 @@
-//! Fits long texts into a reply of bounded size.
+//! Fits stored texts into a reply: within its size, and without posing as a part of it.
 
 use std::ops::Range;
 
 /// Clients cut or refuse replies that are much longer.
 pub(super) const REPLY_CHARS: usize = 16_000;
+
+/// The starts of the lines by which callers find a reply's hits.
+const LABELS: [&str; 3] = ["Hash:", "Chat:", "Book:"];
+/// Some readers also end a line at these.
+const RARE_LINE_ENDS: [char; 8] =
+    ['\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}'];
+
+/// `text`, in which no line but the first starts with a label. Such a line is quoted with `>`.
+pub(super) fn as_data(text: &str) -> String {
+    let is_line_end = |c| matches!(c, '\n' | '\r') || RARE_LINE_ENDS.contains(&c);
+    let is_blank = |c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}';
+    let mut shown = String::with_capacity(text.len());
+    for line in text.split_inclusive(is_line_end) {
+        if LABELS.iter().any(|label| line.trim_start_matches(is_blank).starts_with(label)) {
+            match shown.pop() {
+                // An escape means the same within JSON, where such an end may stand as it is.
+                Some(end) if RARE_LINE_ENDS.contains(&end) => {
+                    shown += &format!("\\u{:04x}", u32::from(end))
+                }
+                Some(end) => shown.extend([end, '>', ' ']),
+                None => {}
+            }
+        }
+        shown += line;
+    }
+    shown
+}
 
 /// The most characters that each text may keep, so that together they fit `budget`. Short texts
 /// stay whole, and leave what they do not need to the long ones.
@@ -37,7 +64,7 @@ pub(crate) fn excerpt(text: &str, focus: &Range<usize>, limit: usize) -> String 
 
 /// The start of a text, on one line.
 pub(super) fn preview(text: &str, limit: usize) -> String {
-    excerpt(text.trim(), &(0..0), limit).replace(['\n', '\r'], " ")
+    excerpt(text.trim(), &(0..0), limit).replace(['\n', '\r'], " ").replace(RARE_LINE_ENDS, " ")
 }
 
 #[cfg(test)]

@@ -80,9 +80,13 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        // Without a handshake, the library stands in with its own name.
+        let client = context.client_info().filter(|it| *it != Implementation::default());
         let (session, progress) = (Arc::clone(&self.0), CallProgress::new(context));
         let arguments = request.arguments.unwrap_or_default();
-        Ok(contained(move || session.call(&request.name, arguments, &progress)).await.into())
+        let call =
+            move || session.call(client.map(|it| it.name), &request.name, arguments, &progress);
+        Ok(contained(call).await.into())
     }
 
     async fn list_resources(

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,11 +10,14 @@ use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
-use waybook_core::{Background, Metadata, Options, Progress, Replica};
+use waybook_core::{Author, Background, Metadata, Options, Progress, Replica};
 
 use super::arguments::Arguments;
+use super::excerpt::as_data;
 use super::schema::{Profile, Tool};
 use super::{old_names, tools};
+use crate::project;
+use crate::settings::Settings;
 
 /// Latency is reported over this many of a tool's latest calls.
 const TIMED_CALLS: usize = 1000;
@@ -25,6 +29,8 @@ pub(crate) struct Session {
     pub(super) project: Option<String>,
     pub(super) started: Instant,
     pub(super) calls: Mutex<BTreeMap<&'static str, Timings>>,
+    checkout: Option<PathBuf>,
+    author: Author,
     options: Options,
     open: Mutex<Option<(Replica, Background)>>,
 }
@@ -64,9 +70,16 @@ impl Call<'_> {
 
 impl Session {
     /// Opens the replica on another thread, so that the handshake waits for nothing.
-    pub(crate) fn start(options: Options, profile: Profile, project: Option<String>) -> Arc<Self> {
+    pub(crate) fn start(
+        settings: &Settings,
+        profile: Profile,
+        checkout: Option<PathBuf>,
+    ) -> Arc<Self> {
+        let (options, author) = (settings.replica_options(), settings.author(None));
+        let project = checkout.as_deref().and_then(project::of_folder);
         let (calls, open, started) = (Mutex::default(), Mutex::default(), Instant::now());
-        let session = Arc::new(Self { profile, project, started, calls, options, open });
+        let session =
+            Arc::new(Self { profile, project, started, calls, checkout, author, options, open });
         let opener = Arc::clone(&session);
         std::thread::spawn(move || opener.replica().map_err(|error| tracing::error!("{error}")));
         session
@@ -78,7 +91,7 @@ impl Session {
         if let Some((replica, _)) = &*open {
             return Ok(replica.clone());
         }
-        let replica = Replica::open(self.options.clone())?;
+        let replica = Replica::open(self.options.clone())?.used_by(self.author.clone());
         *open = Some((replica.clone(), replica.run_in_background()));
         Ok(replica)
     }
@@ -94,6 +107,7 @@ impl Session {
     /// Runs a tool by its name or an old one, and returns its reply or the text of its failure.
     pub(crate) fn call(
         &self,
+        client: Option<String>,
         name: &str,
         arguments: Metadata,
         progress: &dyn Progress,
@@ -102,9 +116,18 @@ impl Session {
         let tool = self.find_tool(name, &mut arguments).map_err(|it| failure("Error", &it))?;
         let started = Instant::now();
         let outcome = tool.check(&arguments).and_then(|()| {
-            let call =
-                Call { replica: &self.replica()?, session: self, progress, data: OnceCell::new() };
-            Ok(Reply { text: (tool.run)(&call, &arguments)?, data: call.data.into_inner() })
+            let mut author = project::at_work(
+                self.author.clone(),
+                self.project.as_deref(),
+                self.checkout.as_deref(),
+            );
+            author.origin.client = client;
+            let replica = &self.replica()?.used_by(author);
+            let call = Call { replica, session: self, progress, data: OnceCell::new() };
+            let text = (tool.run)(&call, &arguments)?;
+            // Only a search has lines of its own that stored text could pose as, and sees to that.
+            let text = if tool.name == "memory_search" { text } else { as_data(&text) };
+            Ok(Reply { text, data: call.data.into_inner() })
         });
 
         let mut calls = self.calls.lock();
@@ -133,8 +156,8 @@ impl Session {
 }
 
 fn failure(opening: &str, error: &anyhow::Error) -> String {
-    match crate::reports::explain(error) {
+    as_data(&match crate::reports::explain(error) {
         (message, Some(remedy)) => format!("{opening}: {message}; {remedy}"),
         (message, None) => format!("{opening}: {message}"),
-    }
+    })
 }

@@ -12,7 +12,7 @@ pub(crate) use consolidation::{
 };
 pub(crate) use terminal::{harmless, is_steering, note};
 pub(crate) use values::{SHORT_KEY_CHARS, day, minute, on_one_line, short_key};
-use waybook_core::{Found, Health, Key, QualityReport, ScoreParts};
+use waybook_core::{Found, Health, Key, QualityReport, Replica, ScoreParts, State, Stored};
 
 pub(crate) fn score_parts(parts: &ScoreParts) -> String {
     let ScoreParts { meaning, keywords, context, subject, date, similarity, rerank, .. } = *parts;
@@ -42,6 +42,25 @@ pub(crate) fn search_notes(found: &Found) -> Vec<String> {
         found.is_weak.then(|| "Nothing fits well; these are only the nearest memories.".into()),
     ];
     notes.into_iter().flatten().collect()
+}
+
+pub(crate) fn conflict_notice(stored: &Stored) -> Option<String> {
+    let rivals = Vec::from_iter(stored.rivals.iter().map(Key::as_str)).join(", ");
+    (!rivals.is_empty()).then(|| {
+        format!(
+            "Conflict: {rivals} replaces the same memory, and is current too; delete the wrong one."
+        )
+    })
+}
+
+/// Says so if a delete has only taken some of `keys` out of the caller's project or store.
+pub(crate) fn kept_elsewhere(replica: &Replica, keys: &[Key]) -> Option<String> {
+    let is_kept =
+        |key: &&Key| replica.get(key.as_str()).is_ok_and(|it| it.state() != State::Trashed);
+    let kept = keys.iter().filter(is_kept).count();
+    (kept > 0).then(|| {
+        format!("Other projects or stores also hold {}, and keep what they hold.", memories(kept))
+    })
 }
 
 pub(crate) fn quality_distribution(report: &QualityReport) -> String {

@@ -7,9 +7,7 @@ pub(crate) const SHORT_KEY_CHARS: usize = 12;
 
 /// Hashes and UUIDs are shortened. Other imported ids may differ only at their end.
 pub(crate) fn short_key(key: &Key) -> &str {
-    let is_random =
-        key.as_str().len() >= 32 && key.as_str().chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    if is_random { &key.as_str()[..SHORT_KEY_CHARS] } else { key.as_str() }
+    if key.may_be_shortened() { &key.as_str()[..SHORT_KEY_CHARS] } else { key.as_str() }
 }
 
 pub(crate) fn day(time: Time) -> String {

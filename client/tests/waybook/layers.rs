@@ -7,6 +7,7 @@ const LIBRARY: &[&[&str]] = &[
     &["model"],
     &["ambient", "files", "text"],
     &["record", "embed"],
+    &["summary"],
     &["store"],
     &["graph", "sync", "ingest"],
     &["search", "transfer"],

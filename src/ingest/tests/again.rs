@@ -87,7 +87,7 @@ fn a_rewritten_chunk_stays_rewritten() {
     desk.save("a.md", &[FERRY]);
     assert_eq!(desk.current(), ["At ten."]);
     assert_eq!(desk.save("a.md", &[BUS]).removed, 0);
-    assert_eq!(desk.device.memory(&rewrite.key), rewrite);
+    assert_eq!(desk.device.memory(&rewrite.key).state(), rewrite.state());
 }
 
 #[test]

@@ -33,6 +33,11 @@ impl Time {
         self.0 as f64 / 1e6
     }
 
+    /// The first instant after this one.
+    pub(crate) fn next(self) -> Self {
+        Self::from_micros(self.0 + 1)
+    }
+
     /// This many days of 24 hours earlier.
     pub fn minus_days(self, days: u32) -> Self {
         Self::from_micros(self.0.saturating_sub(i64::from(days).saturating_mul(Self::DAY)))

@@ -33,7 +33,7 @@ fn no_word_of_an_erased_memory_is_left_in_any_replicas_files() {
     assert!(words.iter().all(|word| b.files_hold(word)));
 
     let erased = a.erase(&[second.as_str()], false).unwrap();
-    assert_eq!((erased.memories, erased.related, erased.links), (1, 1, 2));
+    assert_eq!((erased.memories, erased.related, erased.links), (1, 1, 1));
     assert!(words.iter().all(|word| is_gone(a, &first, word) && is_gone(a, &second, word)));
     pair.sync();
     // The keyword index keeps only the end of a term that shares its start with the one before.

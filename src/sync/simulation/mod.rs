@@ -1,22 +1,28 @@
 //! Drives the real engine and store on several devices through seeded schedules of edits and
 //! faults, then checks the outcome against what the users were told.
 //!
-//! `WAYBOOK_SCHEDULES=0..10000` runs more than the quick set, or one that failed.
+//! `WAYBOOK_SCHEDULES=0..10000` runs more than the quick set. A range of one tells its story.
 
-mod ledger;
+mod expectations;
+mod story;
+mod user;
 
 use std::ops::Range;
 
-use ledger::Ledger;
 use parking_lot::Mutex;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use self::story::Story;
+use self::user::User;
 use super::test_log::{Fault, Sabotage, TestLog};
+use super::{Keyring, SealingKey};
+use crate::SyncReport;
 use crate::testing::{Device, keys};
 
-const QUICK_SET: Range<u64> = 0..60;
-const STEPS: usize = 60;
+const QUICK_SET: Range<u64> = 0..300;
+const STEPS: usize = 70;
+const SHOWN_VIOLATIONS: usize = 10;
 
 #[test]
 fn every_schedule_converges_and_loses_nothing() {
@@ -24,11 +30,14 @@ fn every_schedule_converges_and_loses_nothing() {
         let (start, end) = text.split_once("..").expect("write WAYBOOK_SCHEDULES as START..END");
         start.parse().unwrap()..end.parse().unwrap()
     };
-    for seed in std::env::var("WAYBOOK_SCHEDULES").map_or(QUICK_SET, parse) {
-        if let Err(violation) = World::new(seed, None).run() {
-            panic!("schedule {seed}: {violation}");
-        }
-    }
+    let seeds = std::env::var("WAYBOOK_SCHEDULES").map_or(QUICK_SET, parse);
+    let is_told = seeds.clone().count() == 1;
+    let violation = |seed| {
+        let world = World { story: is_told.then(Story::default), ..World::new(seed, None) };
+        Some(format!("schedule {seed}: {}", world.run().err()?))
+    };
+    let violations = Vec::from_iter(seeds.filter_map(violation).take(SHOWN_VIOLATIONS));
+    assert!(violations.is_empty(), "{violations:#?}");
 }
 
 #[test]
@@ -45,40 +54,53 @@ fn the_simulation_notices_a_log_that_breaks_a_rule() {
 struct World {
     random: StdRng,
     devices: Vec<Device>,
+    /// The first device makes every new key. The others have the last that they were invited with.
+    keys: Vec<Keyring>,
     device_backup: Option<Device>,
     log: TestLog,
     log_backup: Vec<u8>,
     /// In some schedules it never is, and then no device may think so.
     log_may_be_replaced: bool,
-    ledger: Mutex<Ledger>,
+    user: Mutex<User>,
+    story: Option<Story>,
 }
 
 impl World {
     fn new(seed: u64, sabotage: Option<Sabotage>) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
-        let devices =
+        let devices: Vec<_> =
             (0..random.random_range(3..=5)).map(|_| Device::new(random.random())).collect();
         let mut log = TestLog::new();
         log.sabotage = sabotage;
-        let (log_may_be_replaced, ledger) =
-            (random.random_bool(0.7), Ledger::new(random.random()).into());
+        let (log_may_be_replaced, user) =
+            (random.random_bool(0.7), User::new(random.random()).into());
         Self {
             random,
+            keys: vec![keys(); devices.len()],
             devices,
             device_backup: None,
             log,
             log_backup: Vec::new(),
             log_may_be_replaced,
-            ledger,
+            user,
+            story: None,
         }
     }
 
     fn run(mut self) -> Result<(), String> {
         for _ in 0..STEPS {
             self.step()?;
+            self.tell();
         }
         self.settle()?;
-        self.ledger.lock().check(&self.devices)
+        self.tell();
+        self.user.lock().expectations.check(&self.devices)
+    }
+
+    fn tell(&mut self) {
+        if let Some(story) = &mut self.story {
+            story.tell(std::mem::take(&mut self.user.get_mut().deeds), &self.devices);
+        }
     }
 
     fn step(&mut self) -> Result<(), String> {
@@ -86,8 +108,10 @@ impl World {
         let one = self.random.random_range(0..count);
         let other = (one + self.random.random_range(1..count)) % count;
         match self.random.random_range(0..100) {
-            0..52 => self.ledger.lock().act(&self.devices[one]),
-            52..88 => self.sync_with_faults(one, other),
+            0..58 => self.user.lock().act(&self.devices[one]),
+            58..84 => self.sync_with_faults(one, other),
+            84 => self.rekey(),
+            85..88 => self.join(one),
             88..91 => self.devices[one].clock.shift(self.random.random_range(-100_000..100_000)),
             91..93 => self.log_backup = self.log.backup(),
             93..95 if self.log_may_be_replaced => self.log.restore(&self.log_backup),
@@ -95,8 +119,9 @@ impl World {
             96..98 => self.device_backup = Some(self.devices[one].copy(self.random.random())),
             98..100 => {
                 // What only the device that is overwritten held would be lost by the user's own hand.
-                for device in [one, other] {
-                    self.devices[device].try_sync(&self.log).map_err(|error| error.to_string())?;
+                for device in [0, one, other] {
+                    self.join(device);
+                    self.sync(device).map_err(|error| error.to_string())?;
                 }
                 let copy = self.device_backup.take();
                 self.devices[one] =
@@ -107,30 +132,56 @@ impl World {
         Ok(())
     }
 
+    fn sync(&self, device: usize) -> crate::Result<SyncReport> {
+        let engine = self.devices[device].engine(&self.log, &self.keys[device]);
+        engine.retry_set_aside().and_then(|()| engine.round())
+    }
+
+    /// As the command does it, but that the round under the new key may be cut off.
+    fn rekey(&mut self) {
+        if self.sync(0).is_ok() {
+            self.keys[0].rotate(SealingKey::generate(self.devices[0].storage().ambient()));
+            self.sync_with_faults(0, 1);
+        }
+    }
+
+    fn join(&mut self, device: usize) {
+        let invited = Keyring::new(self.keys[0].key.clone());
+        if invited.key != self.keys[device].key
+            && self.devices[device].engine(&self.log, &invited).check_key().is_ok()
+        {
+            self.keys[device] = invited;
+        }
+    }
+
     fn sync_with_faults(&mut self, one: usize, other: usize) {
-        let Self { devices, log, ledger, random, .. } = self;
-        let (device, other, log, ledger) = (&devices[one], &devices[other], &*log, &*ledger);
+        let Self { devices, keys, log, user, random, .. } = self;
+        let (keys, others_keys) = (&keys[one], &keys[other]);
+        let (device, other, log, user) = (&devices[one], &devices[other], &*log, &*user);
         let faults = [(); 4].map(|()| match random.random_range(0..20) {
             0 => Fault::Unreachable,
             1..3 => Fault::LostAnswer,
             3..6 => Fault::ShortPage,
-            6..8 => Fault::Meanwhile(Box::new(move || ledger.lock().act(device))),
-            8..10 => Fault::Meanwhile(Box::new(move || drop(other.try_sync(log)))),
+            6..8 => Fault::Meanwhile(Box::new(move || user.lock().act(device))),
+            8..10 => {
+                Fault::Meanwhile(Box::new(move || drop(other.engine(log, others_keys).round())))
+            }
             _ => Fault::None,
         });
-        let _may_fail = device.try_sync(&log.with_faults(faults));
+        let _may_fail = device.engine(&log.with_faults(faults), keys).round();
     }
 
     /// Without faults, sync must come to rest within a few rounds, with the log equal to all.
-    fn settle(&self) -> Result<(), String> {
-        let is_quiet = || {
-            let reports = self.devices.iter().map(|device| device.try_sync(&self.log));
-            reports
-                .filter(|report| !report.as_ref().is_ok_and(|it| it.pulled + it.pushed == 0))
-                .count()
-                == 0
+    fn settle(&mut self) -> Result<(), String> {
+        let count = self.devices.len();
+        let mut is_quiet = || {
+            let is_busy = |&device: &usize| {
+                self.join(device);
+                !self.sync(device).is_ok_and(|it| it.pulled + it.pushed == 0)
+            };
+            (0..count).filter(is_busy).count() == 0
         };
-        if !(0..5).any(|_| is_quiet()) {
+        if !(0..8).any(|_| is_quiet()) {
             return Err("sync never goes quiet".into());
         }
         if !self.log_may_be_replaced && *self.log.disagreements.lock() > 0 {
@@ -140,7 +191,7 @@ impl World {
         if self.devices.iter().any(|device| device.exported() != exported) {
             return Err("the exports differ".into());
         }
-        match self.devices[0].engine(&self.log, &keys()).verify() {
+        match self.devices[0].engine(&self.log, &self.keys[0]).verify() {
             Ok(found) if found.agrees() && found.equal + 1 == bodies => Ok(()),
             other => {
                 Err(format!("the log's {bodies} bodies are not one for each record: {other:?}"))

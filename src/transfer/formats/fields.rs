@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::python_json;
-use crate::model::{Calendar, Key, Link, Memory, Metadata, Time};
+use crate::model::{Calendar, Key, Link, Memory, Metadata, Notes, Time, limits};
 use crate::transfer::reconcile::undated_id;
 use crate::transfer::{Item, Row};
 
@@ -26,11 +26,12 @@ pub(in crate::transfer) struct Fields {
     pub(super) written_at: Time,
     pub(super) is_repaired: bool,
     pub(super) is_undated: bool,
+    pub(super) notes: Notes,
 }
 
 impl Fields {
     pub(in crate::transfer) fn new(values: Metadata, written_at: Time, is_repaired: bool) -> Self {
-        Self { values, written_at, is_repaired, is_undated: false }
+        Self { values, written_at, is_repaired, is_undated: false, notes: Notes::default() }
     }
 
     pub(in crate::transfer) fn into_row(
@@ -38,8 +39,12 @@ impl Fields {
         place: String,
         read: impl FnOnce(&mut Self) -> Result<Item, Problem>,
     ) -> Row {
-        let item = read(&mut self);
-        Row { place, item, is_repaired: self.is_repaired, is_undated: self.is_undated }
+        let item = read(&mut self).and_then(|item| match &item {
+            Item::Memory(it) if limits::is_blank(&it.content) => Err("its content is blank".into()),
+            _ => Ok(item),
+        });
+        let Self { notes, is_repaired, is_undated, .. } = self;
+        Row { place, item, notes, is_repaired, is_undated }
     }
 
     pub(in crate::transfer) fn take(&mut self, name: &str) -> Option<Value> {

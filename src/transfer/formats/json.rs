@@ -180,7 +180,7 @@ impl Reader<'_> {
             Ok(known) => known,
             Err(problem) => {
                 let item = Err(problem);
-                return (self.sink)(Row { place, item, is_repaired: false, is_undated: false });
+                return (self.sink)(Row::new(place, item));
             }
         };
         self.format.get_or_insert(format);

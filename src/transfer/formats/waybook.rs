@@ -1,7 +1,7 @@
 //! Reads the lines of Waybook's own export.
 
 use super::fields::{Fields, Problem};
-use crate::model::{Key, Link, Metadata, State};
+use crate::model::{Key, Link, Metadata, Notes, Origin, State};
 use crate::transfer::Item;
 use crate::{Error, Result};
 
@@ -41,6 +41,14 @@ fn memory(fields: &mut Fields) -> Result<Item, Problem> {
     memory.ratings = fields.parsed("ratings")?.unwrap_or_default();
     memory.last_used = fields.time("last_used")?;
     memory.sources = fields.parsed("sources")?.unwrap_or_default();
+    memory.origin = fields.parsed::<Origin>("origin")?.and_then(|origin| origin.kept());
+    memory.places = fields.parsed("places")?.unwrap_or_default();
+    fields.notes = Notes {
+        inherited: fields.parsed("inherited")?.unwrap_or_default(),
+        yielded_to: fields.parsed("yielded_to")?.unwrap_or_default(),
+        outlived_rival: fields.parsed("outlived_rival")?.unwrap_or_default(),
+        summarized: fields.parsed("summarized")?,
+    };
     Ok(Item::Memory(memory))
 }
 

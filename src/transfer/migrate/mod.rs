@@ -23,7 +23,6 @@ pub use validate::{Validation, ValidationDetails};
 use super::merge::{ImportOptions, ImportReport, Rejection, merge};
 use super::scratch::Draft;
 use super::{Job, read_store};
-use crate::record::Erasure;
 use crate::store::{BATCH, Counts, Store, Transaction};
 use crate::sync::Keyring;
 use crate::{Error, Result};
@@ -198,10 +197,7 @@ fn count_pairs(job: Job<'_>, from: &Draft, to: &Draft, counts: fn(&Pair) -> bool
 
 /// Erases all that `target` holds unlike `source`. Other devices follow only a tombstone.
 fn erase_what_differs(job: Job<'_>, source: &Store, target: &Store) -> Result<()> {
-    let erase = |tx: &Transaction<'_>, pair: Pair| {
-        let ids = tx.record_ids(pair.kind, &pair.key)?;
-        ids.into_iter().try_for_each(|id| tx.erase(id, Erasure::Primary).map(drop))
-    };
+    let erase = |tx: &Transaction<'_>, pair: Pair| tx.erase(pair.kind, &pair.key);
     let mut batch = Vec::new();
     for_each_pair(job, source, target, |pair| {
         if pair.differs() {

@@ -69,7 +69,7 @@ fn a_migration_merges_and_a_replacement_can_be_taken_back() {
     );
     assert_eq!(device.find("before"), ["Here before"]);
 
-    device.edit(&crate::Key::new("archived"), |update| update.add_tags = ["mine"].into());
+    device.edit(&crate::Key::new("summary"), |update| update.add_tags = ["mine"].into());
     let (before, again) = (device.exported(), migrate_in(&device, &source, MERGE).unwrap());
     assert_eq!((again.unchanged, again.warnings.len()), (7, 1));
 

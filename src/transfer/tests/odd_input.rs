@@ -24,7 +24,7 @@ fn an_old_schema_with_odd_rows_is_read_from_its_log_and_left_untouched() {
             (1, 'with-nul', 'a' || char(0) || 'b', '', NULL, '{"superseded_by": "bytes"}', 5, 6, NULL),
             (2, 'bytes', CAST(x'61ff' AS TEXT), '["x", 7]', '', 'not json', NULL, NULL, '2025-01-01T02:00:00+02:00'),
             (3, '', 'No hash', 'a, b,', 'note', '{"score": NaN, "cut": "\ud83d"}', 1735689600000, NULL, NULL),
-            (4, 'undated', '', NULL, NULL, NULL, NULL, NULL, NULL)"#;
+            (4, 'undated', 'No date', NULL, NULL, NULL, NULL, NULL, NULL)"#;
     let _writer = live_database(&folder, &format!("{OLD_SCHEMA}; {rows}"));
     let before = files_in(folder.path());
     assert!(!before[&folder.path().join("source.db-wal")].is_empty());
@@ -135,7 +135,7 @@ fn a_text_edited_in_the_source_succeeds_the_old_one_and_takes_its_links() {
     }
     let memories = exported(&device, "memory");
     let newest = memories.iter().find(|it| it["content"] == "at seven").unwrap();
-    assert_eq!(memories.len(), 3);
+    assert_eq!((memories.len(), &*device.get("m").unwrap().content), (2, "At Six"));
     assert_eq!(
         device.relationship_history(newest["content_hash"].as_str().unwrap()).unwrap().len(),
         1

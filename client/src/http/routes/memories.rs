@@ -10,7 +10,7 @@ use crate::http::route::{Call, KEY, Route, Verb};
 use crate::mcp::arguments::Arguments;
 use crate::mcp::schema::{Kind, Parameter, optional, required};
 use crate::mcp::{read_new_memory, read_update};
-use crate::peer::memory_json;
+use crate::peer::whole_memory_json;
 
 const ONE: &str = "/api/memories/{content_hash}";
 
@@ -36,6 +36,7 @@ pub(super) const STORE: Route = Route {
         ("content_hash", Text),
         ("memory", OrNull(&Memory)),
         ("near_duplicates", List(&Text)),
+        ("conflicts_with", List(&Text)),
         ("credential", OrNull(&Text)),
     ]),
     run: store,
@@ -49,6 +50,7 @@ fn store(call: &Call<'_>, arguments: Arguments) -> Result<Value> {
             "content_hash": key,
             "memory": null,
             "near_duplicates": [],
+            "conflicts_with": [],
             "credential": null,
         })),
         outcome => Ok(written(&outcome?, "Memory stored successfully")),
@@ -60,8 +62,9 @@ fn written(stored: &Stored, message: &str) -> Value {
         "success": true,
         "message": message,
         "content_hash": stored.memory.key,
-        "memory": memory_json(&stored.memory),
+        "memory": whole_memory_json(&stored.memory),
         "near_duplicates": Vec::from_iter(stored.similar.iter().map(|it| &it.memory.key)),
+        "conflicts_with": stored.rivals,
         "credential": stored.credential,
     })
 }
@@ -141,7 +144,7 @@ pub(super) const GET: Route = Route {
         let memory = call.replica.get(&arguments.required_text(KEY)?)?;
         let is_shown = arguments.flag("include_trashed")? || memory.state() != State::Trashed;
         ensure!(is_shown, Error::Trashed(memory.key));
-        Ok(memory_json(&memory))
+        Ok(whole_memory_json(&memory))
     },
 };
 

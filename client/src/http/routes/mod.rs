@@ -20,7 +20,7 @@ use crate::mcp::arguments::Arguments;
 use crate::mcp::excerpt::excerpt;
 use crate::mcp::schema::Kind::{Boolean, Integer, OneOf, Text, Texts};
 use crate::mcp::schema::{Parameter, optional};
-use crate::peer::memory_json;
+use crate::peer::whole_memory_json;
 
 pub(super) const ALL: &[Route] = &[
     status::LIVENESS,
@@ -81,7 +81,7 @@ impl Cut {
     }
 
     fn around(self, memory: &Memory, focus: &Range<usize>) -> Value {
-        let mut shown = memory_json(memory);
+        let mut shown = whole_memory_json(memory);
         if memory.content.chars().nth(self.0).is_some() {
             shown["content"] = excerpt(&memory.content, focus, self.0).into();
             shown["truncated"] = true.into();

@@ -1,11 +1,12 @@
 use anyhow::Result;
-use waybook_core::{Error, Key, State};
+use waybook_core::{Error, Key, Place, State};
 
 use super::{AFTER, BEFORE, MEMORY_TYPE, PROJECT, TAG_MATCH, TAGS};
 use crate::mcp::arguments::Arguments;
 use crate::mcp::schema::Kind::{Boolean, Text};
 use crate::mcp::schema::{Effect, Profile, Tool, optional};
 use crate::mcp::session::Call;
+use crate::reports::kept_elsewhere;
 
 pub(super) const TOOL: Tool = Tool {
     name: "memory_delete",
@@ -30,7 +31,12 @@ pub(super) const TOOL: Tool = Tool {
 const LISTED_HASHES: usize = 100;
 
 fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
-    let (replica, dry_run) = (call.replica, arguments.flag("dry_run")?);
+    let mut author = call.replica.author().clone();
+    let project = arguments.text("project")?.or(call.session.project.clone());
+    let store = arguments.text("store")?;
+    let is_for_all = store.as_deref() == Some("all");
+    author.place = (!is_for_all).then(|| Place::new(project.as_deref(), store.as_deref()));
+    let (replica, dry_run) = (call.replica.used_by(author), arguments.flag("dry_run")?);
     let key = arguments.text("content_hash")?;
     let keys = match &key {
         None => replica.delete_matching(&arguments.filter(&replica.calendar())?, dry_run)?,
@@ -54,5 +60,6 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
         (_, 0) => format!("{count} memories"),
         (_, tags) => format!("{count} memories matching {tags} tag(s)"),
     };
-    Ok(format!("Successfully deleted {what}\n\nDeleted {count} memories"))
+    let notice = kept_elsewhere(&replica, &keys).map(|it| format!("\n{it}")).unwrap_or_default();
+    Ok(format!("Successfully deleted {what}\n\nDeleted {count} memories{notice}"))
 }

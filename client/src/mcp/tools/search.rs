@@ -5,7 +5,7 @@ use waybook_core::{Calendar, Found, Hit, Key, Mode, Search, State};
 
 use super::{AFTER, BEFORE, MEMORY_TYPE, PROJECT, TAG_MATCH, TAGS};
 use crate::mcp::arguments::Arguments;
-use crate::mcp::excerpt::{REPLY_CHARS, excerpt, fair_share, preview};
+use crate::mcp::excerpt::{REPLY_CHARS, as_data, excerpt, fair_share, preview};
 use crate::mcp::schema::Kind::{Boolean, Integer, Number, OneOf, Text};
 use crate::mcp::schema::{Effect, Profile, Tool, optional};
 use crate::mcp::session::Call;
@@ -102,7 +102,7 @@ impl Reply<'_> {
             std::iter::once((hits, true, MIN_CONTENT_CHARS)).chain(fewer)
         {
             let lengths: Vec<_> =
-                hits.iter().map(|hit| hit.memory.content.chars().count()).collect();
+                hits.iter().map(|hit| as_data(&hit.memory.content).chars().count()).collect();
             let frame = |is_cut| self.render(hits, has_details, 0, is_cut).chars().count();
             let is_all = has_details && frame(false).saturating_add(lengths.iter().sum()) <= budget;
             if is_all {
@@ -125,10 +125,11 @@ impl Reply<'_> {
             let _ = write!(text, " for query: '{}'", preview(self.query, 500));
         }
         for (hit, number) in hits.iter().zip(1..) {
-            let content = excerpt(&hit.memory.content, &hit.passage, share);
-            let _ = write!(text, "\n\n{number}. {content}\n   Hash: {}", hit.memory.key);
+            let content = excerpt(&as_data(&hit.memory.content), &hit.passage, share);
+            let key = as_data(hit.memory.key.as_str());
+            let _ = write!(text, "\n\n{number}. {content}\n   Hash: {key}");
             for line in self.details(hit).iter().filter(|_| has_details) {
-                let _ = write!(text, "\n   {line}");
+                let _ = write!(text, "\n   {}", as_data(line));
             }
         }
         for note in search_notes(self.found).into_iter().chain(is_cut.then(|| CUT_NOTICE.into())) {

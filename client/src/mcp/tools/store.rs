@@ -6,6 +6,7 @@ use crate::mcp::excerpt::preview;
 use crate::mcp::schema::Kind::{Object, Text, Texts};
 use crate::mcp::schema::{Effect, Profile, Tool, optional, required};
 use crate::mcp::session::Call;
+use crate::reports::conflict_notice;
 
 pub(super) const TOOL: Tool = Tool {
     name: "memory_store",
@@ -82,6 +83,7 @@ pub(super) fn notices(stored: &Stored) -> Vec<String> {
                 .into(),
         );
     }
+    lines.extend(conflict_notice(stored));
     if let Some(kind) = stored.credential {
         lines.push(format!(
             "Warning: the text looks like it holds a credential ({kind}). If so, tell the user, \

@@ -60,7 +60,17 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
             format!("Successfully updated memory metadata. Updated fields: {}", fields.join(", "))
         }
     };
-    Ok([vec![first_line], super::store::notices(&stored)].concat().join("\n"))
+    let is_by_old_key =
+        stored.superseded.is_none() && !stored.memory.key.as_str().starts_with(key.trim());
+    let current = is_by_old_key.then(|| {
+        format!(
+            "That version is outdated. The change holds for the current one: {}",
+            stored.memory.key
+        )
+    });
+    Ok([vec![first_line], Vec::from_iter(current), super::store::notices(&stored)]
+        .concat()
+        .join("\n"))
 }
 
 /// The update, and the names of the fields that it sets.

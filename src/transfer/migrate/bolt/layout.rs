@@ -3,6 +3,8 @@
 //! Whatever fits a plain property is one, so other programs can read and edit it. The rest goes
 //! into properties that start with `waybook_`, which makes a round trip exact.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::model::{Key, Link, Memory, Metadata, Time};
@@ -78,10 +80,9 @@ pub(super) fn node(memory: &Memory) -> Metadata {
     node.set_time("waybook_archived_at", memory.archived_at);
     node.set_time("waybook_trashed_at", memory.trashed_at);
     node.set_time("waybook_last_used", memory.last_used);
-    node.set(
-        "waybook_ratings",
-        (!memory.ratings.is_empty()).then(|| json!(memory.ratings).to_string()),
-    );
+    node.set_json("waybook_ratings", Some(&memory.ratings).filter(|it| !it.is_empty()));
+    node.set_json("waybook_places", Some(&memory.places).filter(|it| !it.is_empty()));
+    node.set_json("waybook_origin", memory.origin.as_ref());
 
     let first_line = memory.content.lines().map(str::trim).find(|line| !line.is_empty());
     let title: String = first_line.unwrap_or("Untitled").chars().take(TITLE_CHARS).collect();
@@ -93,12 +94,10 @@ pub(super) fn node(memory: &Memory) -> Metadata {
 
 pub(super) fn read_node(fields: &mut Fields) -> Result<Memory, Problem> {
     let extras = Extras::take(fields)?;
-    let ratings = fields.text("waybook_ratings")?.map(|json| serde_json::from_str(&json));
     let mut memory = Memory {
-        ratings: ratings
-            .transpose()
-            .map_err(|it| format!("waybook_ratings: {it}"))?
-            .unwrap_or_default(),
+        ratings: from_json(fields, "waybook_ratings")?.unwrap_or_default(),
+        places: from_json(fields, "waybook_places")?.unwrap_or_default(),
+        origin: from_json(fields, "waybook_origin")?,
         superseded_by: fields.parsed("waybook_superseded_by")?.unwrap_or_default(),
         sources: fields.parsed("waybook_sources")?.unwrap_or_default(),
         archived_at: fields.time("waybook_archived_at")?,
@@ -108,6 +107,11 @@ pub(super) fn read_node(fields: &mut Fields) -> Result<Memory, Problem> {
     };
     memory.memory_type = memory.memory_type.or(extras.apply(&mut memory.metadata));
     Ok(memory)
+}
+
+fn from_json<T: DeserializeOwned>(fields: &mut Fields, name: &str) -> Result<Option<T>, Problem> {
+    let parsed = fields.text(name)?.map(|json| serde_json::from_str(&json));
+    parsed.transpose().map_err(|error| format!("{name}: {error}"))
 }
 
 /// A relationship's type cannot be a parameter, so only a plain word is ever used as one.
@@ -169,6 +173,10 @@ impl Properties {
 
     fn set_time(&mut self, name: &str, time: Option<Time>) {
         self.set(name, time.map(iso));
+    }
+
+    fn set_json(&mut self, name: &str, value: Option<impl Serialize>) {
+        self.set(name, value.map(|it| json!(it).to_string()));
     }
 
     fn set_list(&mut self, name: &str, keys: &[Key]) {

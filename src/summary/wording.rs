@@ -6,11 +6,11 @@ use jiff::Timestamp;
 
 use super::gist::gist;
 use super::lessons::lessons;
-use super::summary::{GroupId, Kind};
+use super::{GroupId, Kind, SOURCE_COUNT};
 use crate::model::{Key, Memory, Time, limits, query_terms};
 
 /// The summary of `sources`, which are in order and not empty.
-pub(super) fn write(group: &GroupId, sources: &[Memory], part: Option<usize>) -> Memory {
+pub(crate) fn write(group: &GroupId, sources: &[Memory], part: Option<usize>) -> Memory {
     let date = |time: Time, format| Timestamp::from(time).strftime(format).to_string();
     let dated = |format| {
         sources.iter().map(|it| format!("{}: {}", date(it.created_at, format), gist(it))).collect()
@@ -46,7 +46,7 @@ pub(super) fn write(group: &GroupId, sources: &[Memory], part: Option<usize>) ->
         texts.into_iter().filter_map(|(name, value)| Some((name.into(), value.clone()?.into()))),
     );
     summary.metadata.insert(Memory::SUMMARY_OF.into(), group.kind.name().into());
-    summary.metadata.insert("original_count".into(), count.into());
+    summary.metadata.insert(SOURCE_COUNT.into(), count.into());
     summary
 }
 

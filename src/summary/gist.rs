@@ -25,7 +25,7 @@ pub(super) fn gist(memory: &Memory) -> String {
 }
 
 /// A text's sentences, list items and headings, each on one line and without its marker.
-pub(super) fn points(text: &str) -> Vec<String> {
+pub(crate) fn points(text: &str) -> Vec<String> {
     let text = text.trim_start();
     let mut unwrapped = String::new();
     for line in text[..text.floor_char_boundary(READ_BYTES)].lines().map(str::trim) {
@@ -44,7 +44,7 @@ pub(super) fn points(text: &str) -> Vec<String> {
 }
 
 /// Cuts at a word, where the text has any.
-pub(super) fn shortened(text: &str) -> String {
+pub(crate) fn shortened(text: &str) -> String {
     let Some((end, _)) = text.char_indices().nth(MAX_GIST_CHARS) else { return text.into() };
     let cut = if text[end..].starts_with(' ') { None } else { text[..end].rfind(' ') };
     format!(
@@ -53,7 +53,7 @@ pub(super) fn shortened(text: &str) -> String {
     )
 }
 
-pub(super) fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

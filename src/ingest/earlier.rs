@@ -1,0 +1,58 @@
+//! Finds what a chunk was before its file was edited.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::place;
+use crate::Result;
+use crate::model::Memory;
+use crate::store::{Label, Snapshot};
+
+/// So many words in a row are no coincidence.
+const RUN: usize = 5;
+/// Nor is one word of this length that has a digit, such as a password or a token.
+const CODE_CHARS: usize = 8;
+
+/// The chunks in the trash that the files of `chunks` have dropped, and that hold part of them.
+///
+/// An edit can split and join chunks, so which took whose place shows only in their text.
+pub(crate) fn earlier_chunks(db: &Snapshot<'_>, chunks: &[Memory]) -> Result<Vec<Memory>> {
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    // One that was dropped itself is what an emptied trash holds, and says nothing of the others.
+    for chunk in chunks.iter().filter(|it| place::is_chunk(it) && place::is_in_a_file(it)) {
+        place::files(chunk).for_each(|file| by_file.entry(file).or_default().push(chunk));
+    }
+    let mut found = Vec::new();
+    for (file, chunks) in by_file {
+        let mut dropped = db.labelled(Label::SourceFile, &file)?;
+        dropped.retain(|it| {
+            it.trashed_at.is_some() && place::is_chunk(it) && !place::is_in_a_file(it)
+        });
+        let mut waiting = Vec::from_iter(chunks.into_iter().map(words));
+        let mut dropped = Vec::from_iter(dropped.into_iter().map(|it| (words(&it), it)));
+        while let Some(later) = waiting.pop() {
+            for (words, earlier) in dropped.extract_if(.., |(words, _)| overlap(words, &later)) {
+                waiting.push(words);
+                found.push(earlier);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Without headings, which a section's chunks share whatever they say.
+fn words(chunk: &Memory) -> Vec<String> {
+    let lines = chunk.content.lines().filter(|line| !line.starts_with('#'));
+    let words = lines.flat_map(str::split_whitespace);
+    let bare = words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase());
+    bare.filter(|word| !word.is_empty()).collect()
+}
+
+fn overlap(one: &[String], other: &[String]) -> bool {
+    let [ours, theirs] = [one, other].map(HashSet::<_>::from_iter);
+    let shared = Vec::from_iter(ours.intersection(&theirs));
+    let is_code = |word: &&&String| word.len() >= CODE_CHARS && word.contains(char::is_numeric);
+    let runs = HashSet::<_>::from_iter(one.windows(RUN));
+    2 * shared.len() > ours.len().min(theirs.len())
+        || shared.iter().any(is_code)
+        || other.windows(RUN).any(|run| runs.contains(run))
+}

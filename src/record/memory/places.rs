@@ -1,0 +1,100 @@
+//! The projects and stores that hold a memory.
+//!
+//! Each birth puts it in the place that its metadata names, so devices that store one text apart
+//! need no register to agree. Registers add places to those, and take places away.
+
+use super::{Actor, BORN, Document, GENERATION, GUEST, LIVE, METADATA, PLACE, births};
+use crate::model::{Metadata, Place, Time};
+use crate::record::document::Write;
+
+pub(super) struct Places {
+    /// In the order in which they came.
+    pub(super) held: Vec<Place>,
+    pub(super) left: Vec<Place>,
+    /// When the last was left. Two devices may each have left one, thinking that the other stays.
+    pub(super) emptied_at: Option<Time>,
+}
+
+/// A reason for which a place holds the memory.
+pub(super) struct Stay {
+    pub(super) place: Place,
+    pub(super) actor: Actor,
+    pub(super) at: Time,
+    rank: i64,
+}
+
+pub(super) fn register(place: &Place) -> String {
+    format!("{PLACE}{}", serde_json::json!([place.project, place.store]))
+}
+
+pub(super) fn named_by(register: &str) -> Option<Place> {
+    let (project, store) = serde_json::from_str(register.strip_prefix(PLACE)?).ok()?;
+    Some(Place { project, store })
+}
+
+pub(super) fn read(document: &Document) -> Places {
+    let mut held: Vec<Place> = Vec::new();
+    for Stay { place, .. } in stays(document) {
+        if !held.contains(&place) {
+            held.push(place);
+        }
+    }
+    let left = Vec::from_iter(registered(document).filter(|place| was_left(document, place)));
+    let leavings = left.iter().flat_map(|place| document.writers(&register(place)));
+    let emptied_at = leavings.map(|(_, at)| at).max().filter(|_| held.is_empty());
+    Places { held, left, emptied_at }
+}
+
+/// In order. A birth that was deleted counts for nothing, unless a restore brought it back.
+pub(super) fn stays(document: &Document) -> Vec<Stay> {
+    let births = births(document);
+    let marks = Vec::from_iter(document.writers(LIVE).map(|(actor, _)| actor));
+    let all_stand = marks.is_empty() || marks.iter().any(|actor| !births.contains(actor));
+    let stands = |actor: &Actor| all_stand || marks.contains(actor) || !births.contains(actor);
+
+    let mut stays = homes(document);
+    stays.retain(|stay| !document.has(&register(&stay.place)));
+    for place in registered(document) {
+        for write in document.writes::<Option<i64>>(&register(&place)) {
+            let (place, actor, at) = (place.clone(), write.actor, write.at);
+            stays.extend(write.value.map(|rank| Stay { place, actor, at, rank }));
+        }
+    }
+    stays.retain(|stay| stands(&stay.actor));
+    stays.sort_by(|a, b| (a.rank, &a.place).cmp(&(b.rank, &b.place)));
+    stays
+}
+
+pub(super) fn was_left(document: &Document, place: &Place) -> bool {
+    let ranks = document.values::<Option<i64>>(&register(place));
+    !ranks.is_empty() && ranks.iter().all(Option::is_none)
+}
+
+fn registered(document: &Document) -> impl Iterator<Item = Place> {
+    document.names_after(PLACE).into_iter().filter_map(|name| named_by(&format!("{PLACE}{name}")))
+}
+
+/// The places that the metadata gives: one for each birth, or the one that it was moved to.
+fn homes(document: &Document) -> Vec<Stay> {
+    let writes = Place::KEYS.map(|key| document.writes::<Vec<_>>(&format!("{METADATA}{key}")));
+    let written_by = |is_meant: &dyn Fn(&Actor) -> bool| {
+        let entries = Place::KEYS.into_iter().zip(&writes).filter_map(|(key, writes)| {
+            let write = writes.iter().rfind(|write| is_meant(&write.actor))?;
+            Some((key.to_owned(), write.value.first().cloned()?))
+        });
+        Place::named_in(&Metadata::from_iter(entries))
+    };
+    let (births, guests) = (births(document), Vec::from_iter(document.writers(GUEST)));
+    let mut hosts = document.writes::<i64>(BORN);
+    hosts.retain(|birth| guests.iter().all(|(guest, _)| *guest != birth.actor));
+    // The first release kept one place for twins, and an upgrade leaves what it showed.
+    let is_moved = !document.has(GENERATION)
+        || writes.iter().flatten().any(|write| !births.contains(&write.actor));
+    let stay = |birth: Write<i64>| Stay {
+        place: written_by(&|actor| is_moved || *actor == birth.actor),
+        rank: if is_moved { i64::MIN } else { birth.value },
+        actor: birth.actor,
+        at: birth.at,
+    };
+    hosts.into_iter().map(stay).collect()
+}

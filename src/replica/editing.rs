@@ -1,0 +1,146 @@
+//! Changing a memory, by any of its keys, and going back to an earlier version.
+
+use super::Replica;
+use super::writing::{Stored, archived_by_itself, take_over};
+use crate::model::{Author, Filter, Key, Memory, Place, Update, limits};
+use crate::record::MemoryEditor;
+use crate::store::Transaction;
+use crate::{Error, Result};
+
+impl Replica {
+    /// Edits a memory. By an outdated key, the changes hold for the current version too.
+    ///
+    /// A new text makes a successor, which has the tags, metadata and links. Beside another
+    /// successor of the same version, that is a conflict.
+    pub fn update(&self, key: &str, update: &Update) -> Result<Stored> {
+        if *update == Update::default() {
+            return Err(Error::invalid("updates", "nothing to change was given"));
+        }
+        limits::check_metadata(&update.metadata)?;
+        let named = self.get(key)?;
+        let Some(content) = update.content.as_ref().filter(|&text| *text != named.content) else {
+            return self
+                .storage()
+                .write(|tx| Stored::plain(tx, self.edit(tx, &named.key, update)?));
+        };
+        limits::check_content(content)?;
+        let new_title = update.metadata.get("title").and_then(|title| title.as_str());
+        self.write_text(new_title.or(named.title()), content, |tx| {
+            let old = tx.resolve_untrashed(named.key.as_str())?;
+            let (new, superseded) = self.rewrite(tx, &old, content, update.reason.as_deref())?;
+            Ok((self.edit(tx, &new.key, update)?, superseded))
+        })
+    }
+
+    /// Makes an earlier version current, in place of all that replaced it. It keeps its date and
+    /// its own tags, gains theirs, and has them as its earlier versions.
+    pub fn revert(&self, key: &str) -> Result<Stored> {
+        self.storage().write(|tx| {
+            let earlier = tx.resolve(key)?;
+            let mut last = tx.later(&earlier)?;
+            last.retain(|it| it.superseded_by.is_empty());
+            last.sort_by_key(|it| (it.trashed_at.is_none(), it.created_at));
+            if earlier.superseded_by.is_empty() {
+                let problem =
+                    format!("nothing has replaced {}; name an earlier version", earlier.key);
+                return Err(Error::invalid("key", problem));
+            }
+            let newest = last.last().unwrap_or(&earlier);
+            let mut wanted = Memory {
+                content: earlier.content.clone(),
+                archived_at: archived_by_itself(tx, newest)?,
+                ..Memory::new(earlier.key.clone(), String::new(), tx.now())
+            };
+            let mut places = Vec::new();
+            for version in last.iter().filter(|it| it.is_current() || it.key == newest.key) {
+                wanted.tags.extend(version.tags.iter().cloned());
+                wanted.metadata.extend(version.metadata.clone());
+                places.splice(..0, version.all_places());
+            }
+            wanted.metadata.retain(|key, _| !Memory::OWN_KEYS.contains(&key.as_str()));
+            wanted.memory_type.clone_from(&newest.memory_type);
+            wanted.set_places(if places.is_empty() { earlier.all_places() } else { places });
+            let olds = Vec::from_iter(last.iter().map(|it| &it.key));
+            let memory = take_over(tx, &earlier, wanted, &olds, None)?;
+            Ok(Stored { superseded: olds.last().copied().cloned(), ..Stored::plain(tx, memory)? })
+        })
+    }
+
+    /// Applies all of an update but its text, and returns the current version.
+    fn edit(&self, tx: &Transaction<'_>, key: &Key, update: &Update) -> Result<Memory> {
+        if update.deleted == Some(false) {
+            self.bring_back(tx, key)?;
+        }
+        let named = tx.resolve_untrashed(key.as_str())?;
+        let mut keys = tx.current_versions(key)?;
+        keys.retain(|current| current != key);
+        for key in [key].into_iter().chain(&keys) {
+            tx.edit_memory(key, |editor, before| {
+                edit_tags(update, editor, before, &named);
+                edit_metadata(update, editor, before, &named, self.author());
+                edit_fields(update, editor, before, &named);
+            })?;
+        }
+        if update.deleted == Some(true) {
+            self.remove(tx, key, &Filter::default())?;
+            keys.clear();
+        }
+        tx.existing(keys.first().unwrap_or(key))
+    }
+}
+
+/// Here and below, `named` is the version that the caller went by.
+fn edit_metadata(
+    update: &Update,
+    editor: &mut MemoryEditor<'_>,
+    before: &Memory,
+    named: &Memory,
+    author: &Author,
+) {
+    let mut given = update.metadata.clone();
+    given.retain(|key, _| before.key == named.key || !Memory::OWN_KEYS.contains(&key.as_str()));
+    let mut after = before.clone();
+    after.metadata.retain(|key, _| !update.remove_metadata.contains(key));
+    after.metadata.extend(given.clone());
+    author.follow_metadata(&mut after, before);
+    editor.change(before, &after);
+    // Written even where nothing changes, to win over an earlier write that has not arrived yet.
+    for key in
+        given.keys().filter(|key| before.places.is_empty() || !Place::KEYS.contains(&key.as_str()))
+    {
+        editor.set_metadata(key, after.metadata.get(key));
+    }
+}
+
+fn edit_fields(update: &Update, editor: &mut MemoryEditor<'_>, before: &Memory, named: &Memory) {
+    if let Some(memory_type) = &update.memory_type {
+        editor.set_type(Some(memory_type));
+    }
+    if let Some(time) = update.created_at.filter(|_| before.key == named.key) {
+        editor.set_created(time);
+    }
+    if let Some(archived) = update.archived {
+        let since = archived.then(|| before.archived_at.unwrap_or(editor.now()));
+        editor.set_archived(since, Some(false));
+    }
+    editor.touch();
+}
+
+/// A full list of tags is applied as its difference, so that other devices' changes hold too.
+fn edit_tags(update: &Update, editor: &mut MemoryEditor<'_>, before: &Memory, named: &Memory) {
+    let had = |tag: &str| named.tags.iter().any(|old| old.to_lowercase() == tag.to_lowercase());
+    let listed = update.tags.iter().flat_map(|tags| tags.as_slice());
+    for tag in listed.filter(|tag| !had(tag)).chain(update.add_tags.as_slice()) {
+        let spelling = before.tags.iter().find(|old| old.to_lowercase() == *tag);
+        editor.set_tag(spelling.unwrap_or(tag), true);
+    }
+    let is_unlisted = |tag: &str| {
+        had(tag)
+            && !update.add_tags.contains(tag)
+            && update.tags.as_ref().is_some_and(|tags| !tags.contains(tag))
+    };
+    for tag in before.tags.iter().filter(|tag| is_unlisted(tag) || update.remove_tags.contains(tag))
+    {
+        editor.set_tag(tag, false);
+    }
+}

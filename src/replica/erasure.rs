@@ -1,0 +1,80 @@
+//! Erasure.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Replica;
+use crate::Result;
+use crate::consolidate::{plan_replacements, without_spacing};
+use crate::ingest::earlier_chunks;
+use crate::model::{Filter, Memory};
+use crate::record::Kind;
+use crate::store::{Reach, Snapshot};
+
+/// What an erasure takes, or would take.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Erased {
+    /// The memories that were asked for.
+    pub memories: usize,
+    /// Their copies in the trash, their earlier versions, and the summaries that quote any.
+    pub related: usize,
+    /// Links of any of those, but for the ones that a later version keeps.
+    pub links: usize,
+    /// Known backups, which may still hold them. They are the user's to remove.
+    pub backups: Vec<PathBuf>,
+}
+
+impl Replica {
+    /// Erases memories for good, from every project and store. With them go their copies in the
+    /// trash, the earlier versions that no other memory grew from, their links and the summaries
+    /// that quote them. They have left this replica's files when it returns, and leave the log and
+    /// the other replicas through sync.
+    pub fn erase(&self, keys: &[impl AsRef<str>], dry_run: bool) -> Result<Erased> {
+        let store = self.storage();
+        let (asked, reach) = store.read(|db| {
+            let asked =
+                keys.iter().map(|key| db.resolve(key.as_ref()).map(|it| (it.key.clone(), it)));
+            let asked = asked.collect::<Result<BTreeMap<_, _>>>()?;
+            Ok((asked.len(), reach_with_copies(db, asked.into_values().collect())?))
+        })?;
+        if !dry_run {
+            let memories = reach.memories.iter().map(|memory| &memory.key);
+            store.write_each(
+                memories.clone(),
+                |tx, key| tx.prepare_erasure(key, &reach),
+                |_| Ok(()),
+            )?;
+            let links = reach.links.iter().map(|id| (Kind::Link, id));
+            let all = links.chain(memories.map(|key| (Kind::Memory, key)));
+            store.write_each(all, |tx, (kind, key)| tx.erase(kind, key), |_| Ok(()))?;
+            let plan = store.read(|db| plan_replacements(db, &reach.summaries))?;
+            plan.apply(store, self.calendar().now(), self.author(), &())?;
+            crate::transfer::remove_abandoned_copies(self.folder());
+            store.scrub()?;
+        }
+        let related = reach.memories.len() - asked;
+        Ok(Erased { memories: asked, related, links: reach.lost_links, backups: self.backups()? })
+    }
+}
+
+/// Copies are known by their text, which also finds those that nothing marks as copies.
+fn reach_with_copies(db: &Snapshot<'_>, mut taken: Vec<Memory>) -> Result<Reach> {
+    let reach = db.reach_of_erasure(&taken)?;
+    let texts =
+        HashSet::<_>::from_iter(reach.memories.iter().map(|it| without_spacing(&it.content)));
+    let mut copies = earlier_chunks(db, &reach.memories)?;
+    for id in db.select_all(&Filter::default(), true)? {
+        copies.extend(
+            db.memory_by_id(id)?.filter(|it| texts.contains(&without_spacing(&it.content))),
+        );
+    }
+    copies.retain(|copy| !reach.takes(&copy.key));
+    if copies.is_empty() {
+        return Ok(reach);
+    }
+    taken.extend(copies);
+    db.reach_of_erasure(&taken)
+}

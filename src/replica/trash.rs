@@ -1,0 +1,158 @@
+//! Deleting, and undoing that.
+
+use std::collections::BTreeSet;
+
+use super::Replica;
+use crate::model::{Filter, Key, Memory, Place, Time};
+use crate::store::Transaction;
+use crate::{Error, Result};
+
+impl Replica {
+    /// Moves memories to the trash: all of them, or none if one is unknown or there already. One
+    /// that the author's place shares with others only leaves that place.
+    pub fn delete(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Key>> {
+        self.storage().write(|tx| {
+            let keys = keys.iter().map(|key| Ok(tx.resolve_untrashed(key.as_ref())?.key));
+            let keys = keys.collect::<Result<BTreeSet<_>>>()?;
+            keys.into_iter()
+                .map(|key| self.remove(tx, &key, &Filter::default()).map(|()| key))
+                .collect()
+        })
+    }
+
+    /// Deletes what `filter` selects, from the project and the store that it names. A filter that
+    /// selects everything is refused.
+    pub fn delete_matching(&self, filter: &Filter, dry_run: bool) -> Result<Vec<Key>> {
+        if filter.is_unrestricted() {
+            let problem = "none was given; name a memory, or give tags or a time";
+            return Err(Error::invalid("filter", problem));
+        }
+        let keys = self
+            .keys_where(filter, false, |it| it.all_places().iter().any(|it| filter.admits(it)))?;
+        if !dry_run {
+            self.storage().write_each(&keys, |tx, key| self.remove(tx, key, filter), |_| Ok(()))?;
+        }
+        Ok(keys)
+    }
+
+    /// Takes memories out of the trash, or back into the author's place: all of them, or none if
+    /// one was not deleted.
+    pub fn restore(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Key>> {
+        let keys = self.storage().write(|tx| {
+            let keys = keys.iter().map(|key| Ok(tx.resolve(key.as_ref())?.key));
+            let keys = keys.collect::<Result<BTreeSet<_>>>()?;
+            for key in &keys {
+                if !self.bring_back(tx, key)? {
+                    return Err(Error::invalid("key", format!("{key} is not deleted")));
+                }
+            }
+            Ok(Vec::from_iter(keys))
+        })?;
+        match keys.iter().find(|key| self.get(key.as_str()).is_ok_and(|it| it.trashed_at.is_some()))
+        {
+            Some(key) => {
+                let problem = format!("{key} is a summary of deleted memories; restore those");
+                Err(Error::invalid("key", problem))
+            }
+            None => Ok(keys),
+        }
+    }
+
+    /// Restores all that went to the trash at or after `since`.
+    pub fn restore_since(&self, since: Time) -> Result<Vec<Key>> {
+        let keys = self.keys_where(&Filter::default(), true, |it| it.trashed_at >= Some(since))?;
+        self.storage().write_each(&keys, untrash, |_| Ok(()))?;
+        Ok(keys)
+    }
+
+    /// The keys of all that is in the trash.
+    pub fn trash(&self) -> Result<Vec<Key>> {
+        self.keys_where(&Filter::default(), true, |_| true)
+    }
+
+    /// Takes a memory out of the places that `filter` and the author mean, or into the trash if
+    /// those are all.
+    pub(super) fn remove(&self, tx: &Transaction<'_>, key: &Key, filter: &Filter) -> Result<()> {
+        // Another process may have deleted or erased it since it was selected.
+        let Some(memory) = tx.memory(key)?.filter(|it| it.trashed_at.is_none()) else {
+            return Ok(());
+        };
+        let mut admitted = memory.all_places();
+        admitted.retain(|place| filter.admits(place));
+        let meant = self.author().within(admitted);
+        if meant.len() < memory.all_places().len() {
+            return leave(tx, key, &meant);
+        }
+        let rivals = Vec::from_iter(tx.rivals(&memory)?.into_iter().map(|it| it.key));
+        let has_past = !tx.earlier_keys(key)?.is_empty();
+        let edited = tx.edit_memory(key, |editor, _| {
+            editor.set_trashed(Some(tx.now()));
+            if has_past {
+                editor.yield_to(&rivals);
+            }
+            editor.touch();
+        });
+        edited.map(drop)
+    }
+
+    /// Returns whether there was anything to undo.
+    pub(super) fn bring_back(&self, tx: &Transaction<'_>, key: &Key) -> Result<bool> {
+        if tx.existing(key)?.trashed_at.is_some() {
+            return untrash(tx, key).map(|()| true);
+        }
+        let left = tx.version(key)?.map(|it| it.left).unwrap_or_default();
+        let Some(place) = self.author().place.as_ref().filter(|it| left.contains(it)) else {
+            return Ok(false);
+        };
+        set_places(tx, key, |places| places.push(place.clone())).map(|()| true)
+    }
+
+    pub(super) fn keys_where(
+        &self,
+        filter: &Filter,
+        in_trash: bool,
+        keep: impl Fn(&Memory) -> bool,
+    ) -> Result<Vec<Key>> {
+        self.storage().read(|db| {
+            let mut keys = Vec::new();
+            for id in db.select_all(filter, in_trash)? {
+                keys.extend(db.memory_by_id(id)?.filter(&keep).map(|memory| memory.key));
+            }
+            Ok(keys)
+        })
+    }
+}
+
+/// Takes a memory out of some of its places, which are not all.
+pub(super) fn leave(tx: &Transaction<'_>, key: &Key, left: &[Place]) -> Result<()> {
+    set_places(tx, key, |places| places.retain(|place| !left.contains(place)))
+}
+
+fn set_places(tx: &Transaction<'_>, key: &Key, change: impl FnOnce(&mut Vec<Place>)) -> Result<()> {
+    let edited = tx.edit_memory(key, |editor, before| {
+        let (mut after, mut places) = (before.clone(), before.all_places());
+        change(&mut places);
+        after.set_places(places);
+        editor.change(before, &after);
+        editor.touch();
+    });
+    edited.map(drop)
+}
+
+fn untrash(tx: &Transaction<'_>, key: &Key) -> Result<()> {
+    // Another process may have erased it since it was selected.
+    let Some(memory) = tx.memory(key)? else { return Ok(()) };
+    tx.keep_rivals_current(key)?;
+    if let [kept] = &memory.superseded_by[..]
+        && tx.memory(kept)?.is_some_and(|kept| crate::consolidate::are_copies(&kept, &memory))
+    {
+        // This undoes a clean-up, so it is a memory of its own again.
+        tx.hand_down(&memory, &|_| false)?;
+        tx.edit_memory(key, |editor, _| editor.set_successors([]))?;
+    }
+    let edited = tx.edit_memory(key, |editor, _| {
+        editor.set_trashed(None);
+        editor.touch();
+    });
+    edited.map(drop)
+}
