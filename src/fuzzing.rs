@@ -133,14 +133,15 @@ fn imports() -> Target {
 }
 
 #[test]
-fn each_target_takes_its_seeds_and_all_that_fuzzing_has_found() {
+fn each_target_takes_its_seeds_and_the_hard_inputs_that_are_kept() {
     for name in ["time", "search", "invite", "record", "import"] {
         let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzzed").join(name);
-        let found = found.read_dir().into_iter().flatten();
+        let found = Vec::from_iter(found.read_dir().unwrap());
         let (mut run, seeds) = target(name);
-        assert!(!seeds.is_empty());
-        let inputs =
-            seeds.into_iter().chain(found.map(|it| std::fs::read(it.unwrap().path()).unwrap()));
+        assert!(!seeds.is_empty() && !found.is_empty());
+        let inputs = seeds
+            .into_iter()
+            .chain(found.into_iter().map(|it| std::fs::read(it.unwrap().path()).unwrap()));
         inputs.for_each(|input| run(&input));
     }
 }

@@ -85,6 +85,7 @@ class Home:
     """One replica."""
 
     folder: Path
+    programs: Path = PROGRAMS
 
     def environment(self, has_model: bool) -> dict[str, str]:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -94,7 +95,7 @@ class Home:
 
     def start(self, *arguments: str, has_model: bool = True) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [PROGRAMS / "waybook", *arguments],
+            [self.programs / "waybook", *arguments],
             env=self.environment(has_model),
             cwd=self.folder,
             stdout=subprocess.PIPE,
@@ -115,7 +116,9 @@ class Home:
             self.run("import", file.name, has_model=has_model)
 
     def mcp(self, has_model: bool = True) -> Mcp:
-        return Mcp([str(PROGRAMS / "waybook"), "mcp"], self.environment(has_model), self.folder)
+        return Mcp(
+            [str(self.programs / "waybook"), "mcp"], self.environment(has_model), self.folder
+        )
 
 
 @dataclass

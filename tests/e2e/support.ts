@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -66,18 +66,31 @@ export async function call(client: Client, name: string, args: Record<string, un
 export class Device {
   readonly home = scratchFolder();
   readonly env = { ...process.env, WAYBOOK_HOME: this.home } as Record<string, string>;
+  /** Where commands run, and agents start. */
+  folder = this.home;
 
   /** Changing the program is an upgrade. */
   constructor(public program = waybook) {}
 
   run(...args: string[]): string {
-    return execFileSync(this.program, args, { env: this.env, cwd: this.home, encoding: "utf8", stdio: "pipe" });
+    return execFileSync(this.program, args, { env: this.env, cwd: this.folder, encoding: "utf8", stdio: "pipe" });
+  }
+
+  in(folder: string): this {
+    this.folder = folder;
+    return this;
+  }
+
+  /** Whether any file of its home holds this text. */
+  holds(text: string): boolean {
+    const entries = readdirSync(this.home, { recursive: true, withFileTypes: true }).filter((it) => it.isFile());
+    return entries.some((it) => readFileSync(join(it.parentPath, it.name)).includes(text));
   }
 
   /** An agent's connection, through the official SDK. */
   async connect(...flags: string[]): Promise<Client> {
     const client = new Client({ name: "tests", version: "1" });
-    const server = { command: this.program, args: ["mcp", ...flags], env: this.env, cwd: this.home };
+    const server = { command: this.program, args: ["mcp", ...flags], env: this.env, cwd: this.folder };
     await client.connect(new StdioClientTransport(server));
     return client;
   }

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::support::{Home, eventually, required_variable};
 
@@ -96,24 +96,58 @@ fn a_missing_runtime_is_named_and_leaves_keyword_search() {
     assert!(found["keywords_only"].is_string() && found["hits"][0]["memory"]["content"] == BEAGLE);
 }
 
+/// A copy of the model in a folder, whose vocabulary is as `alter` leaves it.
+fn model_folder(home: &Home, alter: impl FnOnce(&mut Map<String, Value>)) -> PathBuf {
+    let (folder, network) = (home.file("model"), model_file("onnx/model_quantized.onnx"));
+    let mut tokenizer: Value = serde_json::from_slice(&model_file("tokenizer.json")).unwrap();
+    alter(tokenizer["model"]["vocab"].as_object_mut().unwrap());
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join("tokenizer.json"), tokenizer.to_string()).unwrap();
+    std::fs::write(folder.join("model.onnx"), network).unwrap();
+    folder
+}
+
 #[test]
 fn after_a_change_of_model_vectors_are_redone_and_never_mixed() {
     let home = Home::new();
     home.add(BEAGLE);
-    let folder = home.file("model");
-    std::fs::create_dir(&folder).unwrap();
-    std::fs::write(folder.join("tokenizer.json"), model_file("tokenizer.json")).unwrap();
-    std::fs::write(folder.join("model.onnx"), model_file("onnx/model_quantized.onnx")).unwrap();
+    let folder = model_folder(&home, |_| {});
     let home = home.with("WAYBOOK_MODEL", &folder);
     assert_eq!(home.json(&["health"])["unembedded"], 0, "a copy is the same model");
 
-    // A documentation string at its end makes it another model, of the same width.
+    // With its words shuffled, it gives other vectors of the same width. A documentation string at
+    // its end gives it another name.
+    model_folder(&home, |vocabulary| {
+        let is_word = |id: &&mut Value| (2000..30_000).contains(&id.as_u64().unwrap());
+        vocabulary
+            .values_mut()
+            .filter(is_word)
+            .for_each(|id| *id = json!(31_999 - id.as_u64().unwrap()));
+    });
     let other = [model_file("onnx/model_quantized.onnx"), b"\x32\x05other".into()].concat();
     std::fs::write(folder.join("model.onnx"), other).unwrap();
     assert_eq!(home.json(&["health"])["unembedded"], 1);
     let mut mcp = home.mcp();
-    eventually("it is found by meaning", || mcp.search(json!({"query": QUESTION})).len() == 1);
-    assert_eq!(mcp.json("memory_stats", json!({}))["storage_cache"]["size"], 1);
+    eventually("it has the new model's vectors", || {
+        let reply = mcp.call("memory_search", json!({"query": BEAGLE, "include_debug": true}));
+        let is_compared = reply.contains("semantic similarity");
+        assert!(!is_compared || reply.contains("semantic similarity 1.00"), "{reply}");
+        is_compared
+    });
+}
+
+#[test]
+fn a_text_that_the_model_cannot_take_is_reported_and_holds_up_no_other() {
+    let home = Home::without_model();
+    let texts = ["Invoices are due on Friday", "A zebra: \u{1f993}", BEAGLE];
+    home.import(texts.map(|content| json!({"content": content})));
+    let folder = model_folder(&home, |vocabulary| drop(vocabulary.remove("[UNK]")));
+    let home = home.with("WAYBOOK_MODEL", folder).with("WAYBOOK_CACHE", cached(""));
+    let mut mcp = home.mcp();
+    eventually("the text is reported", || mcp.stderr().contains("by keyword"));
+    assert!(mcp.stderr().contains(waybook_core::Key::of_content(texts[1]).as_str()));
+    eventually("the others are embedded", || home.json(&["health"])["unembedded"] == 1);
+    assert!(mcp.call("memory_search", json!({"query": QUESTION, "limit": 1})).contains(BEAGLE));
 }
 
 #[cfg(feature = "builtin-engine")]
@@ -137,14 +171,23 @@ fn without_pip_the_builtin_engine_finds_by_meaning_what_either_engine_embedded()
 }
 
 #[test]
-fn a_large_store_without_vectors_answers_at_once_and_says_how() {
-    let home = Home::without_model();
-    home.import((0..20_000).map(|number| json!({"content": format!("Note n{number}")})));
-    let mut mcp = home.mcp();
-    let reply = mcp.call("memory_search", json!({"query": "n777"}));
-    assert!(reply.contains("Note n777") && reply.contains("keyword only"), "{reply}");
+fn a_search_does_not_wait_for_missing_vectors_and_says_how_many_there_are() {
+    let notes = |count| (0..count).map(|number| json!({"content": format!("Note n{number}")}));
+    let (home, embedded) = (Home::without_model(), Home::new());
+    home.import(notes(300));
+    embedded.import(notes(1));
 
+    // While another process has the turn to embed, the vectors never come.
+    let names = embedded.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    let name = names.into_iter().find(|it| it.to_string_lossy().starts_with("embed-")).unwrap();
+    let turn = std::fs::File::create(home.path().join(name)).unwrap();
+    turn.lock().unwrap();
     let home = home.with("WAYBOOK_MODEL", "").with("WAYBOOK_CACHE", cached(""));
-    let reply = home.mcp().call("memory_search", json!({"query": "n777"}));
-    assert!(reply.contains("Note n777") && reply.contains("still being embedded"), "{reply}");
+    let mut mcp = home.mcp();
+    let mut search = || mcp.call("memory_search", json!({"query": "n77"}));
+    let reply = search();
+    assert!(reply.contains("Note n77\n") && reply.contains("300 memories are still"), "{reply}");
+
+    drop(turn);
+    eventually("the vectors follow", || !search().contains("still being embedded"));
 }

@@ -58,6 +58,7 @@ fn an_erasure_wins_over_an_edit_a_restore_a_link_and_a_summary() {
     pair.sync();
     assert!(is_gone(a, &secret, "zebrafish") && is_gone(b, &secret, "zebrafish"));
     assert_eq!(b.health().unwrap().counts.links, 0);
+    assert!([a, b].iter().all(|device| device.find("Fridays") == ["We ship on Fridays"]));
 }
 
 #[test]

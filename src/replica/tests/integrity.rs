@@ -87,3 +87,10 @@ proptest! {
         prop_assert_eq!((integrity.record_fault, integrity.index_fault), (None, None));
     }
 }
+
+#[test]
+fn an_open_replica_that_a_later_release_migrates_takes_no_more_writes() {
+    let device = Device::new(1);
+    run(&device, "PRAGMA user_version = 99");
+    assert!(matches!(device.store(NewMemory::new("Too late")), Err(Error::NewerFormat { .. })));
+}

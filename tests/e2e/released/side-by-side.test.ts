@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { add, apart, converge, found, json, share } from "../devices.ts";
 import { deviceWithoutModel } from "../serving.ts";
 import { scratchFolder } from "../support.ts";
 import { frozenSurface, surfaceOf } from "../surface.ts";
-import { add, apart, converge, found, json, logs, releasedDevice, releasedFields } from "./support.ts";
-import { releasedPrograms, share } from "./support.ts";
+import { logs, releasedDevice, releasedFields, releasedPrograms } from "./support.ts";
 
 test("the frozen surface holds all that the first release has", async (t) => {
   const frozen = frozenSurface();
@@ -35,7 +35,6 @@ for (const [name, start] of Object.entries(logs)) {
         add(other, "Tides turn at noon", "--tag", "moon");
         other.run("delete", add(other, "A slip of the pen"));
       });
-      converge(one, other);
       for (const device of [one, other]) {
         assert.deepEqual(json(device, "show", ferryKey).tags, ["boat", "trip"]);
         assert.deepEqual(found(device, "gate tides zebrafish slip"), ["The gate is red", "Tides turn at noon"]);

@@ -6,10 +6,10 @@ import { connect, createServer } from "node:net";
 import { resolve } from "node:path";
 import type { TestContext } from "node:test";
 
+import { ownServer } from "../devices.ts";
 import { deviceWithoutModel, type Json } from "../serving.ts";
-import { type Device, eventually, launch, programs, scratchFolder, stop } from "../support.ts";
+import { type Device, eventually, scratchFolder, stop } from "../support.ts";
 
-export const token = "a-token-for-the-tests-0123456789";
 export const releasedPrograms = variable("RELEASED_PROGRAMS");
 
 function variable(name: string): string {
@@ -25,17 +25,9 @@ export function releasedDevice(): Device {
 /** Each starts a server for the length of a test, and gives its address. */
 export const logs: Record<string, (t: TestContext) => Promise<string>> = {
   "the released server": (t) => ownServer(t, releasedPrograms),
-  "the new server": (t) => ownServer(t, programs),
+  "the new server": ownServer,
   "Turso's server": tursoServer,
 };
-
-export async function ownServer(t: TestContext, folder: string): Promise<string> {
-  const flags = ["serve", "--listen", "127.0.0.1:0", "--data", scratchFolder()];
-  const [program, ready] = [resolve(folder, "waybook-server"), /listening on (http:\/\/[\d.]+:\d+)\D/];
-  const [server, [, url = ""]] = await launch(program, flags, { WAYBOOK_SERVER_TOKEN: token }, ready);
-  t.after(() => stop(server));
-  return url;
-}
 
 async function tursoServer(t: TestContext): Promise<string> {
   const port = await claimPort(t);
@@ -67,34 +59,6 @@ function listens(port: number): Promise<boolean> {
 
 function succeeds(attempt: Promise<unknown>): Promise<boolean> {
   return attempt.then(Boolean, () => false);
-}
-
-export function share(url: string, first: Device, ...others: Device[]): void {
-  first.run("sync", "init", url, "--token", token);
-  for (const other of others) other.run("sync", "join", first.run("sync", "invite").trim());
-}
-
-/** Runs what the devices do while none of them can reach the log. */
-export function apart(devices: Device[], work: () => void): void {
-  for (const device of devices) device.env.WAYBOOK_TOKEN = "not-the-token";
-  work();
-  for (const device of devices) delete device.env.WAYBOOK_TOKEN;
-}
-
-export function converge(...devices: Device[]): void {
-  for (const device of [...devices, ...devices, ...devices]) device.run("sync");
-}
-
-export function json(device: Device, ...args: string[]): Json {
-  return JSON.parse(device.run(...args, "--json"));
-}
-
-export function add(device: Device, ...args: string[]): string {
-  return device.run("add", ...args).trim();
-}
-
-export function found(device: Device, query: string, ...flags: string[]): string[] {
-  return json(device, "search", query, ...flags).hits.map((hit: Json) => hit.memory.content).sort();
 }
 
 const RELEASED_FIELDS = `kind format version content_hash content tags memory_type metadata created_at updated_at

@@ -1,0 +1,89 @@
+// What a user does on several devices, through the command line.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { TestContext } from "node:test";
+
+import { deviceWithoutModel, importInto, type Json } from "./serving.ts";
+import { type Device, launch, programs, scratchFolder, stop } from "./support.ts";
+
+export const token = "a-token-for-the-tests-0123456789";
+
+export async function ownServer(t: TestContext, folder = programs): Promise<string> {
+  const flags = ["serve", "--listen", "127.0.0.1:0", "--data", scratchFolder()];
+  const [program, ready] = [resolve(folder, "waybook-server"), /listening on (http:\/\/[\d.]+:\d+)\D/];
+  const [server, [, url = ""]] = await launch(program, flags, { WAYBOOK_SERVER_TOKEN: token }, ready);
+  t.after(() => stop(server));
+  return url;
+}
+
+/** Two devices that share a log. */
+export async function pair(t: TestContext): Promise<[Device, Device]> {
+  const [a, b] = [deviceWithoutModel(), deviceWithoutModel()];
+  share(await ownServer(t), a, b);
+  return [a, b];
+}
+
+export function share(url: string, first: Device, ...others: Device[]): void {
+  first.run("sync", "init", url, "--token", token);
+  for (const other of others) other.run("sync", "join", first.run("sync", "invite").trim());
+}
+
+/** Runs what the devices do while none of them can reach the log, and then syncs them. */
+export function apart(devices: Device[], work: () => void): void {
+  for (const device of devices) device.env.WAYBOOK_TOKEN = "not-the-token";
+  work();
+  for (const device of devices) delete device.env.WAYBOOK_TOKEN;
+  converge(...devices);
+}
+
+export function converge(...devices: Device[]): void {
+  for (const device of [...devices, ...devices, ...devices.slice(0, -1)]) device.run("sync");
+}
+
+export function json(device: Device, ...args: string[]): Json {
+  return JSON.parse(device.run(...args, "--json"));
+}
+
+export function add(device: Device, ...args: string[]): string {
+  return device.run("add", ...args).trim();
+}
+
+export function found(device: Device, query: string, ...flags: string[]): string[] {
+  return json(device, "search", query, ...flags).hits.map((hit: Json) => hit.memory.content).sort();
+}
+
+export function rewrite(device: Device, key: string, text: string): string {
+  return device.run("edit", key, "--content", text).trim();
+}
+
+/** The texts of a memory's neighbours, one for each link that holds. */
+export function neighbours(device: Device, key: string): string[] {
+  const { nodes, links } = json(device, "graph", key);
+  const [start] = nodes.map((node: Json) => node.memory.content_hash);
+  const own = links.filter((link: Json) => [link.from, link.to].includes(start));
+  const text = (key: string): string => nodes.find((node: Json) => node.memory.content_hash === key).memory.content;
+  return own.map((link: Json) => text(link.from === start ? link.to : link.from)).sort();
+}
+
+export function exported(device: Device, kind: "memory" | "link"): Json[] {
+  const lines = device.run("export").trimEnd().split("\n");
+  return lines.map((line) => JSON.parse(line)).filter((line) => line.kind === kind);
+}
+
+/** Imports decisions that are old enough for retention. Each has a word of its own: q0x, q1x… */
+export function oldDecisions(device: Device, count: number): string[] {
+  const keys = Array.from({ length: count }, (_, number) => `decision-${number}`);
+  const content = (number: number): string => `We settled question q${number}x for good.`;
+  const row = { memory_type: "decision", created_at: "2024-03-05" };
+  const rows = keys.map((content_hash, number) => ({ ...row, content_hash, content: content(number) }));
+  importInto(device, rows);
+  return keys;
+}
+
+/** A git checkout, whose folder's name is its project's. */
+export function checkout(name: string, branch = "main"): string {
+  const folder = join(scratchFolder(), name);
+  mkdirSync(join(folder, ".git"), { recursive: true });
+  writeFileSync(join(folder, ".git", "HEAD"), `ref: refs/heads/${branch}\n`);
+  return folder;
+}
