@@ -3,17 +3,15 @@
 //! A stored link names the versions that were current when it was made. Users see it between those
 //! that are current now, and as one with every equal link that it overlaps in time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use crate::Result;
 use crate::model::{Key, Link, Time};
-use crate::store::{Flags, Snapshot};
+use crate::store::{Flags, LastVersions, Snapshot};
 
 pub(crate) struct Graph<'a> {
     pub(super) db: &'a Snapshot<'a>,
-    /// A link leaves the graph while either line is in the trash, and comes back with it.
-    hidden: Flags,
-    last_versions: HashMap<Key, Vec<Key>>,
+    pub(super) last: LastVersions<'a>,
 }
 
 /// A link as users see it, and the stored links that it stands for.
@@ -23,34 +21,24 @@ pub(super) struct Joined {
 }
 
 impl<'a> Graph<'a> {
+    /// A link leaves this graph while either line is in the trash, and comes back with it.
     pub(crate) fn new(db: &'a Snapshot<'a>) -> Self {
-        Self { db, hidden: Flags::TRASHED, last_versions: HashMap::new() }
+        Self { db, last: LastVersions::new(db, Flags::TRASHED) }
     }
 
     pub(crate) fn with_trash(db: &'a Snapshot<'a>) -> Self {
-        Self { hidden: Flags::NONE, ..Self::new(db) }
-    }
-
-    /// The versions that a link to `key` leads to.
-    pub(super) fn ends_for(&mut self, key: &Key) -> Result<Vec<Key>> {
-        if !self.last_versions.contains_key(key) {
-            let last = self.db.last_versions(key)?.into_iter();
-            let shown = last.filter(|(_, flags)| !flags.intersects(self.hidden));
-            self.last_versions.insert(key.clone(), shown.map(|(key, _)| key).collect());
-        }
-        Ok(self.last_versions[key].clone())
+        Self { db, last: LastVersions::new(db, Flags::NONE) }
     }
 
     /// The ends at which a stored link is shown: one pair, unless a line is forked or deleted.
     pub(crate) fn ends_of(&mut self, link: &Link) -> Result<Vec<(Key, Key)>> {
-        let (from, to) = (self.ends_for(&link.from)?, self.ends_for(&link.to)?);
+        let (from, to) = (self.last.of(&link.from)?, self.last.of(&link.to)?);
         let own = (link.from.clone(), link.to.clone());
         if from.iter().any(|end| to.contains(end)) {
             // Someone has said how two versions of one memory relate.
-            let is_hidden =
-                |end| self.db.flags(end).map(|it| it.is_some_and(|it| it.intersects(self.hidden)));
-            let is_shown =
-                !link.is_from_a_run() && !is_hidden(&link.from)? && !is_hidden(&link.to)?;
+            let is_shown = !link.is_from_a_run()
+                && !self.last.hides(&link.from)?
+                && !self.last.hides(&link.to)?;
             return Ok(Vec::from_iter(is_shown.then_some(own)));
         }
         let pairs = from.iter().flat_map(|from| to.iter().map(|to| (from.clone(), to.clone())));

@@ -33,7 +33,7 @@ pub(crate) fn make_link(tx: &Transaction<'_>, new: &NewLink) -> Result<Link> {
     });
     match made.collect::<Result<Vec<_>>>()?.into_iter().next() {
         Some(link) => Ok(link),
-        None if graph.ends_for(&named.from)?.is_empty() => Err(Error::Trashed(named.from)),
+        None if graph.last.of(&named.from)?.is_empty() => Err(Error::Trashed(named.from)),
         None => Err(Error::Trashed(named.to)),
     }
 }

@@ -64,6 +64,11 @@ impl Reconciler<'_> {
             let mut after = self.updated(before, &chunk.place);
             // A tag that the user took off stays off.
             after.tags.retain(|tag| before.tags.contains(tag) || !editor.knows_tag(tag));
+            // So does a project that they took it out of.
+            let (held, mut places) = (before.all_places(), after.all_places());
+            places
+                .retain(|it| held.contains(it) || self.restore_deleted || !editor.knows_place(it));
+            after.set_places(places);
             editor.change(before, &after);
             if (&before.tags, before.trashed_at) != (&after.tags, after.trashed_at) {
                 editor.touch();
@@ -87,6 +92,9 @@ impl Reconciler<'_> {
         if is_chunk && new.is_current() {
             let missing = self.template.tags.iter().filter(|tag| !old.tags.contains(tag));
             new.tags.extend(missing.take(limits::TAGS.saturating_sub(old.tags.len())).cloned());
+        }
+        if new.is_current() && new.places.len() < limits::PLACES {
+            new.set_places([new.all_places(), self.template.all_places()].concat());
         }
         new
     }

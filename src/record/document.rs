@@ -76,6 +76,16 @@ impl Changes {
         self.0.retain(|name, write| keep(name, write.as_ref().map(|(_, json)| &json[..])));
     }
 
+    /// Has the writes that `is_meant` accepts lose to every concurrent one.
+    pub(super) fn backdate(&mut self, is_meant: impl Fn(&str, &[u8]) -> bool) {
+        for (name, write) in &mut self.0 {
+            write
+                .iter_mut()
+                .filter(|(_, json)| is_meant(name, json))
+                .for_each(|it| it.0 = Time::MIN);
+        }
+    }
+
     /// Clears what `other` has in the registers that these write.
     pub(super) fn making_way_in(&self, other: &Document) -> Self {
         Self(self.names().filter(|name| other.has(name)).map(|name| (name.into(), None)).collect())

@@ -1,10 +1,12 @@
 //! Changing a memory, by any of its keys, and going back to an earlier version.
 
+use std::collections::BTreeSet;
+
 use super::Replica;
 use super::writing::{Stored, archived_by_itself, take_over};
 use crate::model::{Author, Filter, Key, Memory, Place, Update, limits};
 use crate::record::MemoryEditor;
-use crate::store::Transaction;
+use crate::store::{Flags, LastVersions, Transaction};
 use crate::{Error, Result};
 
 impl Replica {
@@ -72,9 +74,9 @@ impl Replica {
             self.bring_back(tx, key)?;
         }
         let named = tx.resolve_untrashed(key.as_str())?;
-        let mut keys = tx.current_versions(key)?;
-        keys.retain(|current| current != key);
-        for key in [key].into_iter().chain(&keys) {
+        // One in the trash may be restored.
+        let last = LastVersions::new(tx, Flags::ERASED).of(key)?.into_iter();
+        for key in &BTreeSet::from_iter(last.chain([key.clone()])) {
             tx.edit_memory(key, |editor, before| {
                 edit_tags(update, editor, before, &named);
                 edit_metadata(update, editor, before, &named, self.author());
@@ -83,9 +85,9 @@ impl Replica {
         }
         if update.deleted == Some(true) {
             self.remove(tx, key, &Filter::default())?;
-            keys.clear();
+            return tx.existing(key);
         }
-        tx.existing(keys.first().unwrap_or(key))
+        tx.existing(tx.current_versions(key)?.first().unwrap_or(key))
     }
 }
 

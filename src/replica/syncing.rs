@@ -146,6 +146,8 @@ impl Replica {
     }
 
     pub(super) fn sync_settings(&self) -> Result<(Keyring, Remote)> {
+        // The settings and locks in a folder that was replaced are another replica's.
+        self.storage().check_path()?;
         let Credentials { keys, remote, .. } = self.credentials()?.ok_or(Error::NoRemote)?;
         let mut remote = remote.ok_or(Error::NoRemote)?;
         if let Some(token) = &self.0.options.token {

@@ -42,7 +42,8 @@ impl Transaction<'_> {
         edit: impl FnOnce(&mut MemoryEditor<'_>, &Memory),
     ) -> Result<Memory> {
         let (mut twins, before) = self.for_editing(key)?;
-        let mut editor = twins.edit_memory(self.now).after(&before.inherited);
+        let seen = self.amendments_offered_to(&before.version, before.prevails)?;
+        let mut editor = twins.edit_memory(self.now).after(&seen);
         if before.prevails {
             // The user goes by what is shown, which must not flip because of this edit.
             editor.set_trashed(None);

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use waybook_sql::params;
 
 use super::lines::follow;
-use super::{Label, Snapshot, Transaction};
+use super::{Flags, Label, LastVersions, Snapshot, Transaction};
 use crate::Result;
 use crate::model::{Key, Memory};
 use crate::record::{Erasure, Kind, Record, RecordId, Tie};
@@ -68,7 +68,9 @@ impl Snapshot<'_> {
         }
         reach.memories.reverse();
 
-        let is_lost = |end| self.heirs(end, &|it| reach.keys.contains(it)).map(|it| it.is_empty());
+        let mut last = LastVersions::new(self, Flags::ERASED);
+        let mut is_lost =
+            |end| last.of(end).map(|last| last.iter().all(|it| reach.keys.contains(it)));
         let links = reach.memories.iter().map(|it| self.links_of(&it.key));
         for link in &links.collect::<Result<Vec<_>>>()?.concat() {
             if reach.links.insert(link.id.clone())
@@ -128,8 +130,8 @@ impl Transaction<'_> {
             && contents.kind() == Kind::Link
             && let Some(link) = self.link(&contents.key)?
         {
-            let [from, to] = [&link.from, &link.to].map(|end| self.heirs(end, &|_| false));
-            let (from, to) = (from?, to?);
+            let mut last = LastVersions::new(self, Flags::ERASED);
+            let (from, to) = (last.of(&link.from)?, last.of(&link.to)?);
             if !(from.contains(&link.from) && to.contains(&link.to)) {
                 self.copy_link(&link, &from, &to)?;
             }

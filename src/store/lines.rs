@@ -1,6 +1,6 @@
 //! Follows a memory's line of versions, back to its first text and on to its current ones.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Flags, Label, Snapshot};
 use crate::Result;
@@ -26,26 +26,9 @@ impl Snapshot<'_> {
         follow(std::slice::from_ref(memory), |memory| self.successors(memory))
     }
 
-    /// Where the line of `key` ends: at itself, unless it was replaced. Several are a conflict, or
-    /// were one before some went to the trash.
-    pub(crate) fn last_versions(&self, key: &Key) -> Result<Vec<(Key, Flags)>> {
-        let flags = self.flags(key)?.unwrap_or(Flags::ERASED);
-        let mut last = Vec::new();
-        if flags.intersects(Flags::SUPERSEDED) {
-            let later = self.later(&self.existing(key)?)?;
-            // An import can name a successor that is not here.
-            let is_here = HashSet::<_>::from_iter(later.iter().map(|it| &it.key).chain([key]));
-            let ends =
-                later.iter().filter(|it| !it.superseded_by.iter().any(|it| is_here.contains(it)));
-            last.extend(ends.map(|it| (it.key.clone(), Flags::of(it))));
-        }
-        Ok(if last.is_empty() { vec![(key.clone(), flags)] } else { last })
-    }
-
-    /// Those of the last versions that are not in the trash.
+    /// The last versions of `key` that are not in the trash.
     pub(crate) fn current_versions(&self, key: &Key) -> Result<Vec<Key>> {
-        let last = self.last_versions(key)?.into_iter();
-        Ok(last.filter(|(_, it)| !it.intersects(Flags::DELETED)).map(|(key, _)| key).collect())
+        LastVersions::new(self, Flags::DELETED).of(key)
     }
 
     /// The other current memories that grew from the same text as this current one.
@@ -68,6 +51,47 @@ impl Snapshot<'_> {
 
     pub(super) fn successors(&self, memory: &Memory) -> Result<Vec<Memory>> {
         memory.superseded_by.iter().filter_map(|key| self.memory(key).transpose()).collect()
+    }
+}
+
+/// Finds where lines end, and walks each only once. It is good until the next write.
+pub(crate) struct LastVersions<'a> {
+    db: &'a Snapshot<'a>,
+    hidden: Flags,
+    known: HashMap<Key, Vec<Key>>,
+}
+
+impl<'a> LastVersions<'a> {
+    /// It leaves out versions with a `hidden` flag. A key that no memory has counts as erased.
+    pub(crate) fn new(db: &'a Snapshot<'a>, hidden: Flags) -> Self {
+        Self { db, hidden, known: HashMap::new() }
+    }
+
+    /// `key` itself, unless it was replaced. Several are a conflict, or were one.
+    pub(crate) fn of(&mut self, key: &Key) -> Result<Vec<Key>> {
+        if let Some(last) = self.known.get(key) {
+            return Ok(last.clone());
+        }
+        let flags = self.db.flags(key)?.unwrap_or(Flags::ERASED);
+        let start =
+            flags.intersects(Flags::SUPERSEDED).then(|| self.db.existing(key)).transpose()?;
+        let later = follow(start.as_slice(), |memory| self.db.successors(memory))?;
+        // An import can name a successor that is not here.
+        let here = HashSet::<_>::from_iter(later.iter().map(|it| &it.key).chain([key]));
+        let ends = later.iter().filter(|it| !it.superseded_by.iter().any(|it| here.contains(it)));
+        let mut ends = Vec::from_iter(ends.map(|it| (&it.key, Flags::of(it))));
+        let is_shared = ends.len() == 1;
+        ends.extend(ends.is_empty().then_some((key, flags)));
+        ends.retain(|(_, flags)| !flags.intersects(self.hidden));
+        let last = Vec::from_iter(ends.into_iter().map(|(key, _)| key.clone()));
+        for version in later.iter().map(|it| &it.key).filter(|_| is_shared).chain([key]) {
+            self.known.insert(version.clone(), last.clone());
+        }
+        Ok(last)
+    }
+
+    pub(crate) fn hides(&self, key: &Key) -> Result<bool> {
+        Ok(self.db.flags(key)?.unwrap_or(Flags::ERASED).intersects(self.hidden))
     }
 }
 

@@ -33,6 +33,7 @@ pub(crate) use catalog::{CatalogEntry, Flags, MemoryId, REBUILT, Revision};
 pub(crate) use erasure::Reach;
 pub use integrity::Integrity;
 pub(crate) use labels::Label;
+pub(crate) use lines::LastVersions;
 pub(crate) use outbox::{MAX_PUSHED_BYTES, Obstacle, SetAside};
 use parking_lot::Mutex;
 pub(crate) use settings::Setting;
@@ -253,7 +254,7 @@ impl Store {
     }
 
     /// Fails if the file was moved, deleted or replaced. Nobody would read what is written to it.
-    fn check_path(&self) -> Result<()> {
+    pub(crate) fn check_path(&self) -> Result<()> {
         match FileIdentity::of(&self.path) {
             Ok(identity) if identity == self.identity => Ok(()),
             _ => Err(Error::Moved(self.path.clone())),

@@ -25,7 +25,12 @@ impl Snapshot<'_> {
         if version.is_bereft {
             shown.trashed_at.get_or_insert(shown.updated_at);
         }
-        let inherited = self.amendments_for(&version, prevails)?;
+        let mut inherited = self.amendments_offered_to(&version, prevails)?;
+        if !inherited.is_empty()
+            && let Some(twins) = self.twins(Kind::Memory, &shown.key)?
+        {
+            inherited = twins.prevailing(inherited);
+        }
         inherited.iter().for_each(|amendment| amendment.change.apply(&mut shown));
         self.leave_out_former_sources(&mut shown)?;
         if shown.archived_at.is_some() && self.has_lost_its_summary(&version)? {
@@ -109,25 +114,24 @@ impl Snapshot<'_> {
         Ok(seen.contains(own))
     }
 
-    fn amendments_for(&self, version: &Version, prevails: bool) -> Result<Vec<Amendment>> {
+    pub(super) fn amendments_offered_to(
+        &self,
+        version: &Version,
+        prevails: bool,
+    ) -> Result<Vec<Amendment>> {
         let (memory, mut offered) = (&version.memory, version.notes.inherited.clone());
         for key in self.giving_way_to(&memory.key)? {
             let Some(before) = self.reading(&key)?.filter(|it| !it.prevails) else { continue };
             let edge = before.version.edges.iter().find(|edge| edge.successor == memory.key);
             let Some(edge) = edge else { continue };
+            offered.extend(edge.late.iter().cloned());
             // Amendments must not keep one another alive in a circle, which has a step back in time.
             let steps_back = !prevails && age(&before.version.memory) >= age(memory);
             if !(steps_back && self.leading_on_from(version)?.contains(&key)) {
-                offered.extend(edge.late.iter().chain(&before.inherited).cloned());
+                offered.extend(before.inherited);
             }
         }
-        if offered.is_empty() {
-            return Ok(offered);
-        }
-        Ok(self
-            .twins(Kind::Memory, &memory.key)?
-            .map(|it| it.prevailing(offered))
-            .unwrap_or_default())
+        Ok(offered)
     }
 
     /// Every version that this one gives way to, directly or not, as the records have it.

@@ -1,6 +1,6 @@
 //! Lengthens and cuts lines of versions, so that no version loses what it read from another.
 
-use super::{Snapshot, Transaction};
+use super::{Flags, LastVersions, Transaction};
 use crate::Result;
 use crate::model::{Key, Link, Memory};
 use crate::record::MemoryEditor;
@@ -51,19 +51,18 @@ impl Transaction<'_> {
         memory: &Memory,
         needs_nothing: &dyn Fn(&Key) -> bool,
     ) -> Result<()> {
-        let heirs = self.heirs(&memory.key, needs_nothing)?;
+        let mut last = LastVersions::new(self, Flags::ERASED);
+        let heirs =
+            Vec::from_iter(last.of(&memory.key)?.into_iter().filter(|it| !needs_nothing(it)));
         if memory.superseded_by.is_empty() || heirs.is_empty() {
             return Ok(());
         }
         memory.superseded_by.iter().try_for_each(|successor| self.keep_amendments(successor))?;
         for version in [memory].into_iter().chain(&self.earlier(memory)?) {
             for link in self.links_of(&version.key)? {
-                let ends = [&link.from, &link.to].map(|end| match *end == version.key {
-                    true => Ok(heirs.clone()),
-                    false => self.heirs(end, needs_nothing),
-                });
-                let [from, to] = ends;
-                self.copy_link(&link, &from?, &to?)?;
+                let mut ends =
+                    |end: &Key| if *end == version.key { Ok(heirs.clone()) } else { last.of(end) };
+                self.copy_link(&link, &ends(&link.from)?, &ends(&link.to)?)?;
             }
         }
         Ok(())
@@ -90,14 +89,5 @@ impl Transaction<'_> {
             self.edit_stored(key, self.now, |editor, _| editor.inherit(&reading.inherited))?;
         }
         Ok(())
-    }
-}
-
-impl Snapshot<'_> {
-    /// The last versions of `key` that are here, in the trash too, but for those `passed_over`.
-    pub(super) fn heirs(&self, key: &Key, passed_over: &dyn Fn(&Key) -> bool) -> Result<Vec<Key>> {
-        let mut last = self.last_versions(key)?;
-        last.retain(|(key, flags)| !flags.intersects(super::Flags::ERASED) && !passed_over(key));
-        Ok(last.into_iter().map(|(key, _)| key).collect())
     }
 }

@@ -70,6 +70,8 @@ fn merge_memory(
         incoming.created_at == existing.created_at && incoming.updated_at > existing.updated_at;
     let (shown, mut refusal) = (tx.existing(&incoming.key)?, None);
     let merged = tx.edit_stored(&incoming.key, incoming.updated_at, |editor, before| {
+        let before = &mut before.clone();
+        before.set_places(before.all_places());
         let mut after =
             if is_later_copy { incoming.clone() } else { filled(editor, before, &incoming) };
         after.set_places(places(editor, before, &incoming, is_later_copy));

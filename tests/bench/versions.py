@@ -41,7 +41,7 @@ def rewrites(servers: list[Mcp], links: int) -> list[float]:
     for server in servers:
         for number in range(links):
             other = store(server, sentence(("spoke", number)))
-            server.call("memory_graph", action="link", hash=keys[server], hash2=other)
+            server.call("memory_graph", action="link", hash1=keys[server], hash2=other)
 
     def rewrite(server: Mcp, number: int) -> None:
         keys[server] = store(server, sentence((links, number)), supersedes=keys[server])

@@ -1,5 +1,7 @@
 // One text can belong to several projects and stores.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 
 import { add, apart, checkout, converge, found, json, pair, rewrite } from "./devices.ts";
@@ -69,4 +71,13 @@ test("a project's text survives another project's deleting it and emptying the t
   converge(a, b);
   apart([a, b], () => [a.run("delete", key), a.run("erase", "--trash", "--yes"), add(b.in(tide), rule)]);
   assert.deepEqual(seenIn(a), [[], [rule]]);
+});
+
+test("a passage that two projects' files share is found in both", () => {
+  const device = deviceWithoutModel();
+  for (const folder of [harbor, tide]) {
+    writeFileSync(join(folder, "rules.md"), rule);
+    device.in(folder).run("ingest", "rules.md");
+  }
+  assert.deepEqual(seenIn(device), [[rule], [rule]]);
 });

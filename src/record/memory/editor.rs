@@ -67,7 +67,15 @@ impl<'a> MemoryEditor<'a> {
     /// Writes the fields in which `after` differs from `before`. Ratings are only added.
     pub(crate) fn change(&mut self, before: &Memory, after: &Memory) {
         self.change_fields(before, after);
-        self.change_places(&before.all_places(), &after.all_places());
+        let is_renamed =
+            Place::KEYS.iter().any(|key| before.metadata.get(*key) != after.metadata.get(*key));
+        let (before, after) = (before.all_places(), after.all_places());
+        // The metadata takes care of a plain move.
+        if (is_renamed || before != after)
+            && !(before.len() + after.len() == 2 && self.has_one_home())
+        {
+            self.change_places(&before, &after);
+        }
     }
 
     fn change_fields(&mut self, before: &Memory, after: &Memory) {
@@ -115,11 +123,8 @@ impl<'a> MemoryEditor<'a> {
         }
     }
 
-    /// The metadata must be made to name the first of `after`, which takes care of a plain move.
+    /// Once the metadata is edited it names one place only, so the others need registers.
     fn change_places(&mut self, before: &[Place], after: &[Place]) {
-        if before == after || (before.len() + after.len() == 2 && self.has_one_home()) {
-            return;
-        }
         for place in before.iter().filter(|place| !after.contains(place)) {
             self.set(places::register(place), None::<i64>);
         }

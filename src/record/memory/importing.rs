@@ -29,6 +29,8 @@ impl MemoryEditor<'_> {
             (_, None | Some(b"false" | b"[]" | b"null")) => false,
             (_, Some(json)) => !self.document.ever_held(name, json),
         });
+        // The copy only lacks these keys, which must not beat another device's setting them.
+        changes.backdate(|name, json| name.starts_with(METADATA) && json == b"[]");
         *self.changes = changes;
     }
 

@@ -38,7 +38,7 @@ struct Fact {
     may_be_back: bool,
     /// Stored again from the trash, which gives it the tags and keys of that call alone.
     is_reset: bool,
-    /// Deleted with no rival to keep.
+    /// Deleted with no rival to keep, or taken out of a project.
     is_given_up: bool,
     marks: BTreeSet<Mark>,
 }
@@ -100,6 +100,8 @@ impl Expectations {
         if device.memory(&old.key).superseded_by.contains(&new.key) {
             fact.successors.insert(new.key.clone());
             fact.removals.push(seen(device, &old.key));
+        } else {
+            fact.is_given_up = true;
         }
     }
 
@@ -110,8 +112,9 @@ impl Expectations {
         self.may_bring_back(&device.memory(kept));
     }
 
-    pub(super) fn reverted(&mut self, earlier: &Memory, later: &[Memory]) {
+    pub(super) fn reverted(&mut self, device: &Device, earlier: &Memory, later: &[Memory]) {
         self.restored(earlier);
+        self.fact(&earlier.key).records.extend(seen(device, &earlier.key));
         self.fact(&earlier.key).is_reset |= earlier.trashed_at.is_some();
         for version in later.iter().chain([earlier]) {
             self.may_bring_back(version);
@@ -199,7 +202,7 @@ impl Expectations {
             }
         }
         let is_undone = fact.successors.iter().any(|it| self.facts[it].may_be_erased);
-        if !fact.may_be_back && !is_undone && fact.removals.contains(&fact.records) {
+        if !self.may_be_current(key) && !is_undone && fact.removals.contains(&fact.records) {
             let has_copy = self.facts.values().filter(|it| it.word == fact.word).count() > 1;
             let quotes = |it: &Memory| !it.sources.is_empty() && it.content.contains(&fact.word);
             require(!found(None), "a fact that was removed is found")?;
@@ -237,7 +240,7 @@ impl Expectations {
         }
         let memory = device.get(key.as_str()).map_err(|_| "a version was lost")?;
         let has_successors = fact.successors.iter().all(|it| memory.superseded_by.contains(it));
-        require(has_successors || fact.may_be_back, "a rewrite was lost")?;
+        require(has_successors || self.may_be_current(key), "a rewrite was lost")?;
         let is_given_up = |key| self.facts[key].is_given_up;
         let has_current = line.iter().any(|key| device.memory(key).is_current());
         require(has_current || line.iter().any(is_given_up), "no version is current")
@@ -275,12 +278,17 @@ impl Expectations {
 
     fn check_erasures(&self, devices: &[Device]) -> Verdict {
         let is_erased = |fact: &Fact| fact.erasures.contains(&fact.records);
-        let mut words = Vec::new();
+        let (export, mut words) = (devices[0].exported(), Vec::new());
         for (key, fact) in self.facts.iter().filter(|(_, it)| !it.word.is_empty() && is_erased(it))
         {
+            let naming = export.lines().find(|line| line.contains(key.as_str()));
             require(
-                !devices[0].exported().contains(key.as_str()),
-                "the export names an erased memory",
+                naming.is_none(),
+                format!(
+                    "{} is erased, but {:.120} names it",
+                    fact.word,
+                    naming.unwrap_or_default()
+                ),
             )?;
             if self.facts.values().all(|other| other.word != fact.word || is_erased(other)) {
                 words.push(&*fact.word);
@@ -288,6 +296,18 @@ impl Expectations {
         }
         let is_held = |device: &Device| !words.is_empty() && device.files_hold(&words.join("\n"));
         require(!devices.iter().any(is_held), "erased text is in a file")
+    }
+
+    /// Where rewrites that were made apart lead in a circle, any one of its versions may stay.
+    fn may_be_current(&self, key: &Key) -> bool {
+        let (mut later, mut waiting) =
+            (BTreeSet::new(), Vec::from_iter(&self.facts[key].successors));
+        while let Some(next) = waiting.pop() {
+            if later.insert(next) {
+                waiting.extend(&self.facts[next].successors);
+            }
+        }
+        self.facts[key].may_be_back || later.contains(key)
     }
 
     fn is_unsettled(&self, key: &Key) -> bool {

@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use self::story::Story;
@@ -21,7 +22,9 @@ use crate::SyncReport;
 use crate::testing::{Device, keys};
 
 const QUICK_SET: Range<u64> = 0..300;
-const STEPS: usize = 70;
+/// Most schedules are short, since what can go wrong takes few steps and the right ones.
+const STEPS: [usize; 8] = [12, 14, 16, 18, 20, 24, 30, 60];
+const DEVICES: [usize; 8] = [2, 2, 2, 2, 2, 3, 3, 4];
 const SHOWN_VIOLATIONS: usize = 10;
 
 #[test]
@@ -68,8 +71,9 @@ struct World {
 impl World {
     fn new(seed: u64, sabotage: Option<Sabotage>) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
-        let devices: Vec<_> =
-            (0..random.random_range(3..=5)).map(|_| Device::new(random.random())).collect();
+        let devices: Vec<_> = (0..*DEVICES.choose(&mut random).unwrap())
+            .map(|_| with_own_clock(Device::new(random.random())))
+            .collect();
         let mut log = TestLog::new();
         log.sabotage = sabotage;
         let (log_may_be_replaced, user) =
@@ -88,7 +92,10 @@ impl World {
     }
 
     fn run(mut self) -> Result<(), String> {
-        for _ in 0..STEPS {
+        // All begin with the same few memories, to have something to disagree about.
+        (0..2).for_each(|_| self.user.lock().act(&self.devices[0]));
+        (0..self.devices.len()).for_each(|device| drop(self.sync(device)));
+        for _ in 0..*STEPS.choose(&mut self.random).unwrap() {
             self.step()?;
             self.tell();
         }
@@ -108,8 +115,8 @@ impl World {
         let one = self.random.random_range(0..count);
         let other = (one + self.random.random_range(1..count)) % count;
         match self.random.random_range(0..100) {
-            0..58 => self.user.lock().act(&self.devices[one]),
-            58..84 => self.sync_with_faults(one, other),
+            0..64 => self.user.lock().act(&self.devices[one]),
+            64..84 => self.sync_with_faults(one, other),
             84 => self.rekey(),
             85..88 => self.join(one),
             88..91 => self.devices[one].clock.shift(self.random.random_range(-100_000..100_000)),
@@ -124,8 +131,8 @@ impl World {
                     self.sync(device).map_err(|error| error.to_string())?;
                 }
                 let copy = self.device_backup.take();
-                self.devices[one] =
-                    copy.unwrap_or_else(|| self.devices[other].copy(self.random.random()));
+                let copy = copy.unwrap_or_else(|| self.devices[other].copy(self.random.random()));
+                self.devices[one] = with_own_clock(copy);
             }
             _ => {}
         }
@@ -198,4 +205,11 @@ impl World {
             }
         }
     }
+}
+
+/// Real clocks never agree to the microsecond.
+fn with_own_clock(device: Device) -> Device {
+    let micros = u16::from_le_bytes(device.storage().ambient().random()) % 1000;
+    device.clock.set(&format!("2026-03-18T12:00:00.000{micros:03}Z"));
+    device
 }

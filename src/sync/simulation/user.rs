@@ -182,7 +182,7 @@ impl User {
         let later = device.versions(memory.key.as_str()).unwrap().later;
         if !later.is_empty() {
             device.revert(memory.key.as_str()).unwrap();
-            self.expectations.reverted(memory, &later);
+            self.expectations.reverted(device, memory, &later);
         }
     }
 
