@@ -23,6 +23,7 @@ mod files;
 #[cfg(test)]
 mod fuzzing;
 mod graph;
+mod heap;
 mod ingest;
 mod model;
 mod progress;

@@ -10,6 +10,7 @@ use super::network::{Network, Output};
 use super::runtime::Runtime;
 use super::{ModelOptions, model_error};
 use crate::Result;
+use crate::heap::trimming;
 
 pub(super) struct Engine {
     tokenizer: Tokenizer,
@@ -48,20 +49,6 @@ impl Engine {
     pub(super) fn run(&self, tokens: &Encoding) -> Result<Output> {
         self.network.run(tokens).map_err(|error| model_error("the model failed", error))
     }
-}
-
-/// Gives back the megabytes that parsing has freed, which glibc would keep.
-fn trimming<T>(load: impl FnOnce() -> T) -> T {
-    let loaded = load();
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        #[expect(unsafe_code, reason = "the standard library has no such call")]
-        unsafe extern "C" {
-            safe fn malloc_trim(keep: usize) -> std::ffi::c_int;
-        }
-        malloc_trim(0);
-    }
-    loaded
 }
 
 fn load_tokenizer(path: &Path, max_length: usize) -> tokenizers::Result<Tokenizer> {

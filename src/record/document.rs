@@ -22,6 +22,9 @@ const INLINE_BYTES: usize = 128;
 const INLINE: u8 = 0;
 const BY_HASH: u8 = 1;
 
+/// Each edit of a document with more writes than this leaves megabytes of holes in the heap.
+const LONG_HISTORY: u64 = 5000;
+
 pub(super) const METADATA: &str = "meta/";
 /// The heads of other records of the key, which a write saw although they are not in its past.
 const ALSO_SAW: &str = "saw";
@@ -100,6 +103,9 @@ impl Changes {
 impl Document {
     pub(super) fn load(saved: &[u8], large_values: Vec<ByteBuf>) -> Result<Self> {
         let automerge = Automerge::load(saved).map_err(damaged)?;
+        if automerge.stats().num_ops > LONG_HISTORY {
+            crate::heap::trim();
+        }
         let hashed = large_values.into_iter().map(|it| (Sha256::digest(&it).into(), it.into_vec()));
         Ok(Self { automerge, large_values: hashed.collect() })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 /// Lowest first. A module may name those of earlier layers only.
 const LIBRARY: &[&[&str]] = &[
     &["model"],
-    &["ambient", "files", "text"],
+    &["ambient", "files", "heap", "text"],
     &["record", "embed"],
     &["summary"],
     &["store"],
