@@ -5,6 +5,8 @@
 //! clock. There are no nested objects, so documents that began apart merge like any others.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Bound;
+use std::sync::{Arc, OnceLock};
 
 use automerge::transaction::{CommitOptions, Transactable};
 use automerge::{ActorId, Automerge, ChangeHash, ObjId, ROOT, ReadDoc};
@@ -36,7 +38,12 @@ pub(super) type Actor = ActorId;
 pub(super) struct Document {
     automerge: Automerge,
     large_values: BTreeMap<[u8; 32], Vec<u8>>,
+    /// Read from Automerge in one go, since each look-up there is slow, and most find nothing.
+    registers: OnceLock<Arc<Registers>>,
 }
+
+/// The payloads of each register, in the order of their writers' clocks.
+type Registers = BTreeMap<String, Vec<Write<Vec<u8>>>>;
 
 /// One of a register's concurrent values.
 pub(super) struct Write<T> {
@@ -107,7 +114,7 @@ impl Document {
             crate::heap::trim();
         }
         let hashed = large_values.into_iter().map(|it| (Sha256::digest(&it).into(), it.into_vec()));
-        Ok(Self { automerge, large_values: hashed.collect() })
+        Ok(Self { automerge, large_values: hashed.collect(), registers: OnceLock::new() })
     }
 
     pub(super) fn save(&self) -> (Vec<u8>, Vec<ByteBuf>) {
@@ -125,7 +132,7 @@ impl Document {
     pub(super) fn merge(&mut self, mut other: Self) -> Result<()> {
         self.automerge.merge(&mut other.automerge).map_err(damaged)?;
         self.large_values.append(&mut other.large_values);
-        self.drop_replaced_values();
+        self.forget_replaced_values();
         Ok(())
     }
 
@@ -149,7 +156,7 @@ impl Document {
             transaction.put(ROOT, name, register).map_err(damaged)?;
         }
         transaction.commit_with(CommitOptions::default().with_time(0));
-        self.drop_replaced_values();
+        self.forget_replaced_values();
         Ok(())
     }
 
@@ -160,21 +167,20 @@ impl Document {
 
     /// Like [`Self::values`], with who wrote each and when.
     pub(super) fn writes<T: DeserializeOwned>(&self, name: &str) -> Vec<Write<T>> {
-        let mut payloads = self.payloads(name);
-        payloads.sort_unstable_by(|a, b| (a.at, &a.value).cmp(&(b.at, &b.value)));
-        let read = |Write { value, at, actor, operation }: Write<Vec<u8>>| {
+        let read = |Write { value, at, actor, operation }: &Write<Vec<u8>>| {
             let json = match value.split_first()? {
                 (&INLINE, json) => json,
                 (_, hash) => self.large_values.get(hash)?,
             };
-            Some(Write { value: serde_json::from_slice(json).ok()?, at, actor, operation })
+            let value = serde_json::from_slice(json).ok()?;
+            Some(Write { value, at: *at, actor: actor.clone(), operation: operation.clone() })
         };
-        payloads.into_iter().filter_map(read).collect()
+        self.payloads(name).iter().filter_map(read).collect()
     }
 
     /// Who wrote each of a register's values, and when.
-    pub(super) fn writers(&self, name: &str) -> impl Iterator<Item = (Actor, Time)> + use<> {
-        self.payloads(name).into_iter().map(|write| (write.actor, write.at))
+    pub(super) fn writers(&self, name: &str) -> impl Iterator<Item = (Actor, Time)> + use<'_> {
+        self.payloads(name).iter().map(|write| (write.actor.clone(), write.at))
     }
 
     /// The changes of which the writer of `write` knew nothing.
@@ -201,12 +207,12 @@ impl Document {
 
     /// What follows `prefix` in the names of the registers that start with it.
     pub(super) fn names_after(&self, prefix: &str) -> Vec<String> {
-        let names = self.automerge.keys(ROOT);
-        names.filter_map(|name| name.strip_prefix(prefix).map(str::to_owned)).collect()
+        let names = self.registers().range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        names.map_while(|(name, _)| name.strip_prefix(prefix).map(str::to_owned)).collect()
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.automerge.get(ROOT, name).is_ok_and(|value| value.is_some())
+        self.registers().contains_key(name)
     }
 
     pub(super) fn metadata(&self) -> Metadata {
@@ -222,27 +228,36 @@ impl Document {
         self.has(&format!("{METADATA}{key}"))
     }
 
-    fn payloads(&self, name: &str) -> Vec<Write<Vec<u8>>> {
+    fn payloads(&self, name: &str) -> &[Write<Vec<u8>>] {
+        self.registers().get(name).map_or(&[], Vec::as_slice)
+    }
+
+    fn registers(&self) -> &Registers {
         let write = |(value, operation): (automerge::Value<'_>, ObjId)| {
             let (clock, payload) = value.as_bytes()?.split_first_chunk()?;
             let ObjId::Id(_, actor, _) = operation.clone() else { return None };
             let at = Time::from_micros(i64::from_be_bytes(*clock));
             Some(Write { value: payload.to_vec(), at, actor, operation })
         };
-        let values = self.automerge.get_all(ROOT, name).unwrap_or_default();
-        values.into_iter().filter_map(write).collect()
+        let register = |name: String| {
+            let values = self.automerge.get_all(ROOT, &name).unwrap_or_default();
+            let mut writes = Vec::from_iter(values.into_iter().filter_map(write));
+            writes.sort_unstable_by(|a, b| (a.at, &a.value).cmp(&(b.at, &b.value)));
+            (name, writes)
+        };
+        self.registers.get_or_init(|| Arc::new(self.automerge.keys(ROOT).map(register).collect()))
     }
 
-    fn drop_replaced_values(&mut self) {
+    /// Follows every change of the Automerge document.
+    fn forget_replaced_values(&mut self) {
+        self.registers.take();
         if self.large_values.is_empty() {
             return;
         }
-        let mut all = std::mem::take(&mut self.large_values);
-        for write in Vec::from_iter(self.automerge.keys(ROOT).flat_map(|it| self.payloads(&it))) {
-            if let Some((&BY_HASH, hash)) = write.value.split_first() {
-                self.large_values.extend(all.remove_entry(hash));
-            }
-        }
+        let payloads = self.registers().values().flatten().map(|write| write.value.split_first());
+        let hashes = payloads.flatten().filter(|(kind, _)| **kind == BY_HASH);
+        let wanted = HashSet::<_>::from_iter(hashes.map(|(_, hash)| hash.to_vec()));
+        self.large_values.retain(|hash, _| wanted.contains(&hash[..]));
     }
 }
 
