@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::plan::{Plan, RUN_STAMP, Step, source_link};
 use super::{Group, is_protected};
 use crate::Result;
-use crate::model::{Filter, Key, Memory};
-use crate::store::Snapshot;
+use crate::model::{Filter, Key, Memory, limits};
+use crate::store::{Reach, Snapshot};
 use crate::summary::{GroupId, Kind, write};
 
 /// A larger group is summarised in parts, each of which stays within the size of one memory.
@@ -50,20 +50,29 @@ pub(super) fn current_sources<'a>(
     Ok(found.into_iter().filter(Memory::is_current).collect())
 }
 
-/// Plans a summary of what is left of each that was erased with a source. It archives nothing, and
-/// each stays part of the run that wrote the original.
-pub(crate) fn plan_replacements(db: &Snapshot<'_>, erased: &[Memory]) -> Result<Plan> {
+/// Plans a summary of what will be left of each that an erasure takes along with a source. It
+/// archives nothing. Each stays part of the run that wrote the original, and keeps what the user
+/// gave that.
+pub(crate) fn plan_replacements(db: &Snapshot<'_>, reach: &Reach) -> Result<Plan> {
     let mut plan = Plan::default();
-    for original in erased.iter().filter(|it| it.is_current() && !is_dismissed(it)) {
+    for original in reach.summaries.iter().filter(|it| it.is_current() && !is_dismissed(it)) {
         let Some(group) = GroupId::of_summary(original) else { continue };
-        let first_step = plan.steps.len();
-        plan.summarize(db, &group, current_sources(db, &original.sources)?, &[], false)?;
-        for step in &mut plan.steps[first_step..] {
-            if let (Step::Summarize(summary), Some(stamp)) =
-                (step, original.metadata.get(RUN_STAMP))
-            {
-                summary.metadata.insert(RUN_STAMP.into(), stamp.clone());
-            }
+        let (first_step, mut sources) = (plan.steps.len(), current_sources(db, &original.sources)?);
+        let mut own_tags = original.tags.clone();
+        own_tags.retain(|tag| sources.iter().all(|source| !source.tags.contains(tag)));
+        sources.retain(|source| !reach.takes(&source.key));
+        plan.summarize(db, &group, sources, &[], false)?;
+
+        let Some(Step::Summarize(summary)) = plan.steps.get_mut(first_step) else { continue };
+        let stamp = original.metadata.get_key_value(RUN_STAMP);
+        summary.metadata.extend(stamp.map(|(key, run)| (key.clone(), run.clone())));
+        summary.tags.splice(..0, own_tags);
+        summary.tags.truncate(limits::TAGS);
+        let key = summary.key.clone();
+        for link in db.links_of(&original.key)?.into_iter().filter(|it| !it.is_from_a_run()) {
+            let [from, to] =
+                [&link.from, &link.to].map(|it| if *it == original.key { &key } else { it });
+            plan.steps.push(Step::Associate(Box::new(link.between(from, to))));
         }
     }
     Ok(plan)

@@ -9,7 +9,7 @@ use crate::store::{Label, Snapshot};
 
 /// So many words in a row are no coincidence.
 const RUN: usize = 5;
-/// Nor is one word of this length that has a digit, such as a password or a token.
+/// Nor is one word of this length that mixes letters and digits, such as a password or a token.
 const CODE_CHARS: usize = 8;
 
 /// The chunks in the trash that the files of `chunks` have dropped, and that hold part of them.
@@ -50,7 +50,11 @@ fn words(chunk: &Memory) -> Vec<String> {
 fn overlap(one: &[String], other: &[String]) -> bool {
     let [ours, theirs] = [one, other].map(HashSet::<_>::from_iter);
     let shared = Vec::from_iter(ours.intersection(&theirs));
-    let is_code = |word: &&&String| word.len() >= CODE_CHARS && word.contains(char::is_numeric);
+    let is_code = |word: &&&String| {
+        word.len() >= CODE_CHARS
+            && word.contains(char::is_numeric)
+            && word.contains(char::is_alphabetic)
+    };
     let runs = HashSet::<_>::from_iter(one.windows(RUN));
     2 * shared.len() > ours.len().min(theirs.len())
         || shared.iter().any(is_code)

@@ -16,7 +16,6 @@ pub(crate) enum Change {
     RemoveKey(String),
     SetType(Option<String>),
     Rate(Rating),
-    AddPlace(Place),
     RemovePlace(Place),
 }
 
@@ -30,7 +29,6 @@ impl Change {
             Self::RemoveKey(key) => drop(memory.metadata.remove(&key)),
             Self::SetType(memory_type) => memory.memory_type = memory_type,
             Self::Rate(rating) => insert_sorted(&mut memory.ratings, rating),
-            Self::AddPlace(place) => places.push(place),
             Self::RemovePlace(place) => places.retain(|it| *it != place),
         }
         if let Self::SetKey(..) | Self::RemoveKey(_) = self {

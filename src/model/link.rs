@@ -54,6 +54,12 @@ impl Link {
         }
     }
 
+    /// A copy with other ends.
+    pub(crate) fn between(&self, from: &Key, to: &Key) -> Self {
+        let id = Key::of_link(from, to, &self.link_type, self.valid_from);
+        Self { id, from: from.clone(), to: to.clone(), ..self.clone() }
+    }
+
     pub(crate) fn made_by_a_run(mut self, strength: f64) -> Self {
         self.metadata.insert(Self::RUN_MARK.0.into(), Self::RUN_MARK.1.into());
         Self { strength, ..self }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Replica;
-use super::writing::{Stored, archived_by_itself, take_over};
+use super::placing::{archived_by_itself, take_over};
+use super::writing::Stored;
 use crate::model::{Author, Filter, Key, Memory, Place, Update, limits};
 use crate::record::MemoryEditor;
 use crate::store::{Flags, LastVersions, Transaction};
@@ -19,7 +20,10 @@ impl Replica {
             return Err(Error::invalid("updates", "nothing to change was given"));
         }
         limits::check_metadata(&update.metadata)?;
-        let named = self.get(key)?;
+        let named = self.storage().read(|db| match update.deleted {
+            Some(false) => db.resolve(key),
+            _ => self.resolve_own(db, key),
+        })?;
         let Some(content) = update.content.as_ref().filter(|&text| *text != named.content) else {
             return self
                 .storage()
@@ -48,6 +52,10 @@ impl Replica {
                 return Err(Error::invalid("key", problem));
             }
             let newest = last.last().unwrap_or(&earlier);
+            if self.author().within(newest.all_places()).len() < newest.all_places().len() {
+                let (memory, superseded) = self.rewrite(tx, newest, &earlier.content, None)?;
+                return Ok(Stored { superseded, ..Stored::plain(tx, memory)? });
+            }
             let mut wanted = Memory {
                 content: earlier.content.clone(),
                 archived_at: archived_by_itself(tx, newest)?,
@@ -101,8 +109,12 @@ fn edit_metadata(
 ) {
     let mut given = update.metadata.clone();
     given.retain(|key, _| before.key == named.key || !Memory::OWN_KEYS.contains(&key.as_str()));
+    // An outdated version that came to a new place would be current there.
+    let may_change =
+        |key: &String| before.superseded_by.is_empty() || !Place::KEYS.contains(&key.as_str());
+    given.retain(|key, _| may_change(key));
     let mut after = before.clone();
-    after.metadata.retain(|key, _| !update.remove_metadata.contains(key));
+    after.metadata.retain(|key, _| !(update.remove_metadata.contains(key) && may_change(key)));
     after.metadata.extend(given.clone());
     author.follow_metadata(&mut after, before);
     editor.change(before, &after);

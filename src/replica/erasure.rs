@@ -1,13 +1,13 @@
 //! Erasure.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::Replica;
 use crate::Result;
-use crate::consolidate::{plan_replacements, without_spacing};
+use crate::consolidate::{are_copies, plan_replacements, without_spacing};
 use crate::ingest::earlier_chunks;
 use crate::model::{Filter, Memory};
 use crate::record::Kind;
@@ -41,6 +41,7 @@ impl Replica {
             Ok((asked.len(), reach_with_copies(db, asked.into_values().collect())?))
         })?;
         if !dry_run {
+            let plan = store.read(|db| plan_replacements(db, &reach))?;
             let memories = reach.memories.iter().map(|memory| &memory.key);
             store.write_each(
                 memories.clone(),
@@ -50,7 +51,6 @@ impl Replica {
             let links = reach.links.iter().map(|id| (Kind::Link, id));
             let all = links.chain(memories.map(|key| (Kind::Memory, key)));
             store.write_each(all, |tx, (kind, key)| tx.erase(kind, key), |_| Ok(()))?;
-            let plan = store.read(|db| plan_replacements(db, &reach.summaries))?;
             plan.apply(store, self.calendar().now(), self.author(), &())?;
             crate::transfer::remove_abandoned_copies(self.folder());
             store.scrub()?;
@@ -63,13 +63,16 @@ impl Replica {
 /// Copies are known by their text, which also finds those that nothing marks as copies.
 fn reach_with_copies(db: &Snapshot<'_>, mut taken: Vec<Memory>) -> Result<Reach> {
     let reach = db.reach_of_erasure(&taken)?;
-    let texts =
-        HashSet::<_>::from_iter(reach.memories.iter().map(|it| without_spacing(&it.content)));
+    let by_text = reach.memories.iter().map(|it| (without_spacing(&it.content), it));
+    let by_text = HashMap::<_, _>::from_iter(by_text);
+    let is_copy = |it: &Memory| {
+        // The first release, whose memories have no origin, merged whatever the spacing meant.
+        let original = by_text.get(&without_spacing(&it.content));
+        original.is_some_and(|original| it.origin.is_none() || are_copies(original, it))
+    };
     let mut copies = earlier_chunks(db, &reach.memories)?;
     for id in db.select_all(&Filter::default(), true)? {
-        copies.extend(
-            db.memory_by_id(id)?.filter(|it| texts.contains(&without_spacing(&it.content))),
-        );
+        copies.extend(db.memory_by_id(id)?.filter(is_copy));
     }
     copies.retain(|copy| !reach.takes(&copy.key));
     if copies.is_empty() {

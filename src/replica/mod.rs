@@ -12,6 +12,7 @@ mod links;
 mod live_sync;
 mod migration;
 mod overview;
+mod placing;
 mod quality;
 mod reading;
 mod syncing;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Replica;
 use crate::model::{Filter, Key, Memory, Place, Time};
-use crate::store::Transaction;
+use crate::store::{Snapshot, Transaction};
 use crate::{Error, Result};
 
 impl Replica {
@@ -12,7 +12,7 @@ impl Replica {
     /// that the author's place shares with others only leaves that place.
     pub fn delete(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Key>> {
         self.storage().write(|tx| {
-            let keys = keys.iter().map(|key| Ok(tx.resolve_untrashed(key.as_ref())?.key));
+            let keys = keys.iter().map(|key| Ok(self.resolve_own(tx, key.as_ref())?.key));
             let keys = keys.collect::<Result<BTreeSet<_>>>()?;
             keys.into_iter()
                 .map(|key| self.remove(tx, &key, &Filter::default()).map(|()| key))
@@ -27,8 +27,10 @@ impl Replica {
             let problem = "none was given; name a memory, or give tags or a time";
             return Err(Error::invalid("filter", problem));
         }
-        let keys = self
-            .keys_where(filter, false, |it| it.all_places().iter().any(|it| filter.admits(it)))?;
+        let keys = self.keys_where(filter, false, |db, memory| {
+            let is_admitted = memory.all_places().iter().any(|place| filter.admits(place));
+            Ok(is_admitted && (filter.project.is_some() || !self.has_given_up(db, &memory.key)?))
+        })?;
         if !dry_run {
             self.storage().write_each(&keys, |tx, key| self.remove(tx, key, filter), |_| Ok(()))?;
         }
@@ -60,14 +62,35 @@ impl Replica {
 
     /// Restores all that went to the trash at or after `since`.
     pub fn restore_since(&self, since: Time) -> Result<Vec<Key>> {
-        let keys = self.keys_where(&Filter::default(), true, |it| it.trashed_at >= Some(since))?;
+        let keys =
+            self.keys_where(&Filter::default(), true, |_, it| Ok(it.trashed_at >= Some(since)))?;
         self.storage().write_each(&keys, untrash, |_| Ok(()))?;
         Ok(keys)
     }
 
     /// The keys of all that is in the trash.
     pub fn trash(&self) -> Result<Vec<Key>> {
-        self.keys_where(&Filter::default(), true, |_| true)
+        self.keys_where(&Filter::default(), true, |_, _| Ok(true))
+    }
+
+    /// The memory that the author means to change. Once it has left their place, its key is stale
+    /// there, and a call that is repeated must not land on what the others kept.
+    pub(super) fn resolve_own(&self, db: &Snapshot<'_>, key: &str) -> Result<Memory> {
+        let memory = db.resolve_untrashed(key)?;
+        if !self.has_given_up(db, &memory.key)? {
+            return Ok(memory);
+        }
+        let problem = "it was deleted or rewritten here, and only other projects or stores hold it; \
+                       restore it, or name the new version";
+        Err(Error::invalid("key", problem))
+    }
+
+    fn has_given_up(&self, db: &Snapshot<'_>, key: &Key) -> Result<bool> {
+        // Whoever is in no project is also outside all of them.
+        let Some(own) = self.author().place.as_ref().filter(|it| **it != Place::default()) else {
+            return Ok(false);
+        };
+        Ok(db.version(key)?.is_some_and(|it| it.left.contains(own)))
     }
 
     /// Takes a memory out of the places that `filter` and the author mean, or into the trash if
@@ -107,16 +130,20 @@ impl Replica {
         set_places(tx, key, |places| places.push(place.clone())).map(|()| true)
     }
 
-    pub(super) fn keys_where(
+    fn keys_where(
         &self,
         filter: &Filter,
         in_trash: bool,
-        keep: impl Fn(&Memory) -> bool,
+        keep: impl Fn(&Snapshot<'_>, &Memory) -> Result<bool>,
     ) -> Result<Vec<Key>> {
         self.storage().read(|db| {
             let mut keys = Vec::new();
             for id in db.select_all(filter, in_trash)? {
-                keys.extend(db.memory_by_id(id)?.filter(&keep).map(|memory| memory.key));
+                if let Some(memory) = db.memory_by_id(id)?
+                    && keep(db, &memory)?
+                {
+                    keys.push(memory.key);
+                }
             }
             Ok(keys)
         })

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::Replica;
+use super::placing::{archived_by_itself, put, supersede, take_over};
 use super::trash::leave;
-use crate::model::{Embedding, Key, Memory, NewMemory, Place, Time, credential_in, limits};
+use crate::model::{Embedding, Key, Memory, NewMemory, Place, credential_in, limits};
 use crate::store::Transaction;
 use crate::{Error, Result};
 
@@ -52,7 +53,10 @@ impl Replica {
         given.check_limits()?;
         self.write_text(given.title(), &given.content, |tx| match &new.supersedes {
             None => Ok((put(tx, given.clone())?, None)),
-            Some(old) => self.in_place_of(&given).replace(tx, &tx.resolve_untrashed(old)?, &given),
+            Some(old) => {
+                let here = self.in_place_of(&given);
+                here.replace(tx, &here.resolve_own(tx, old)?, &given)
+            }
         })
     }
 
@@ -182,113 +186,4 @@ impl Stored {
         let (superseded, similar, credential, keywords_only) = Default::default();
         Ok(Self { memory, superseded, rivals, similar, credential, keywords_only })
     }
-}
-
-/// Stores `wanted` beside whatever else there is.
-fn put(tx: &Transaction<'_>, mut wanted: Memory) -> Result<Memory> {
-    let chosen_type = wanted.memory_type.clone();
-    wanted.memory_type.get_or_insert_with(|| Memory::DEFAULT_TYPE.into());
-    let Some(existing) = tx.memory_with_content(&wanted.content)? else {
-        return tx.create_memory(&wanted);
-    };
-    wanted.key = existing.key.clone();
-    if existing.is_current() {
-        return add_places(tx, &existing, wanted);
-    }
-    tx.keep_rivals_current(&existing.key)?;
-    tx.hand_down(&existing, &|_| false)?;
-    if existing.trashed_at.is_none() {
-        // It is part of a memory's history, which stays as it was.
-        wanted.memory_type = chosen_type.or(existing.memory_type.clone());
-        wanted = on_top_of(&existing, wanted);
-    }
-    tx.store_anew(&wanted)
-}
-
-/// What the other places gave it stays as it is.
-fn add_places(tx: &Transaction<'_>, existing: &Memory, mut wanted: Memory) -> Result<Memory> {
-    let (held, mut places) = (existing.all_places(), wanted.all_places());
-    places.retain(|place| !held.contains(place));
-    if places.is_empty() {
-        return Err(Error::Duplicate(existing.key.clone()));
-    }
-    wanted
-        .metadata
-        .retain(|key, _| !Place::KEYS.contains(&&**key) && !existing.metadata.contains_key(key));
-    // It comes after the places that hold it, whatever this device's clock says.
-    wanted.created_at = wanted.created_at.max(existing.created_at.next());
-    let content = existing.content.clone();
-    let memory =
-        tx.store_also(&Memory { content, places, memory_type: None, archived_at: None, ..wanted })?;
-    match memory.archived_at {
-        None => Ok(memory),
-        Some(_) => tx.edit_memory(&memory.key, |editor, _| editor.set_archived(None, None)),
-    }
-}
-
-/// Makes a version that is there already the successor of `olds`, with what `wanted` brings.
-pub(super) fn take_over(
-    tx: &Transaction<'_>,
-    existing: &Memory,
-    wanted: Memory,
-    olds: &[&Key],
-    reason: Option<&str>,
-) -> Result<Memory> {
-    let key = &existing.key;
-    let mut after = on_top_of(existing, wanted.clone());
-    if existing.is_current() {
-        // Two memories become one, and what this one says goes first.
-        after.metadata.extend(existing.metadata.clone());
-        after.set_places([existing.all_places(), wanted.all_places()].concat());
-        after.memory_type.clone_from(&existing.memory_type);
-        after.archived_at = existing.archived_at.min(wanted.archived_at);
-    }
-    tx.hand_down(existing, &|key| olds.contains(&key))?;
-    if existing.trashed_at.is_some() {
-        tx.store_anew(&after)?;
-    }
-    // Written afresh, so that they win over a delete or rewrite that has not arrived yet.
-    tx.edit_memory(key, |editor, _| {
-        editor.set_trashed(None);
-        editor.set_successors([]);
-    })?;
-    olds.iter().try_for_each(|old| supersede(tx, old, key, reason))?;
-    tx.edit_memory(key, |editor, before| {
-        let Memory { content, tags, metadata, places, memory_type, archived_at, .. } = after;
-        editor.change(
-            before,
-            &Memory { content, tags, metadata, places, memory_type, ..before.clone() },
-        );
-        if before.archived_at != archived_at {
-            editor.set_archived(archived_at, Some(false));
-        }
-        editor.touch();
-    })
-}
-
-/// `wanted`, with the date and origin of `earlier`, and the tags and keys that only that has.
-fn on_top_of(earlier: &Memory, mut wanted: Memory) -> Memory {
-    let places = wanted.all_places();
-    wanted.tags.extend(earlier.tags.iter().cloned());
-    wanted.tags.sort_unstable();
-    wanted.tags.dedup();
-    wanted.metadata = earlier.metadata.clone().into_iter().chain(wanted.metadata).collect();
-    wanted.set_places(places);
-    let (key, origin) = (earlier.key.clone(), earlier.origin.clone().or(wanted.origin));
-    Memory { key, origin, created_at: earlier.created_at, ..wanted }
-}
-
-fn supersede(tx: &Transaction<'_>, old: &Key, successor: &Key, reason: Option<&str>) -> Result<()> {
-    tx.add_successor(old, successor, |editor| {
-        if let Some(reason) = reason {
-            editor.set_metadata(Memory::REASON, Some(&reason.into()));
-        }
-        editor.touch();
-    })
-}
-
-/// Since when it is archived, unless that is under a summary, which stands for no other version.
-pub(super) fn archived_by_itself(tx: &Transaction<'_>, memory: &Memory) -> Result<Option<Time>> {
-    let is_summarized = memory.archived_at.is_some() && tx.is_summarized(&memory.key)?;
-    Ok(memory.archived_at.filter(|_| !is_summarized))
 }

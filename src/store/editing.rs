@@ -46,8 +46,7 @@ impl Transaction<'_> {
         let mut editor = twins.edit_memory(self.now).after(&seen);
         if before.prevails {
             // The user goes by what is shown, which must not flip because of this edit.
-            editor.set_trashed(None);
-            editor.set_successors([]);
+            editor.confirm(&before.version.memory, &before.shown);
         }
         edit(&mut editor, &before.shown);
         self.save_within_limits(&mut twins, &before.shown)

@@ -58,7 +58,7 @@ impl Snapshot<'_> {
 
         let (mut quoting, mut next) = (HashSet::new(), 0);
         while let Some(Memory { key, .. }) = reach.memories.get(next) {
-            let mut summaries = self.labelled_ids(Label::Source, key.as_str())?;
+            let mut summaries = self.labelled_ids(Label::WrittenFrom, key.as_str())?;
             summaries.retain(|&id| quoting.insert(id));
             for summary in self.memories_by_id(&summaries)? {
                 reach.summaries.extend((!reach.takes(&summary.key)).then(|| summary.clone()));
@@ -192,7 +192,7 @@ impl Transaction<'_> {
     fn left_dangling_by(&self, key: &Key) -> Result<Vec<RecordId>> {
         let mut ids = Vec::new();
         if self.memory_id(key)?.is_none() {
-            for summary in self.labelled(Label::Source, key.as_str())? {
+            for summary in self.labelled(Label::WrittenFrom, key.as_str())? {
                 ids.extend(self.record_ids(Kind::Memory, &summary.key)?);
             }
             for link in self.links_of(key)? {

@@ -23,9 +23,9 @@ pub(crate) enum Label {
     Agent = 4,
     /// Only where it differs from the key.
     ContentHash = 5,
-    /// As its records have it, like the next: it may not have arrived.
+    /// As its records have it, so it may not have arrived.
     Successor = 6,
-    /// A memory that this summary quotes, or would if that were current.
+    /// A memory that this summary quotes.
     Source = 7,
     /// A file that it was ingested from.
     SourceFile = 8,
@@ -33,6 +33,8 @@ pub(crate) enum Label {
     YieldedTo = 9,
     /// Only for a memory that is in some projects, and global too.
     Global = 10,
+    /// A memory that this summary was written from, whether or not it still quotes that.
+    WrittenFrom = 11,
 }
 
 pub(super) fn labels(
@@ -61,7 +63,8 @@ pub(super) fn labels(
     add(Label::ContentHash, (hash != memory.key).then_some(hash.as_str()));
     for (label, keys) in [
         (Label::Successor, &version.memory.superseded_by),
-        (Label::Source, &version.memory.sources),
+        (Label::Source, &memory.sources),
+        (Label::WrittenFrom, &version.memory.sources),
         (Label::YieldedTo, &version.notes.yielded_to),
     ] {
         keys.iter().for_each(|key| add(label, Some(key.as_str())));
@@ -136,11 +139,11 @@ impl Snapshot<'_> {
         Ok(self.sql.rows(query, values, |row| row.get::<String>(0).map(Key::new))?)
     }
 
-    /// The flags of each summary whose records quote `key`.
-    pub(super) fn flags_of_summaries(&self, key: &Key) -> Result<Vec<Flags>> {
+    /// The flags of each summary that has `key` under this label.
+    pub(super) fn flags_of_summaries(&self, label: Label, key: &Key) -> Result<Vec<Flags>> {
         let query = "SELECT flags FROM labels CROSS JOIN catalog ON id = memory
                      WHERE label = ? AND value = ?";
-        Ok(self.sql.rows(query, params![Label::Source as i64, key.as_str()], Flags::read)?)
+        Ok(self.sql.rows(query, params![label as i64, key.as_str()], Flags::read)?)
     }
 
     pub(crate) fn has_label(&self, id: MemoryId, label: Label, value: &str) -> Result<bool> {

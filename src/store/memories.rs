@@ -21,7 +21,7 @@ pub(super) struct Reading {
     pub(super) version: Version,
     /// The amendments that hold for it.
     pub(super) inherited: Vec<Amendment>,
-    /// Whether it is current only because all of its rivals gave way too.
+    /// Whether it stands although its records have it give way: in a circle, or in some places.
     pub(super) prevails: bool,
 }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::memories::Reading;
 use super::{Flags, Label, Snapshot, Transaction};
-use crate::model::{Amendment, Key, Memory, Notes, Time};
+use crate::model::{Amendment, Key, Memory, Notes, Place, Time};
 use crate::record::{Kind, Version};
 use crate::{Result, summary};
 
@@ -16,12 +16,11 @@ impl Snapshot<'_> {
     pub(super) fn interpret(&self, version: Version) -> Result<Reading> {
         let mut shown = version.memory.clone();
         shown.set_places(version.memory.all_places());
-        let prevails = self.prevails(&version)?;
-        if prevails {
-            (shown.superseded_by, shown.trashed_at) = (Vec::new(), None);
-        } else {
-            shown.superseded_by = self.known_successors(&version)?;
-        }
+        let closes_circle = version.stays_in.is_empty() && self.closes_circle(&version)?;
+        let prevails = closes_circle || !version.stays_in.is_empty();
+        shown.set_places(version.stays_in.clone());
+        shown.superseded_by = if prevails { Vec::new() } else { self.known_successors(&version)? };
+        shown.trashed_at.take_if(|_| closes_circle);
         if version.is_bereft {
             shown.trashed_at.get_or_insert(shown.updated_at);
         }
@@ -51,15 +50,18 @@ impl Snapshot<'_> {
             let Version { memory, notes, .. } = version;
             let is_plain = prevails && yielded_to.is_empty() || version.is_bereft;
             let trashed_at = if is_plain { shown.trashed_at } else { memory.trashed_at };
-            let memory = Memory { superseded_by, trashed_at, ..memory };
+            let mut memory = Memory { superseded_by, trashed_at, ..memory };
+            if !version.stays_in.is_empty() {
+                memory.superseded_by.clear();
+                memory.set_places(version.stays_in);
+            }
             inherited.retain(|amendment| {
                 let mut amended = memory.clone();
                 amendment.change.apply(&mut amended);
                 amended != memory
             });
-            let is_quoted = || self.flags_of_summaries(&memory.key).map(|it| is_quoted(&it));
             let summarized = match notes.summarized {
-                Some(said) if said != is_quoted()? => Some(said),
+                Some(said) if said != self.was_quoted(&memory.key)? => Some(said),
                 _ => None,
             };
             let outlived_rival = notes.outlived_rival && !yielded_to.is_empty();
@@ -86,7 +88,8 @@ impl Snapshot<'_> {
     /// The versions that are to be current in place of this one. None, if it was simply deleted.
     fn gives_way_to(&self, version: &Version) -> Result<Vec<Key>> {
         let rivals = &version.notes.yielded_to;
-        if version.memory.trashed_at.is_some() && rivals.is_empty() {
+        let is_deleted = version.memory.trashed_at.is_some() && rivals.is_empty();
+        if is_deleted || !version.stays_in.is_empty() {
             return Ok(Vec::new());
         }
         let successors = self.present(&version.memory.superseded_by)?;
@@ -95,7 +98,7 @@ impl Snapshot<'_> {
 
     /// Devices that settle a conflict in opposite ways leave a circle of versions that give way to
     /// one another. Nobody meant all of them to go, so the newest stays.
-    fn prevails(&self, version: &Version) -> Result<bool> {
+    fn closes_circle(&self, version: &Version) -> Result<bool> {
         let mut waiting = self.gives_way_to(version)?;
         if waiting.is_empty() {
             return Ok(version.notes.outlived_rival && !version.notes.yielded_to.is_empty());
@@ -147,24 +150,33 @@ impl Snapshot<'_> {
     }
 
     fn leave_out_former_sources(&self, summary: &mut Memory) -> Result<()> {
-        let readings = summary.sources.iter().filter_map(|key| self.reading(key).transpose());
-        let readings = readings.collect::<Result<Vec<_>>>()?;
-        if readings.iter().any(|it| !as_source(it).is_current() || it.version.is_respelled) {
-            summary::requote(summary, readings.iter().map(as_source).cloned().collect());
+        let (mut kept, mut gone, mut is_respelled) = (Vec::new(), Vec::new(), false);
+        let place = Place::named_in(&summary.metadata);
+        for key in &summary.sources {
+            let Some(source) = self.reading(key)? else { continue };
+            let is_kept = as_source(&source).is_current() && !source.version.left.contains(&place);
+            is_respelled |= source.version.is_respelled;
+            if is_kept { &mut kept } else { &mut gone }.push(as_source(&source).clone());
+        }
+        if is_respelled || !gone.is_empty() {
+            summary::requote(summary, &kept, &gone);
         }
         Ok(())
     }
 
     /// Whether an archived memory was archived under a summary.
-    pub(crate) fn is_summarized(&self, key: &Key) -> Result<bool> {
-        let said = self.version(key)?.and_then(|it| it.notes.summarized);
-        said.map_or_else(|| self.flags_of_summaries(key).map(|it| is_quoted(&it)), Ok)
+    pub(crate) fn is_summarized(&self, version: &Version) -> Result<bool> {
+        version.notes.summarized.map_or_else(|| self.was_quoted(&version.memory.key), Ok)
+    }
+
+    fn was_quoted(&self, key: &Key) -> Result<bool> {
+        let summaries = self.flags_of_summaries(Label::WrittenFrom, key)?;
+        Ok(summaries.iter().any(|flags| flags.intersects(Flags::SUMMARY)))
     }
 
     fn has_lost_its_summary(&self, version: &Version) -> Result<bool> {
-        let summaries = self.flags_of_summaries(&version.memory.key)?;
-        let is_summarized = version.notes.summarized.unwrap_or_else(|| is_quoted(&summaries));
-        Ok(is_summarized && !summaries.into_iter().any(Flags::stand_for_sources))
+        let summaries = self.flags_of_summaries(Label::Source, &version.memory.key)?;
+        Ok(!summaries.into_iter().any(Flags::stand_for_sources) && self.is_summarized(version)?)
     }
 }
 
@@ -209,7 +221,7 @@ impl Transaction<'_> {
         let (both, mut affected) = (|| before.into_iter().chain(after), BTreeSet::new());
 
         if before.map(quoted) != after.map(quoted) {
-            let summaries = self.labelled_ids(Label::Source, key.as_str())?;
+            let summaries = self.labelled_ids(Label::WrittenFrom, key.as_str())?;
             self.stale_summaries.borrow_mut().extend(summaries);
         }
         if before.map(as_summary) != after.map(as_summary) {
@@ -240,10 +252,6 @@ fn named_by(version: &Version) -> impl Iterator<Item = &Key> {
     version.memory.superseded_by.iter().chain(&version.notes.yielded_to)
 }
 
-fn is_quoted(summaries: &[Flags]) -> bool {
-    summaries.iter().any(|flags| flags.intersects(Flags::SUMMARY))
-}
-
 /// Only an import has summaries of summaries, which could reword one another for ever.
 fn as_source(reading: &Reading) -> &Memory {
     if reading.version.memory.sources.is_empty() { &reading.shown } else { &reading.version.memory }
@@ -252,13 +260,22 @@ fn as_source(reading: &Reading) -> &Memory {
 /// What a summary that is worded anew takes from a source.
 fn quoted(reading: &Reading) -> impl PartialEq {
     let source = as_source(reading);
-    let gone_at = (!source.is_current()).then(|| source.trashed_at.unwrap_or(source.updated_at));
-    (&source.content, source.title(), &source.tags, source.created_at, gone_at)
+    let may_be_gone = !source.is_current() || !reading.version.left.is_empty();
+    let gone_at = may_be_gone.then(|| source.trashed_at.unwrap_or(source.updated_at));
+    (
+        &source.content,
+        source.title(),
+        &source.tags,
+        source.created_at,
+        gone_at,
+        source.is_current(),
+        &reading.version.left,
+    )
 }
 
 /// What a source's being archived depends on.
 fn as_summary(reading: &Reading) -> impl PartialEq {
-    (&reading.version.memory.sources, Flags::of(&reading.shown))
+    (&reading.version.memory.sources, &reading.shown.sources, Flags::of(&reading.shown))
 }
 
 /// What a successor's amendments depend on.
@@ -269,5 +286,5 @@ fn bequest(reading: &Reading) -> impl PartialEq {
 /// What a circle depends on.
 fn standing(Reading { version, .. }: &Reading) -> impl PartialEq {
     let Memory { superseded_by, trashed_at, created_at, .. } = &version.memory;
-    (superseded_by, trashed_at.is_some(), created_at, &version.notes.yielded_to)
+    (superseded_by, trashed_at.is_some(), created_at, &version.notes.yielded_to, &version.stays_in)
 }

@@ -95,6 +95,12 @@ impl Transaction<'_> {
             }
         };
         let is_bereft = matches!(&item, Item::Memory(version) if version.is_bereft);
+        if matches!(&item, Item::Memory(version) if !version.stays_in.is_empty())
+            && let Some(outdated) = self.memory(&contents.key)?
+        {
+            // It is about to be current again elsewhere, and so to leave its line.
+            self.hand_down(&outdated, &|_| false)?;
+        }
         self.show(&contents.key, item)?;
         if is_bereft {
             self.erase_bereft(&contents.key)?;

@@ -75,8 +75,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         for (from, to) in from.iter().flat_map(|from| to.iter().map(move |to| (from, to))) {
-            let id = Key::of_link(from, to, &link.link_type, link.valid_from);
-            let copy = Link { id, from: from.clone(), to: to.clone(), ..link.clone() };
+            let copy = link.between(from, to);
             let known = self.link(&copy.id)?.unwrap_or_else(|| copy.clone());
             let Link { valid_until, invalidated_at, .. } = copy;
             self.put_link(&Link { valid_until, invalidated_at, ..known })?;

@@ -61,9 +61,9 @@ impl GroupId {
     }
 }
 
-/// Words `summary` anew from those of its `sources` that are current, and leaves the others out.
-/// Without two to quote, it is in the trash.
-pub(crate) fn requote(summary: &mut Memory, sources: Vec<Memory>) {
+/// Words `summary` anew, without the sources that are `gone`. With fewer than two left, it is in
+/// the trash.
+pub(crate) fn requote(summary: &mut Memory, kept: &[Memory], gone: &[Memory]) {
     let group = match GroupId::of_summary(summary) {
         Some(group) => group,
         None if summary.has_type(&[Memory::SUMMARY_TYPE]) => {
@@ -72,18 +72,17 @@ pub(crate) fn requote(summary: &mut Memory, sources: Vec<Memory>) {
         // No run wrote it.
         None => return,
     };
-    let (kept, gone): (Vec<_>, Vec<_>) = sources.into_iter().partition(Memory::is_current);
 
     let heading = summary.content.lines().next().unwrap_or_default();
     let part = heading.rsplit_once(", part ").and_then(|it| it.1.split(' ').next()?.parse().ok());
-    summary.content = match kept[..] {
+    summary.content = match kept {
         [] => "A summary of memories that were deleted or rewritten".into(),
-        _ => write(&group, &kept, part).content,
+        _ => write(&group, kept, part).content,
     };
     let tags_of = |memories: &[Memory]| -> HashSet<String> {
         memories.iter().flat_map(|it| it.tags.iter().cloned()).collect()
     };
-    let gone_tags = &tags_of(&gone) - &tags_of(&kept);
+    let gone_tags = &tags_of(gone) - &tags_of(kept);
     summary.tags.retain(|tag| !gone_tags.contains(tag));
     let gone_keys = HashSet::<_>::from_iter(gone.iter().map(|it| &it.key));
     summary.sources.retain(|key| !gone_keys.contains(key));

@@ -84,7 +84,12 @@ fn merge_memory(
             editor.spare_edits_made_here();
             editor.note(&after, notes);
         }
-        editor.import_successors(&before.superseded_by, &successors);
+        editor.import_successors(&before.superseded_by, &successors, is_later_copy);
+        if !successors.is_empty() && !incoming.superseded_by.is_empty() && editor.has_changes() {
+            // The source's rewrite is for its own places, unless it names none.
+            let is_unplaced = incoming.all_places() == [Place::default()];
+            editor.cover(&if is_unplaced { &after } else { &incoming }.all_places());
+        }
         editor.inherit(&notes.inherited);
         editor.lower_birth(incoming.created_at);
         editor.mark_as_imported();
@@ -125,7 +130,9 @@ fn filled(editor: &MemoryEditor<'_>, ours: &Memory, theirs: &Memory) -> Memory {
     let after_our_last_edit = |time: Option<Time>| time.filter(|&time| time > ours.updated_at);
     filled.trashed_at = ours.trashed_at.or(after_our_last_edit(theirs.trashed_at));
     filled.archived_at = ours.archived_at.or(after_our_last_edit(theirs.archived_at));
-    if ours.superseded_by.is_empty() && theirs.updated_at >= ours.updated_at {
+    // Or it has stored the text again since.
+    filled.trashed_at.take_if(|since| theirs.trashed_at.is_none() && theirs.created_at > *since);
+    if theirs.created_at == ours.created_at || theirs.updated_at >= ours.updated_at {
         filled.superseded_by.clone_from(&theirs.superseded_by);
     }
     filled
@@ -150,15 +157,15 @@ fn merge_other_text(
     versions.push(tx.existing(&first.key)?);
     for old in versions.iter().filter(|it| it.is_current() && it.updated_at < edited.updated_at) {
         tx.edit_stored(&old.key, tx.now(), |editor, before| {
-            editor.import_successors(&before.superseded_by, std::slice::from_ref(&edited.key));
+            editor.import_successors(
+                &before.superseded_by,
+                std::slice::from_ref(&edited.key),
+                false,
+            );
             editor.mark_as_imported();
         })?;
     }
     Ok(Outcome::Changed)
-}
-
-fn with_derived_id(link: Link) -> Link {
-    Link { id: Key::of_link(&link.from, &link.to, &link.link_type, link.valid_from), ..link }
 }
 
 fn merge_link(tx: &Transaction<'_>, incoming: Link) -> Result<Outcome> {
@@ -167,7 +174,7 @@ fn merge_link(tx: &Transaction<'_>, incoming: Link) -> Result<Outcome> {
     };
     let ends = |link: &Link| (link.from.clone(), link.to.clone(), link.link_type.clone());
     if ends(&existing) != ends(&incoming) {
-        let renamed = with_derived_id(incoming);
+        let renamed = incoming.between(&incoming.from, &incoming.to);
         return if renamed.id == existing.id {
             Ok(Outcome::Rejected(format!("another link has the id {}", existing.id)))
         } else {

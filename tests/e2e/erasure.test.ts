@@ -108,3 +108,12 @@ test("a first text that was stored again neither goes with its rewrite nor names
   assert.deepEqual([found(device, "ferry"), json(device, "show", first).tags], [[six], ["boat"]]);
   assert.ok(!device.holds("zebrafish") && !device.run("export").includes(second));
 });
+
+test("a revert survives a trash that was emptied elsewhere of the version that it replaces", async (t) => {
+  const [a, b] = await pair(t);
+  const first = add(a, six, "--tag", "boat");
+  const second = rewrite(a, first, seven);
+  converge(a, b);
+  apart([a, b], () => [b.run("revert", first), a.run("delete", second), a.run("erase", "--trash", "--yes")]);
+  assert.deepEqual([found(a, "ferry"), json(a, "show", first).tags], [[six], ["boat"]]);
+});

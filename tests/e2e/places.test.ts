@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { add, apart, checkout, converge, found, json, pair, rewrite } from "./devices.ts";
+import { add, apart, checkout, converge, found, json, neighbours, pair, rewrite } from "./devices.ts";
 import { deviceWithoutModel, type Json } from "./serving.ts";
 import { call, type Device } from "./support.ts";
 
@@ -80,4 +80,37 @@ test("a passage that two projects' files share is found in both", () => {
     device.in(folder).run("ingest", "rules.md");
   }
   assert.deepEqual(seenIn(device), [[rule], [rule]]);
+});
+
+test("a rewrite in one project leaves the text that another stored apart, and keeps its own links", async (t) => {
+  const [a, b] = await pair(t);
+  const [key, other] = [add(a.in(harbor), rule), add(a, "Reviews take a day")];
+  a.run("link", key, other);
+  converge(a, b);
+  let own = "";
+  apart([a, b], () => [(own = rewrite(a, key, "Never push on Fridays.")), add(b.in(tide), rule)]);
+  assert.deepEqual([seenIn(b), neighbours(b, own)], [[["Never push on Fridays."], [rule]], ["Reviews take a day"]]);
+  b.run("edit", key, "--add-tag", "git");
+  converge(a, b);
+  assert.deepEqual([seenIn(a), json(a, "show", own).tags], [[["Never push on Fridays."], [rule]], []]);
+});
+
+test("a repeated call, and a revert, leave what another project holds", () => {
+  const device = deviceWithoutModel();
+  const first = add(device.in(harbor), "Never push at all.");
+  const key = rewrite(device, first, rule);
+  add(device.in(tide), rule);
+  device.in(harbor).run("revert", first);
+  assert.throws(() => device.run("delete", key), /only other projects/);
+  assert.throws(() => rewrite(device, key, "Push at will."), /only other projects/);
+  assert.deepEqual(seenIn(device), [["Never push at all."], [rule]]);
+});
+
+test("a decision that a project deleted leaves that project's summary, and is found in the other", () => {
+  const device = deviceWithoutModel().in(harbor);
+  const [key = ""] = [rule, "We use Rust.", "We use Git."].map((text) => add(device, text, "--type", "decision"));
+  add(device.in(tide), rule);
+  device.run("consolidate", "retain", "--decision-age-days", "0");
+  device.in(harbor).run("delete", key);
+  assert.deepEqual([seenIn(device), found(device, "push")], [[[], [rule]], [rule]]);
 });

@@ -42,6 +42,19 @@ test("a later export brings its own changes, and drops nothing that was added he
   assert.deepEqual(json(here, "show", successor).tags, ["mine", "winter"]);
 });
 
+test("an import follows a rewrite of what was edited here since, and a text that was stored again", () => {
+  const [source, here] = [deviceWithoutModel(), deviceWithoutModel()];
+  const [ferry, tea] = [add(source, "The ferry leaves at six"), add(source, "Tea at four")];
+  source.run("delete", tea);
+  copy(source, here);
+  const successor = rewrite(source, ferry, "The ferry leaves at seven");
+  add(source, "Tea at four");
+  here.run("edit", ferry, "--add-tag", "mine");
+  copy(source, here);
+  const shown = [ferry, successor, tea].map((key) => json(here, "show", key));
+  assert.deepEqual([shown[0].superseded_by, shown[1].tags, shown[2].state], [[successor], ["mine"], "live"]);
+});
+
 test("an import reports a blank text", () => {
   const device = deviceWithoutModel();
   const file = join(scratchFolder(), "memories.json");

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { add, apart, converge, exported, found, json, oldDecisions, pair, rewrite } from "./devices.ts";
+import { add, apart, converge, exported, found, json, neighbours, oldDecisions, pair, rewrite } from "./devices.ts";
 import { deviceWithModel, deviceWithoutModel, importInto, type Json } from "./serving.ts";
 import { type Device, scratchFolder } from "./support.ts";
 
@@ -87,4 +87,17 @@ test("a cluster's summary that was deleted stays deleted", () => {
   add(device, "Retry failed payment API calls in the background");
   device.run("consolidate", "run");
   assert.deepEqual(summaries(device), []);
+});
+
+test("the summary that follows an erasure keeps the user's tags and links", () => {
+  const device = deviceWithoutModel();
+  const [first = ""] = oldDecisions(device, 5);
+  device.run("edit", first, "--add-tag", "quokka");
+  device.run("consolidate", "retain");
+  const [[{ content_hash: summary }], other] = [summaries(device), add(device, "See the minutes")];
+  device.run("link", summary, other);
+  device.run("edit", summary, "--add-tag", "pinned");
+  device.run("erase", first, "--yes");
+  const [{ tags, content }] = summaries(device);
+  assert.deepEqual([tags, neighbours(device, other), findable(device)], [["pinned"], [content], [1, 2, 3, 4]]);
 });

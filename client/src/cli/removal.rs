@@ -9,7 +9,7 @@ use super::Context;
 use super::arguments::{Filters, agrees, misuse, time};
 use super::output::{self, count, memories};
 use super::progress::Bar;
-use crate::reports::{kept_elsewhere, on_one_line};
+use crate::reports::{delete_notices, on_one_line};
 
 const SHOWN_BEFORE_ERASING: usize = 10;
 
@@ -50,14 +50,10 @@ impl Delete {
         }?;
         context.report(&json!({"deleted": keys, "dry_run": self.dry_run}), |text| {
             selected.iter().for_each(|memory| text.memory(memory));
-            match kept_elsewhere(replica, &keys).filter(|_| !self.dry_run) {
-                Some(notice) => {
-                    text.line(format_args!("Deleted {} here. {notice}", memories(keys.len())))
-                }
-                None => {
-                    let verb = if self.dry_run { "Would move" } else { "Moved" };
-                    text.line(format_args!("{verb} {} to the trash.", memories(keys.len())));
-                }
+            let verb = if self.dry_run { "Would move" } else { "Moved" };
+            text.line(format_args!("{verb} {} to the trash.", memories(keys.len())));
+            if !self.dry_run {
+                delete_notices(replica, &keys).iter().for_each(|notice| text.line(notice));
             }
         })
     }

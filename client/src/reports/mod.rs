@@ -53,14 +53,23 @@ pub(crate) fn conflict_notice(stored: &Stored) -> Option<String> {
     })
 }
 
-/// Says so if a delete has only taken some of `keys` out of the caller's project or store.
-pub(crate) fn kept_elsewhere(replica: &Replica, keys: &[Key]) -> Option<String> {
-    let is_kept =
-        |key: &&Key| replica.get(key.as_str()).is_ok_and(|it| it.state() != State::Trashed);
-    let kept = keys.iter().filter(is_kept).count();
-    (kept > 0).then(|| {
-        format!("Other projects or stores also hold {}, and keep what they hold.", memories(kept))
-    })
+/// What a delete of `keys` has left in search, which its caller may not expect.
+pub(crate) fn delete_notices(replica: &Replica, keys: &[Key]) -> Vec<String> {
+    let deleted = || keys.iter().filter_map(|key| replica.get(key.as_str()).ok());
+    let shared = deleted().filter(|it| it.state() != State::Trashed).count();
+    let mut notices = Vec::from_iter((shared > 0).then(|| {
+        format!("Other projects or stores keep {}, which only left this one.", memories(shared))
+    }));
+    if let [only] = keys {
+        let later = replica.versions(only.as_str()).map(|it| it.later).unwrap_or_default();
+        let current =
+            later.iter().filter(|it| it.superseded_by.is_empty() && it.state() != State::Trashed);
+        notices.extend(
+            current
+                .map(|it| format!("That version was outdated. The current one stays: {}", it.key)),
+        );
+    }
+    notices
 }
 
 pub(crate) fn quality_distribution(report: &QualityReport) -> String {

@@ -53,6 +53,9 @@ impl<'a> MemoryEditor<'a> {
         (blank.memory_type, blank.trashed_at) = (memory.memory_type.clone(), memory.trashed_at);
         self.change_fields(&blank, memory);
         self.rank(&memory.places, memory.created_at);
+        if !memory.superseded_by.is_empty() {
+            self.cover(&memory.all_places());
+        }
         if !memory.all_places().contains(&Place::named_in(&memory.metadata)) {
             self.set(GUEST, ());
         }
@@ -123,6 +126,15 @@ impl<'a> MemoryEditor<'a> {
         }
     }
 
+    /// Makes it current, in just the places in which it was shown.
+    pub(crate) fn confirm(&mut self, stored: &Memory, shown: &Memory) {
+        let mut after = stored.clone();
+        after.set_places(shown.all_places());
+        self.change(stored, &after);
+        self.set_trashed(shown.trashed_at);
+        self.set_successors([]);
+    }
+
     /// Once the metadata is edited it names one place only, so the others need registers.
     fn change_places(&mut self, before: &[Place], after: &[Place]) {
         for place in before.iter().filter(|place| !after.contains(place)) {
@@ -140,7 +152,7 @@ impl<'a> MemoryEditor<'a> {
         };
         let needed = after.iter().enumerate().filter(|&(index, place)| !is_safe(index, place));
         for (index, place) in Vec::from_iter(needed) {
-            let rank = if index == 0 { i64::MIN } else { self.clock.micros() + index as i64 };
+            let rank = if index == 0 { places::MOVED } else { self.clock.micros() + index as i64 };
             self.set(places::register(place), rank);
         }
     }
@@ -266,7 +278,18 @@ impl<'a> MemoryEditor<'a> {
                 self.set(format!("{UNSEEN}{key}"), rewrite.unseen);
             }
         }
+        if keys.is_empty() {
+            self.changes.clear(COVERS);
+        } else {
+            self.cover(&places::read(self.document).held);
+        }
         self.set(SUCCESSORS, keys);
+    }
+
+    /// Says in which places its successors replace it, beside those in which they did before.
+    pub(crate) fn cover(&mut self, places: &[Place]) {
+        let before = self.document.values::<Vec<Place>>(COVERS).concat();
+        self.set(COVERS, BTreeSet::from_iter(before.iter().chain(places)));
     }
 
     /// Keeps an erased successor from coming back with another device's list.

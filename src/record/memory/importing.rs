@@ -34,13 +34,14 @@ impl MemoryEditor<'_> {
         *self.changes = changes;
     }
 
-    /// Follows the copy's successors, which get what was added here. Where the user has rewritten
-    /// or revived the memory, only new ones count.
-    pub(crate) fn import_successors(&mut self, ours: &[Key], theirs: &[Key]) {
+    /// Follows the copy's successors, which get what was added here. Unless it is a later copy of
+    /// a memory that the user has neither rewritten nor revived, only new ones count.
+    pub(crate) fn import_successors(&mut self, ours: &[Key], theirs: &[Key], is_later: bool) {
         let mut keys = BTreeSet::from_iter(theirs);
-        if self.is_edited_here(SUCCESSORS) {
+        if !is_later || self.is_edited_here(SUCCESSORS) {
             let json = serde_json::json!(keys).to_string();
-            if self.document.ever_held(SUCCESSORS, json.as_bytes()) {
+            let is_known = theirs.iter().all(|key| ours.contains(key));
+            if is_known || self.document.ever_held(SUCCESSORS, json.as_bytes()) {
                 return;
             }
             keys.extend(ours);
@@ -57,9 +58,13 @@ impl MemoryEditor<'_> {
         self.set_successors(keys);
     }
 
+    pub(crate) fn has_changes(&self) -> bool {
+        !self.changes.is_empty()
+    }
+
     /// Marks the edits so far, if there are any, as an import's.
     pub(crate) fn mark_as_imported(&mut self) {
-        if !self.changes.is_empty() {
+        if self.has_changes() {
             self.set(format!("{IMPORTED}{}", self.document.names_after(IMPORTED).len()), ());
         }
     }

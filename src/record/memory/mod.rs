@@ -61,6 +61,8 @@ const YIELDED: &str = "yielded";
 const OUTLIVED: &str = "outlived";
 /// Amendments that were handed down, each under the name of the register that it amends.
 const AMENDED: &str = "amended/";
+/// The places in which it was replaced: all that were written.
+const COVERS: &str = "covers";
 /// For each successor, the changes that its writer had not seen, once `SUCCESSORS` is written anew.
 const UNSEEN: &str = "unseen/";
 /// Present for each successor that was erased.
@@ -78,6 +80,8 @@ pub(crate) struct Version {
     pub(crate) edges: Vec<Edge>,
     /// Whether it had successors, which have all been erased.
     pub(crate) is_bereft: bool,
+    /// Places that its rewriter did not know of, in which it is still current.
+    pub(crate) stays_in: Vec<Place>,
     pub(crate) is_respelled: bool,
     /// Places that it was taken out of.
     pub(crate) left: Vec<Place>,
@@ -85,8 +89,8 @@ pub(crate) struct Version {
 
 impl Version {
     pub(crate) fn plain(memory: Memory) -> Self {
-        let (notes, edges, left) = Default::default();
-        Self { memory, notes, edges, is_bereft: false, is_respelled: false, left }
+        let (notes, edges, stays_in, left) = Default::default();
+        Self { memory, notes, edges, is_bereft: false, stays_in, is_respelled: false, left }
     }
 }
 
@@ -100,6 +104,7 @@ pub(super) fn read(key: Key, body: String, document: &Document) -> Version {
         places => places.emptied_at,
     };
     let (edges, is_bereft) = succession::edges(document);
+    let stays_in = if edges.is_empty() { Vec::new() } else { succession::uncovered(document) };
     let spelling = spelling(&body, document);
     let is_respelled = spelling.is_some();
     let is_at_home = places.held == [Place::named_in(&metadata)];
@@ -126,7 +131,7 @@ pub(super) fn read(key: Key, body: String, document: &Document) -> Version {
         outlived_rival: document.has(OUTLIVED),
         summarized: summarized(&memory, document),
     };
-    Version { memory, notes, edges, is_bereft, is_respelled, left: places.left }
+    Version { memory, notes, edges, is_bereft, stays_in, is_respelled, left: places.left }
 }
 
 pub(super) fn spelling(body: &str, document: &Document) -> Option<String> {

@@ -3,6 +3,8 @@
 //! Each birth puts it in the place that its metadata names, so devices that store one text apart
 //! need no register to agree. Registers add places to those, and take places away.
 
+use std::collections::BTreeSet;
+
 use super::{Actor, BORN, Document, GENERATION, GUEST, LIVE, METADATA, PLACE, births};
 use crate::model::{Metadata, Place, Time};
 use crate::record::document::Write;
@@ -16,12 +18,14 @@ pub(super) struct Places {
 }
 
 /// A reason for which a place holds the memory.
-pub(super) struct Stay {
-    pub(super) place: Place,
-    pub(super) actor: Actor,
-    pub(super) at: Time,
+struct Stay {
+    place: Place,
+    actor: Actor,
     rank: i64,
 }
+
+/// The rank of a place that the memory was moved to, which comes first.
+pub(super) const MOVED: i64 = i64::MIN;
 
 pub(super) fn register(place: &Place) -> String {
     format!("{PLACE}{}", serde_json::json!([place.project, place.store]))
@@ -33,20 +37,25 @@ pub(super) fn named_by(register: &str) -> Option<Place> {
 }
 
 pub(super) fn read(document: &Document) -> Places {
-    let mut held: Vec<Place> = Vec::new();
-    for Stay { place, .. } in stays(document) {
-        if !held.contains(&place) {
-            held.push(place);
-        }
-    }
+    let held = distinct(stays(document));
     let left = Vec::from_iter(registered(document).filter(|place| was_left(document, place)));
     let leavings = left.iter().flat_map(|place| document.writers(&register(place)));
     let emptied_at = leavings.map(|(_, at)| at).max().filter(|_| held.is_empty());
     Places { held, left, emptied_at }
 }
 
+/// The places in which someone stored it.
+pub(super) fn unmoved(document: &Document) -> Vec<Place> {
+    distinct(stays(document).into_iter().filter(|stay| stay.rank != MOVED))
+}
+
+fn distinct(stays: impl IntoIterator<Item = Stay>) -> Vec<Place> {
+    let mut seen = BTreeSet::new();
+    stays.into_iter().map(|stay| stay.place).filter(|place| seen.insert(place.clone())).collect()
+}
+
 /// In order. A birth that was deleted counts for nothing, unless a restore brought it back.
-pub(super) fn stays(document: &Document) -> Vec<Stay> {
+fn stays(document: &Document) -> Vec<Stay> {
     let births = births(document);
     let marks = Vec::from_iter(document.writers(LIVE).map(|(actor, _)| actor));
     let all_stand = marks.is_empty() || marks.iter().any(|actor| !births.contains(actor));
@@ -56,8 +65,11 @@ pub(super) fn stays(document: &Document) -> Vec<Stay> {
     stays.retain(|stay| !document.has(&register(&stay.place)));
     for place in registered(document) {
         for write in document.writes::<Option<i64>>(&register(&place)) {
-            let (place, actor, at) = (place.clone(), write.actor, write.at);
-            stays.extend(write.value.map(|rank| Stay { place, actor, at, rank }));
+            stays.extend(write.value.map(|rank| Stay {
+                place: place.clone(),
+                actor: write.actor,
+                rank,
+            }));
         }
     }
     stays.retain(|stay| stands(&stay.actor));
@@ -76,25 +88,26 @@ fn registered(document: &Document) -> impl Iterator<Item = Place> {
 
 /// The places that the metadata gives: one for each birth, or the one that it was moved to.
 fn homes(document: &Document) -> Vec<Stay> {
-    let writes = Place::KEYS.map(|key| document.writes::<Vec<_>>(&format!("{METADATA}{key}")));
-    let written_by = |is_meant: &dyn Fn(&Actor) -> bool| {
-        let entries = Place::KEYS.into_iter().zip(&writes).filter_map(|(key, writes)| {
-            let write = writes.iter().rfind(|write| is_meant(&write.actor))?;
-            Some((key.to_owned(), write.value.first().cloned()?))
-        });
-        Place::named_in(&Metadata::from_iter(entries))
-    };
     let (births, guests) = (births(document), Vec::from_iter(document.writers(GUEST)));
     let mut hosts = document.writes::<i64>(BORN);
     hosts.retain(|birth| guests.iter().all(|(guest, _)| *guest != birth.actor));
+    let mut writers =
+        Place::KEYS.iter().flat_map(|key| document.writers(&format!("{METADATA}{key}")));
     // The first release kept one place for twins, and an upgrade leaves what it showed.
-    let is_moved = !document.has(GENERATION)
-        || writes.iter().flatten().any(|write| !births.contains(&write.actor));
+    let is_moved = !document.has(GENERATION) || writers.any(|(actor, _)| !births.contains(&actor));
     let stay = |birth: Write<i64>| Stay {
-        place: written_by(&|actor| is_moved || *actor == birth.actor),
-        rank: if is_moved { i64::MIN } else { birth.value },
+        place: written_by(document, &|actor| is_moved || *actor == birth.actor),
+        rank: if is_moved { MOVED } else { birth.value },
         actor: birth.actor,
-        at: birth.at,
     };
     hosts.into_iter().map(stay).collect()
+}
+
+/// The place that the metadata names, as far as some writers wrote it.
+pub(super) fn written_by(document: &Document, is_meant: &dyn Fn(&Actor) -> bool) -> Place {
+    let entries = Place::KEYS.into_iter().filter_map(|key| {
+        let writes = document.writes::<Vec<_>>(&format!("{METADATA}{key}"));
+        Some((key.to_owned(), writes.into_iter().rfind(|it| is_meant(&it.actor))?.value.pop()?))
+    });
+    Place::named_in(&Metadata::from_iter(entries))
 }

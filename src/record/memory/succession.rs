@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    AMENDED, ERASED, LIVE, METADATA, PLACE, RATING, SUCCESSORS, TAG, TYPE, UNSEEN, YIELDED,
+    AMENDED, COVERS, ERASED, LIVE, METADATA, PLACE, RATING, SUCCESSORS, TAG, TYPE, UNSEEN, YIELDED,
 };
 use super::{Actor, Document, births, has_tag, places};
 use crate::model::{Amendment, Change, Key, Memory, Place, Time};
@@ -81,9 +81,23 @@ fn written_by(actors: &BTreeSet<Actor>, document: &Document) -> Vec<Amendment> {
             found.push(Amendment { at, change });
         }
     }
-    let stays = places::stays(document).into_iter().filter(|stay| actors.contains(&stay.actor));
-    found.extend(stays.map(|stay| Amendment { at: stay.at, change: Change::AddPlace(stay.place) }));
     found
+}
+
+/// The places that hold it, and in which no rewrite has replaced it.
+pub(super) fn uncovered(document: &Document) -> Vec<Place> {
+    let covers = document.writes::<Vec<Place>>(COVERS);
+    let mut covered = Vec::from_iter(covers.iter().flat_map(|it| it.value.clone()));
+    for write in document.writes::<Vec<Key>>(SUCCESSORS) {
+        // The first release rewrites in the one place that the metadata names.
+        if !write.value.is_empty() && covers.iter().all(|it| it.actor != write.actor) {
+            let unseen = document.unseen_by(&write);
+            covered.push(places::written_by(document, &|actor| !unseen.contains(actor)));
+        }
+    }
+    let mut uncovered = places::unmoved(document);
+    uncovered.retain(|place| !covered.contains(place));
+    uncovered
 }
 
 fn standing_change(name: &str, document: &Document) -> Option<Change> {
@@ -112,7 +126,7 @@ pub(super) fn register(change: &Change) -> String {
         Change::SetKey(key, _) | Change::RemoveKey(key) => format!("{METADATA}{key}"),
         Change::SetType(_) => TYPE.into(),
         Change::Rate(rating) => format!("{RATING}{}", rating.at.micros()),
-        Change::AddPlace(place) | Change::RemovePlace(place) => places::register(place),
+        Change::RemovePlace(place) => places::register(place),
     }
 }
 

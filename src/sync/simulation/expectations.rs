@@ -299,6 +299,7 @@ impl Expectations {
     }
 
     /// Where rewrites that were made apart lead in a circle, any one of its versions may stay.
+    /// So may one that was stored in a project of which its rewriter did not know.
     fn may_be_current(&self, key: &Key) -> bool {
         let (mut later, mut waiting) =
             (BTreeSet::new(), Vec::from_iter(&self.facts[key].successors));
@@ -307,7 +308,7 @@ impl Expectations {
                 waiting.extend(&self.facts[next].successors);
             }
         }
-        self.facts[key].may_be_back || later.contains(key)
+        self.facts[key].may_be_back || self.facts[key].stores.len() > 1 || later.contains(key)
     }
 
     fn is_unsettled(&self, key: &Key) -> bool {

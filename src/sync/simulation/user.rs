@@ -163,8 +163,11 @@ impl User {
         if is_editable(memory) {
             let update =
                 Update { content: Some(format!("fact {}", self.name('f'))), ..<_>::default() };
-            let stored = self.somewhere(device).update(memory.key.as_str(), &update).unwrap();
-            self.expectations.rewritten(device, memory, &stored.memory);
+            match self.somewhere(device).update(memory.key.as_str(), &update) {
+                // It has left that project.
+                Err(Error::Invalid { .. }) => {}
+                stored => self.expectations.rewritten(device, memory, &stored.unwrap().memory),
+            }
         }
     }
 

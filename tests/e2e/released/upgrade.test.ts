@@ -72,3 +72,14 @@ test("a released device's erasure of an outdated version leaves the current one 
   converge(released, fresh);
   for (const device of [released, fresh]) assert.deepEqual(neighbours(device, coat), ["The code is in the safe"]);
 });
+
+test("a released device's rewrite leaves the text in the project that it cannot see", async (t) => {
+  const [released, fresh] = [releasedDevice(), deviceWithoutModel()];
+  share(await ownServer(t), released, fresh);
+  const [key = ""] = ["harbor", "tide"].map((project) => add(fresh.in(checkout(project)), "We use npm"));
+  converge(fresh, released);
+  rewrite(released, key, "We use pnpm");
+  converge(released, fresh);
+  const seen = ["harbor", "tide"].map((project) => found(fresh, "npm pnpm", "--project", project));
+  assert.deepEqual(seen, [["We use pnpm"], ["We use npm"]]);
+});

@@ -6,7 +6,7 @@ use crate::mcp::arguments::Arguments;
 use crate::mcp::schema::Kind::{Boolean, Text};
 use crate::mcp::schema::{Effect, Profile, Tool, optional};
 use crate::mcp::session::Call;
-use crate::reports::kept_elsewhere;
+use crate::reports::delete_notices;
 
 pub(super) const TOOL: Tool = Tool {
     name: "memory_delete",
@@ -60,6 +60,6 @@ fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
         (_, 0) => format!("{count} memories"),
         (_, tags) => format!("{count} memories matching {tags} tag(s)"),
     };
-    let notice = kept_elsewhere(&replica, &keys).map(|it| format!("\n{it}")).unwrap_or_default();
-    Ok(format!("Successfully deleted {what}\n\nDeleted {count} memories{notice}"))
+    let outcome = format!("Successfully deleted {what}\n\nDeleted {count} memories");
+    Ok([vec![outcome], delete_notices(&replica, &keys)].concat().join("\n"))
 }
