@@ -16,12 +16,17 @@ pub(crate) enum Change {
     RemoveKey(String),
     SetType(Option<String>),
     Rate(Rating),
-    RemovePlace(Place),
 }
 
 impl Change {
     pub(crate) fn apply(&self, memory: &mut Memory) {
-        let mut places = memory.all_places();
+        if let Self::SetKey(key, _) | Self::RemoveKey(key) = self
+            && Place::KEYS.contains(&key.as_str())
+            && !memory.places.is_empty()
+        {
+            // Nothing says which of its places was moved.
+            return;
+        }
         match self.clone() {
             Self::AddTag(tag) => insert_sorted(&mut memory.tags, tag),
             Self::RemoveTag(tag) => memory.tags.retain(|it| *it != tag),
@@ -29,12 +34,7 @@ impl Change {
             Self::RemoveKey(key) => drop(memory.metadata.remove(&key)),
             Self::SetType(memory_type) => memory.memory_type = memory_type,
             Self::Rate(rating) => insert_sorted(&mut memory.ratings, rating),
-            Self::RemovePlace(place) => places.retain(|it| *it != place),
         }
-        if let Self::SetKey(..) | Self::RemoveKey(_) = self {
-            places[0] = Place::named_in(&memory.metadata);
-        }
-        memory.set_places(places);
     }
 }
 

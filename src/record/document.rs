@@ -29,7 +29,7 @@ const LONG_HISTORY: u64 = 5000;
 
 pub(super) const METADATA: &str = "meta/";
 /// The heads of other records of the key, which a write saw although they are not in its past.
-const ALSO_SAW: &str = "saw";
+const ALSO_SAW: &str = "saw/";
 
 /// Every change has a fresh actor, so this tells which writes were made together.
 pub(super) type Actor = ActorId;
@@ -103,7 +103,8 @@ impl Changes {
 
     /// Has [`Document::unseen_by`] count all of `merge` as seen by these writes.
     pub(super) fn note_as_seen(&mut self, merge: &Document) {
-        self.set(ALSO_SAW, merge.automerge.get_heads(), Time::default());
+        let name = format!("{ALSO_SAW}{}", merge.names_after(ALSO_SAW).len());
+        self.set(name, merge.automerge.get_heads(), Time::default());
     }
 }
 
@@ -185,7 +186,9 @@ impl Document {
 
     /// The changes of which the writer of `write` knew nothing.
     pub(super) fn unseen_by<T>(&self, write: &Write<T>) -> HashSet<Actor> {
-        let also_saw = self.writes::<Vec<ChangeHash>>(ALSO_SAW).into_iter();
+        let notes = self.names_after(ALSO_SAW).into_iter();
+        let also_saw =
+            notes.flat_map(|it| self.writes::<Vec<ChangeHash>>(&format!("{ALSO_SAW}{it}")));
         let also_saw = also_saw.filter(|it| it.actor == write.actor).flat_map(|it| it.value);
         let seen = Vec::from_iter(also_saw.chain(self.automerge.hash_for_opid(&write.operation)));
         self.automerge.get_changes_meta(&seen).into_iter().map(|it| it.actor.into_owned()).collect()

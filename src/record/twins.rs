@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::document::{Changes, Document};
-use super::memory::{self, LIVE, SUCCESSORS};
+use super::memory::{self, LIVE};
 use super::{Body, Contents, LinkEditor, MemoryEditor, Record, RecordId, RecordState, Tie};
 use super::{Version, link};
 use crate::Result;
@@ -133,7 +133,7 @@ impl Twins {
             records.extend(group.commit(&self.key, changes, ambient)?);
         }
         if let Some(merged) = &self.merged
-            && self.changes.names().any(|name| name == SUCCESSORS)
+            && memory::depends_on_past(&self.changes)
         {
             self.changes.note_as_seen(merged);
         }

@@ -25,7 +25,14 @@ impl Transaction<'_> {
     pub(crate) fn store_anew(&self, memory: &Memory) -> Result<Memory> {
         self.edit_stored(&memory.key, self.now, |editor, _| editor.start_over())?;
         self.add_record(memory, |editor| editor.set_successors([]))?;
-        self.edit_memory(&memory.key, |editor, before| editor.respell(before, &memory.content))
+        // An older record's spelling shows, and what earlier versions were given.
+        self.edit_memory(&memory.key, |editor, before| {
+            let Memory { content, tags, metadata, memory_type, places, .. } = memory.clone();
+            editor.change(
+                before,
+                &Memory { content, tags, metadata, memory_type, places, ..before.clone() },
+            );
+        })
     }
 
     /// Gives a current text to the places of `memory` too, in a record of their own likewise.

@@ -170,8 +170,18 @@ impl Snapshot<'_> {
     }
 
     fn was_quoted(&self, key: &Key) -> Result<bool> {
-        let summaries = self.flags_of_summaries(Label::WrittenFrom, key)?;
-        Ok(summaries.iter().any(|flags| flags.intersects(Flags::SUMMARY)))
+        if self
+            .flags_of_summaries(Label::WrittenFrom, key)?
+            .iter()
+            .any(|it| it.intersects(Flags::SUMMARY))
+        {
+            return Ok(true);
+        }
+        // One that has lost all of its sources has lost the flag too.
+        let mut summaries = self.labelled(Label::WrittenFrom, key.as_str())?.into_iter();
+        Ok(summaries.any(|it| {
+            it.sources.is_empty() && it.metadata_text(Memory::SUMMARY_OF) != Some(Memory::CLUSTER)
+        }))
     }
 
     fn has_lost_its_summary(&self, version: &Version) -> Result<bool> {

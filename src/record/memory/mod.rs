@@ -35,7 +35,7 @@ const TYPE: &str = "type";
 const ARCHIVED: &str = "archived";
 /// Successors' keys: all that were written after the last revival, which writes none. Of two
 /// devices that supersede two memories with each other, one therefore wins.
-pub(super) const SUCCESSORS: &str = "next";
+const SUCCESSORS: &str = "next";
 /// The latest write.
 const SOURCES: &str = "sources";
 /// True or false for each tag. Adding wins over a concurrent removal.
@@ -149,6 +149,13 @@ pub(super) fn adds_content(changes: &Changes) -> bool {
         Some(key) => key != Memory::REASON && !Place::KEYS.contains(&key),
         None => [TAG, RATING, TYPE, SPELLING].iter().any(|start| name.starts_with(start)),
     })
+}
+
+/// Whether it matters later on what the writer of these changes had seen.
+pub(super) fn depends_on_past(changes: &Changes) -> bool {
+    let is_move =
+        |name: &str| name.strip_prefix(METADATA).is_some_and(|it| Place::KEYS.contains(&it));
+    changes.names().any(|name| name == SUCCESSORS || is_move(name))
 }
 
 fn births(document: &Document) -> HashSet<Actor> {

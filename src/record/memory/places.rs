@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use super::{Actor, BORN, Document, GENERATION, GUEST, LIVE, METADATA, PLACE, births};
 use crate::model::{Metadata, Place, Time};
 use crate::record::document::Write;
@@ -31,7 +33,7 @@ pub(super) fn register(place: &Place) -> String {
     format!("{PLACE}{}", serde_json::json!([place.project, place.store]))
 }
 
-pub(super) fn named_by(register: &str) -> Option<Place> {
+fn named_by(register: &str) -> Option<Place> {
     let (project, store) = serde_json::from_str(register.strip_prefix(PLACE)?).ok()?;
     Some(Place { project, store })
 }
@@ -91,14 +93,25 @@ fn homes(document: &Document) -> Vec<Stay> {
     let (births, guests) = (births(document), Vec::from_iter(document.writers(GUEST)));
     let mut hosts = document.writes::<i64>(BORN);
     hosts.retain(|birth| guests.iter().all(|(guest, _)| *guest != birth.actor));
-    let mut writers =
-        Place::KEYS.iter().flat_map(|key| document.writers(&format!("{METADATA}{key}")));
+    let writes = Place::KEYS.map(|key| document.writes::<Value>(&format!("{METADATA}{key}")));
+    let moves = Vec::from_iter(writes.iter().flatten().filter(|it| !births.contains(&it.actor)));
     // The first release kept one place for twins, and an upgrade leaves what it showed.
-    let is_moved = !document.has(GENERATION) || writers.any(|(actor, _)| !births.contains(&actor));
-    let stay = |birth: Write<i64>| Stay {
-        place: written_by(document, &|actor| is_moved || *actor == birth.actor),
-        rank: if is_moved { MOVED } else { birth.value },
-        actor: birth.actor,
+    let is_released = !document.has(GENERATION);
+    let stay = |birth: Write<i64>| {
+        // A move is not of a twin that its writer had not seen.
+        let is_apart = |it: &Write<Value>| {
+            births.len() > 1
+                && document.unseen_by(it).contains(&birth.actor)
+                && document.unseen_by(&birth).contains(&it.actor)
+        };
+        let movers = Vec::from_iter(moves.iter().filter(|it| !is_apart(it)).map(|it| &it.actor));
+        Stay {
+            place: written_by(document, &|it| {
+                is_released || *it == birth.actor || movers.contains(&it)
+            }),
+            rank: if is_released || !movers.is_empty() { MOVED } else { birth.value },
+            actor: birth.actor,
+        }
     };
     hosts.into_iter().map(stay).collect()
 }

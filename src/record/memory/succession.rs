@@ -71,10 +71,12 @@ fn written_by(actors: &BTreeSet<Actor>, document: &Document) -> Vec<Amendment> {
     let (births, mut found) = (births(document), Vec::new());
     for name in document.names_after("") {
         let Some(change) = standing_change(&name, document) else { continue };
-        // A birth does not move the memory, and nobody chose its default type.
+        // Neither a birth nor leaving one of several places is a move, and nobody chose the default type.
         let is_place = name.strip_prefix(METADATA).is_some_and(|key| Place::KEYS.contains(&key));
+        let is_move =
+            |actor: &Actor| !births.contains(actor) && document.names_after(PLACE).is_empty();
         let counts = |(actor, at): &(Actor, Time)| {
-            actors.contains(actor) && *at > Time::MIN && !(is_place && births.contains(actor))
+            actors.contains(actor) && *at > Time::MIN && (!is_place || is_move(actor))
         };
         if document.writers(&name).any(|write| counts(&write)) {
             let at = document.writers(&name).map(|(_, at)| at).max().unwrap_or_default();
@@ -112,9 +114,6 @@ fn standing_change(name: &str, document: &Document) -> Option<Change> {
         }),
         TYPE => document.latest(name).map(Change::SetType),
         RATING => document.latest(name).map(Change::Rate),
-        PLACE => places::named_by(name)
-            .filter(|place| places::was_left(document, place))
-            .map(Change::RemovePlace),
         _ => None,
     }
 }
@@ -126,7 +125,6 @@ pub(super) fn register(change: &Change) -> String {
         Change::SetKey(key, _) | Change::RemoveKey(key) => format!("{METADATA}{key}"),
         Change::SetType(_) => TYPE.into(),
         Change::Rate(rating) => format!("{RATING}{}", rating.at.micros()),
-        Change::RemovePlace(place) => places::register(place),
     }
 }
 
