@@ -19,6 +19,20 @@ pub(crate) enum Change {
 }
 
 impl Change {
+    /// Whether both are about one tag, one key or the type, and differ.
+    pub(crate) fn undoes(&self, other: &Self) -> bool {
+        use Change::{AddTag, RemoveKey, RemoveTag, SetKey, SetType};
+        self != other
+            && match (self, other) {
+                (AddTag(one) | RemoveTag(one), AddTag(other) | RemoveTag(other)) => one == other,
+                (SetKey(one, _) | RemoveKey(one), SetKey(other, _) | RemoveKey(other)) => {
+                    one == other
+                }
+                (SetType(_), SetType(_)) => true,
+                _ => false,
+            }
+    }
+
     pub(crate) fn apply(&self, memory: &mut Memory) {
         if let Self::SetKey(key, _) | Self::RemoveKey(key) = self
             && Place::KEYS.contains(&key.as_str())

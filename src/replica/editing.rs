@@ -62,10 +62,12 @@ impl Replica {
                 ..Memory::new(earlier.key.clone(), String::new(), tx.now())
             };
             let mut places = Vec::new();
-            for version in last.iter().filter(|it| it.is_current() || it.key == newest.key) {
+            for version in &last {
                 wanted.tags.extend(version.tags.iter().cloned());
                 wanted.metadata.extend(version.metadata.clone());
-                places.splice(..0, version.all_places());
+                if version.is_current() || version.key == newest.key {
+                    places.splice(..0, version.all_places());
+                }
             }
             wanted.metadata.retain(|key, _| !Memory::OWN_KEYS.contains(&key.as_str()));
             wanted.memory_type.clone_from(&newest.memory_type);

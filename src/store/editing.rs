@@ -49,7 +49,8 @@ impl Transaction<'_> {
         edit: impl FnOnce(&mut MemoryEditor<'_>, &Memory),
     ) -> Result<Memory> {
         let (mut twins, before) = self.for_editing(key)?;
-        let seen = self.amendments_offered_to(&before.version, before.prevails)?;
+        let mut seen = self.amendments_offered_to(&before.version, before.prevails)?;
+        seen.extend(before.version.edges.iter().flat_map(|edge| edge.late.clone()));
         let mut editor = twins.edit_memory(self.now).after(&seen);
         if before.prevails {
             // The user goes by what is shown, which must not flip because of this edit.

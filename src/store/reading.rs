@@ -97,7 +97,7 @@ impl Snapshot<'_> {
     }
 
     /// Devices that settle a conflict in opposite ways leave a circle of versions that give way to
-    /// one another. Nobody meant all of them to go, so the newest stays.
+    /// one another. Nobody meant all of them to go, so the newest that was not rewritten stays.
     fn closes_circle(&self, version: &Version) -> Result<bool> {
         let mut waiting = self.gives_way_to(version)?;
         if waiting.is_empty() {
@@ -108,7 +108,7 @@ impl Snapshot<'_> {
             if seen.insert(key.clone()) && key != *own {
                 let Some(other) = self.version(&key)? else { return Ok(false) };
                 let next = self.gives_way_to(&other)?;
-                if next.is_empty() || age(&other.memory) > age(&version.memory) {
+                if next.is_empty() || claim(&other.memory) > claim(&version.memory) {
                     return Ok(false);
                 }
                 waiting.extend(next);
@@ -127,7 +127,9 @@ impl Snapshot<'_> {
             let Some(before) = self.reading(&key)?.filter(|it| !it.prevails) else { continue };
             let edge = before.version.edges.iter().find(|edge| edge.successor == memory.key);
             let Some(edge) = edge else { continue };
-            offered.extend(edge.late.iter().cloned());
+            let stands =
+                |own: &&Amendment| before.inherited.iter().all(|it| !it.change.undoes(&own.change));
+            offered.extend(edge.late.iter().filter(stands).cloned());
             // Amendments must not keep one another alive in a circle, which has a step back in time.
             let steps_back = !prevails && age(&before.version.memory) >= age(memory);
             if !(steps_back && self.leading_on_from(version)?.contains(&key)) {
@@ -256,6 +258,10 @@ impl Transaction<'_> {
 /// Orders versions, oldest first.
 fn age(memory: &Memory) -> (Time, &Key) {
     (memory.created_at, &memory.key)
+}
+
+fn claim(memory: &Memory) -> impl Ord {
+    (memory.superseded_by.is_empty(), age(memory))
 }
 
 fn named_by(version: &Version) -> impl Iterator<Item = &Key> {

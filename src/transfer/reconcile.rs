@@ -69,6 +69,7 @@ fn merge_memory(
     let is_later_copy =
         incoming.created_at == existing.created_at && incoming.updated_at > existing.updated_at;
     let (shown, mut refusal) = (tx.existing(&incoming.key)?, None);
+    let earlier = tx.earlier_keys(&incoming.key)?;
     let merged = tx.edit_stored(&incoming.key, incoming.updated_at, |editor, before| {
         let before = &mut before.clone();
         before.set_places(before.all_places());
@@ -84,7 +85,7 @@ fn merge_memory(
             editor.spare_edits_made_here();
             editor.note(&after, notes);
         }
-        editor.import_successors(&before.superseded_by, &successors, is_later_copy);
+        editor.import_successors(&before.superseded_by, &successors, &earlier, is_later_copy);
         if !successors.is_empty() && !incoming.superseded_by.is_empty() && editor.has_changes() {
             // The source's rewrite is for its own places, unless it names none.
             let is_unplaced = incoming.all_places() == [Place::default()];
@@ -160,6 +161,7 @@ fn merge_other_text(
             editor.import_successors(
                 &before.superseded_by,
                 std::slice::from_ref(&edited.key),
+                &[],
                 false,
             );
             editor.mark_as_imported();

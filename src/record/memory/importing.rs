@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Actor, MemoryEditor, births, places};
+use super::{Actor, MemoryEditor, births, generation, places};
 use super::{IMPORTED, LIVE, METADATA, SUCCESSORS, TRASHED, UNSEEN, UPDATED, USED};
 use crate::model::{Key, Place};
 
@@ -35,13 +35,20 @@ impl MemoryEditor<'_> {
     }
 
     /// Follows the copy's successors, which get what was added here. Unless it is a later copy of
-    /// a memory that the user has neither rewritten nor revived, only new ones count.
-    pub(crate) fn import_successors(&mut self, ours: &[Key], theirs: &[Key], is_later: bool) {
+    /// a memory that the user has neither rewritten nor revived, only new ones count: none of the
+    /// `earlier` versions, which the user has gone back from.
+    pub(crate) fn import_successors(
+        &mut self,
+        ours: &[Key],
+        theirs: &[Key],
+        earlier: &[Key],
+        is_later: bool,
+    ) {
         let mut keys = BTreeSet::from_iter(theirs);
         if !is_later || self.is_edited_here(SUCCESSORS) {
             let json = serde_json::json!(keys).to_string();
-            let is_known = theirs.iter().all(|key| ours.contains(key));
-            if is_known || self.document.ever_held(SUCCESSORS, json.as_bytes()) {
+            keys.retain(|key| !ours.contains(key) && !earlier.contains(key));
+            if keys.is_empty() || self.document.ever_held(SUCCESSORS, json.as_bytes()) {
                 return;
             }
             keys.extend(ours);
@@ -74,12 +81,13 @@ impl MemoryEditor<'_> {
         self.document.writers(name).any(|(actor, _)| !brought.contains(&actor))
     }
 
-    /// The changes that a copy can be taken to know: imports, and the birth if there is only one.
+    /// The changes that a copy can be taken to know: imports, and the birth if there was only one.
     fn brought(&self) -> HashSet<Actor> {
         let imports = self.document.names_after(IMPORTED).into_iter();
         let imports = imports.flat_map(|it| self.document.writers(&format!("{IMPORTED}{it}")));
-        let mut brought =
-            Some(births(self.document)).filter(|it| it.len() == 1).unwrap_or_default();
+        let mut brought = Some(births(self.document))
+            .filter(|it| it.len() == 1 && generation(self.document) == 0)
+            .unwrap_or_default();
         brought.extend(imports.map(|(actor, _)| actor));
         brought
     }

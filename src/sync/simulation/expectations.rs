@@ -216,7 +216,11 @@ impl Expectations {
 
     fn check_marks(&self, device: &Device, key: &Key, fact: &Fact) -> Verdict {
         let line = line_from(device, key);
-        if fact.may_be_erased || line.iter().any(|it| self.is_unsettled(&it.key)) {
+        // Around a circle, only what each version was given itself is passed on.
+        let has_circle = line.iter().any(|it| {
+            line_from(device, &it.key).iter().any(|later| later.superseded_by.contains(&it.key))
+        });
+        if fact.may_be_erased || has_circle || line.iter().any(|it| self.is_unsettled(&it.key)) {
             return Ok(());
         }
         for current in line.iter().filter(|it| it.is_current()) {
