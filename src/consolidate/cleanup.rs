@@ -149,14 +149,13 @@ fn merge(tx: &Transaction<'_>, (kept, removed): (&Key, &Key)) -> Result<()> {
     if merged.check_limits().is_err() {
         return Ok(());
     }
+    tx.edit_memory(kept, |editor, before| {
+        editor.change(before, &merged);
+        editor.touch();
+    })?;
     tx.add_successor(removed, kept, |editor| {
         editor.set_trashed(Some(tx.now()));
         editor.yield_to(std::slice::from_ref(kept));
         editor.touch();
-    })?;
-    let edited = tx.edit_memory(kept, |editor, before| {
-        editor.change(before, &merged);
-        editor.touch();
-    });
-    edited.map(drop)
+    })
 }

@@ -32,7 +32,8 @@ impl Snapshot<'_> {
         }
         inherited.iter().for_each(|amendment| amendment.change.apply(&mut shown));
         self.leave_out_former_sources(&mut shown)?;
-        if shown.archived_at.is_some() && self.has_lost_its_summary(&version)? {
+        let is_source = version.memory.sources.is_empty();
+        if shown.archived_at.is_some() && is_source && self.has_lost_its_summary(&version)? {
             shown.archived_at = None;
         }
         Ok(Reading { shown, version, inherited, prevails })
@@ -127,14 +128,13 @@ impl Snapshot<'_> {
             let Some(before) = self.reading(&key)?.filter(|it| !it.prevails) else { continue };
             let edge = before.version.edges.iter().find(|edge| edge.successor == memory.key);
             let Some(edge) = edge else { continue };
-            let stands =
-                |own: &&Amendment| before.inherited.iter().all(|it| !it.change.undoes(&own.change));
-            offered.extend(edge.late.iter().filter(stands).cloned());
-            // Amendments must not keep one another alive in a circle, which has a step back in time.
+            // Amendments must not depend on one another in a circle, which has a step back in time.
             let steps_back = !prevails && age(&before.version.memory) >= age(memory);
-            if !(steps_back && self.leading_on_from(version)?.contains(&key)) {
-                offered.extend(before.inherited);
-            }
+            let is_cut = steps_back && self.leading_on_from(version)?.contains(&key);
+            let inherited = if is_cut { &[][..] } else { &before.inherited };
+            let stands =
+                |own: &&Amendment| inherited.iter().all(|it| !it.change.undoes(&own.change));
+            offered.extend(edge.late.iter().filter(stands).chain(inherited).cloned());
         }
         Ok(offered)
     }

@@ -5,7 +5,7 @@ import { cpSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { add, exported, json, rewrite } from "./devices.ts";
+import { add, apart, exported, json, pair, rewrite } from "./devices.ts";
 import { deviceWithoutModel } from "./serving.ts";
 import { call, type Device, scratchFolder } from "./support.ts";
 
@@ -53,6 +53,14 @@ test("an import follows a rewrite of what was edited here since, and a text that
   copy(source, here);
   const shown = [ferry, successor, tea].map((key) => json(here, "show", key));
   assert.deepEqual([shown[0].superseded_by, shown[1].tags, shown[2].state], [[successor], ["mine"], "live"]);
+});
+
+test("two devices that import one export and then sync show what it holds", async (t) => {
+  const [source, [a, b]] = [deviceWithoutModel(), await pair(t)];
+  const first = add(source, "The ferry leaves at six", "--tag", "summer");
+  const successor = add(source, "The ferry leaves at seven", "--supersedes", first, "--tag", "winter");
+  apart([a, b], () => [copy(source, a), copy(source, b)]);
+  assert.deepEqual([json(a, "show", successor).tags, b.run("export")], [["winter"], source.run("export")]);
 });
 
 test("an import reports a blank text", () => {

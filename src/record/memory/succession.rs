@@ -28,7 +28,7 @@ pub(crate) struct Edge {
 pub(super) fn edges(document: &Document) -> (Vec<Edge>, bool) {
     let Some(rewrites) = rewrites(document) else { return (Vec::new(), false) };
     let is_bereft = rewrites.is_empty();
-    let edge = |(successor, Rewrite { is_imported, unseen })| Edge {
+    let edge = |(successor, Rewrite { is_imported, unseen, .. })| Edge {
         successor,
         is_imported,
         late: written_by(&unseen, document),
@@ -39,6 +39,7 @@ pub(super) fn edges(document: &Document) -> (Vec<Edge>, bool) {
 #[derive(Default)]
 pub(super) struct Rewrite {
     is_imported: bool,
+    writers: BTreeSet<Actor>,
     pub(super) unseen: BTreeSet<Actor>,
 }
 
@@ -58,6 +59,9 @@ pub(super) fn rewrites(document: &Document) -> Option<BTreeMap<Key, Rewrite>> {
             let carried = document.writes::<Vec<Actor>>(&format!("{UNSEEN}{key}")).into_iter();
             let carried = carried.filter(|it| it.actor == write.actor).flat_map(|it| it.value);
             rewrite.unseen.extend(carried.chain(unseen.iter().cloned()));
+            // A twin that was imported with this successor brings nothing that the successor lacks.
+            rewrite.writers.insert(write.actor.clone());
+            rewrite.unseen.retain(|actor| !rewrite.writers.contains(actor));
         }
     }
     found
