@@ -1,36 +1,38 @@
-//! What the first release stored must open whole in every later one. The files in
-//! `tests/fixtures/format-1` are never made anew.
+//! What a release stored must open whole in every later one. The files in
+//! `tests/fixtures/format-*` are never made anew.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Home, Server, TOKEN, fixture};
 
-fn frozen(name: &str) -> std::path::PathBuf {
-    fixture("format-1").join(name)
+const FORMATS: [u8; 2] = [1, 2];
+
+fn frozen(format: u8, name: &str) -> PathBuf {
+    fixture(&format!("format-{format}")).join(name)
 }
 
-fn frozen_export() -> Vec<Value> {
-    let text = std::fs::read_to_string(frozen("export.jsonl")).unwrap();
+fn frozen_export(format: u8) -> Vec<Value> {
+    let text = std::fs::read_to_string(frozen(format, "export.jsonl")).unwrap();
     text.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn install(names: &[&str], folder: &Path) {
+fn install(format: u8, names: &[&str], folder: &Path) {
     std::fs::create_dir_all(folder).unwrap();
     for name in names {
-        std::fs::write(folder.join(name), std::fs::read(frozen(name)).unwrap()).unwrap();
+        std::fs::write(folder.join(name), std::fs::read(frozen(format, name)).unwrap()).unwrap();
     }
 }
 
 #[test]
 fn a_replica_with_its_config_and_key_opens_whole_and_can_be_edited() {
     let home = Home::new();
-    install(&["replica.db", "config.toml", "sync.json"], &home.path());
-    assert_eq!(home.exported(), frozen_export());
+    install(1, &["replica.db", "config.toml", "sync.json"], &home.path());
+    assert_eq!(home.exported(), frozen_export(1));
     assert_eq!(
         home.run(&["sync", "invite"]),
-        std::fs::read_to_string(frozen("invite.txt")).unwrap()
+        std::fs::read_to_string(frozen(1, "invite.txt")).unwrap()
     );
     assert_eq!(home.json(&["health"])["unembedded"], 0);
     assert!(
@@ -38,7 +40,7 @@ fn a_replica_with_its_config_and_key_opens_whole_and_can_be_edited() {
     );
 
     home.run(&["sync", "leave"]);
-    let mut beagle = frozen_export()
+    let mut beagle = frozen_export(1)
         .into_iter()
         .find(|it| it["content"].to_string().contains("beagle"))
         .unwrap();
@@ -47,26 +49,51 @@ fn a_replica_with_its_config_and_key_opens_whole_and_can_be_edited() {
 }
 
 #[test]
-fn an_export_imports_whole() {
+fn a_replica_shows_its_late_edits_places_and_summaries_as_it_did() {
     let home = Home::without_model();
-    home.run(&["import", frozen("export.jsonl").to_str().unwrap()]);
-    assert_eq!(home.exported(), frozen_export());
+    install(2, &["replica.db"], &home.path());
+    assert_eq!(home.exported(), frozen_export(2));
+
+    let ferry = home.json(&["show", "646da381"]);
+    assert_eq!(ferry["tags"], json!(["timetable", "travel"]));
+    assert_eq!(ferry["metadata"], json!({"line": 3}));
+    assert_eq!(ferry["origin"]["device"], "laptop");
+    assert!(home.run(&["graph", "646da381"]).contains("The pier has no shelter"));
+    assert!(home.run(&["list", "--project", "lighthouse"]).contains("green build"));
+    assert!(home.run(&["search", "logs"]).contains("kept for a week"));
+    let summary = home.json(&["show", "7096797e"])["content"].to_string();
+    assert!(summary.contains("nightly job") && !summary.contains("compiler"), "{summary}");
+}
+
+#[test]
+fn an_export_imports_whole() {
+    for format in FORMATS {
+        let home = Home::without_model();
+        home.run(&["import", frozen(format, "export.jsonl").to_str().unwrap()]);
+        assert_eq!(home.exported(), frozen_export(format));
+    }
 }
 
 #[test]
 fn a_sealed_log_is_read_whole_with_its_vectors() {
-    let (home, data) = (Home::new(), tempfile::tempdir().unwrap());
-    install(&["waybook.db"], data.path());
-    install(&["sync.json"], &home.path());
-    let server = Server::ours_with(&["--data", data.path().to_str().unwrap()]);
-    assert_eq!(home.json(&["sync", "init", &server.url, "--token", TOKEN])["pushed"], 0);
-    assert_eq!(home.exported(), frozen_export());
-    assert_eq!(home.json(&["health"])["unembedded"], 0);
+    for format in FORMATS {
+        let (home, data) = (Home::new(), tempfile::tempdir().unwrap());
+        install(format, &["waybook.db"], data.path());
+        install(format, &["sync.json"], &home.path());
+        let server = Server::ours_with(&["--data", data.path().to_str().unwrap()]);
+        let synced = home.json(&["sync", "init", &server.url, "--token", TOKEN]);
+        assert_eq!(home.exported(), frozen_export(format));
+        // The second was written without a model.
+        if format == 1 {
+            assert_eq!(synced["pushed"], 0);
+            assert_eq!(home.json(&["health"])["unembedded"], 0);
+        }
+    }
 }
 
 #[test]
 fn an_invite_is_understood() {
-    let invite = std::fs::read_to_string(frozen("invite.txt")).unwrap();
+    let invite = std::fs::read_to_string(frozen(1, "invite.txt")).unwrap();
     assert_eq!(invite.parse::<waybook_core::Invite>().unwrap().reveal(), invite.trim());
 }
 
@@ -77,7 +104,7 @@ fn a_file_of_a_newer_format_is_refused_untouched() {
         ("config.toml", b"version = 1", b"version = 9"),
         ("sync.json", b"\"version\": 1", b"\"version\": 9"),
     ] {
-        let (home, mut bytes) = (Home::without_model(), std::fs::read(frozen(name)).unwrap());
+        let (home, mut bytes) = (Home::without_model(), std::fs::read(frozen(1, name)).unwrap());
         let at = bytes.windows(from.len()).position(|window| window == from).unwrap();
         bytes[at..at + to.len()].copy_from_slice(to);
         std::fs::create_dir(home.path()).unwrap();
