@@ -24,7 +24,9 @@ def sentence(seed: object) -> str:
 
 
 def store(server: Mcp, text: str, **arguments: object) -> str:
-    return re.findall(r"hash: (\w+)", server.call("memory_store", content=text, **arguments))[0]
+    return str(
+        re.findall(r"hash: (\w+)", server.call("memory_store", content=text, **arguments))[0]
+    )
 
 
 def medians(servers: list[Mcp], count: int, work: Callable[[Mcp, int], object]) -> list[float]:
