@@ -25,6 +25,8 @@ const QUICK_SET: Range<u64> = 0..300;
 /// Most schedules are short, since what can go wrong takes few steps and the right ones.
 const STEPS: [usize; 8] = [12, 14, 16, 18, 20, 24, 30, 60];
 const DEVICES: [usize; 8] = [2, 2, 2, 2, 2, 3, 3, 4];
+/// Chance alone too seldom makes a conflict and then has two devices settle it.
+const ONE_CONFLICT_IN: u64 = 8;
 const SHOWN_VIOLATIONS: usize = 10;
 
 #[test]
@@ -64,6 +66,7 @@ struct World {
     log_backup: Vec<u8>,
     /// In some schedules it never is, and then no device may think so.
     log_may_be_replaced: bool,
+    begins_in_conflict: bool,
     user: Mutex<User>,
     story: Option<Story>,
 }
@@ -86,6 +89,7 @@ impl World {
             log,
             log_backup: Vec::new(),
             log_may_be_replaced,
+            begins_in_conflict: seed.is_multiple_of(ONE_CONFLICT_IN),
             user,
             story: None,
         }
@@ -94,7 +98,11 @@ impl World {
     fn run(mut self) -> Result<(), String> {
         // All begin with the same few memories, to have something to disagree about.
         (0..2).for_each(|_| self.user.lock().act(&self.devices[0]));
-        (0..self.devices.len()).for_each(|device| drop(self.sync(device)));
+        self.sync_all();
+        if self.begins_in_conflict {
+            self.user.lock().disagree(&self.devices[..2]);
+            (0..2).for_each(|_| self.sync_all());
+        }
         for _ in 0..*STEPS.choose(&mut self.random).unwrap() {
             self.step()?;
             self.tell();
@@ -142,6 +150,10 @@ impl World {
     fn sync(&self, device: usize) -> crate::Result<SyncReport> {
         let engine = self.devices[device].engine(&self.log, &self.keys[device]);
         engine.retry_set_aside().and_then(|()| engine.round())
+    }
+
+    fn sync_all(&self) {
+        (0..self.devices.len()).for_each(|device| drop(self.sync(device)));
     }
 
     /// As the command does it, but that the round under the new key may be cut off.

@@ -76,6 +76,13 @@ impl User {
         action(self, device, memory);
     }
 
+    /// Each device rewrites the same memory, and from then on the user is keen to settle that.
+    pub(super) fn disagree(&mut self, devices: &[Device]) {
+        let memory = all_memories(&devices[0]).remove(0);
+        devices.iter().for_each(|device| self.rewrite(device, &memory));
+        self.habits.extend([("settle_conflict", Self::settle_conflict as _); 4]);
+    }
+
     fn store_fact(&mut self, device: &Device, _: &Memory) {
         let text = format!("fact {}", self.name('f'));
         self.store(device, &text);
