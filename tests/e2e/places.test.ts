@@ -65,6 +65,16 @@ test("devices that store a text in two projects apart, and delete it there apart
   assert.deepEqual(seenIn(b), [[rule], [rule]]);
 });
 
+test("a text stays in a project where one device stores it while another takes it out", async (t) => {
+  const [a, b] = await pair(t);
+  apart([a, b], () => {
+    const [key = ""] = [harbor, tide].map((place) => add(a.in(place), rule));
+    a.in(harbor).run("delete", key);
+    add(b.in(harbor), rule);
+  });
+  for (const device of [a, b]) assert.deepEqual(seenIn(device), [[rule], [rule]]);
+});
+
 test("a project's text survives another project's deleting it and emptying the trash", async (t) => {
   const [a, b] = await pair(t);
   const key = add(a.in(harbor), rule);

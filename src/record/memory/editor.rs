@@ -170,7 +170,10 @@ impl<'a> MemoryEditor<'a> {
                 || [TAG, METADATA, PLACE, AMENDED].iter().any(|start| name.starts_with(start))
         };
         for name in self.document.names_after("").into_iter().filter(is_own) {
-            self.changes.clear(name);
+            // A rewrite that has not arrived yet may still have what was taken back.
+            if !succession::is_taken_back(&name, self.document) {
+                self.changes.clear(name);
+            }
         }
         self.set_successors([]);
     }

@@ -104,7 +104,8 @@ pub(super) fn read(key: Key, body: String, document: &Document) -> Version {
         places => places.emptied_at,
     };
     let (edges, is_bereft) = succession::edges(document);
-    let stays_in = if edges.is_empty() { Vec::new() } else { succession::uncovered(document) };
+    let may_stay = !edges.is_empty() && trashed_at.is_none();
+    let stays_in = if may_stay { succession::uncovered(document) } else { Vec::new() };
     let spelling = spelling(&body, document);
     let is_respelled = spelling.is_some();
     let is_at_home = places.held == [Place::named_in(&metadata)];
@@ -155,7 +156,7 @@ pub(super) fn adds_content(changes: &Changes) -> bool {
 pub(super) fn depends_on_past(changes: &Changes) -> bool {
     let is_move =
         |name: &str| name.strip_prefix(METADATA).is_some_and(|it| Place::KEYS.contains(&it));
-    changes.names().any(|name| name == SUCCESSORS || is_move(name))
+    changes.names().any(|name| name == SUCCESSORS || name.starts_with(PLACE) || is_move(name))
 }
 
 fn births(document: &Document) -> HashSet<Actor> {

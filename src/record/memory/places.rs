@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Actor, BORN, Document, GENERATION, GUEST, LIVE, METADATA, PLACE, births};
+use super::{Actor, BORN, Document, GENERATION, GUEST, LIVE, METADATA, PLACE, births, generation};
 use crate::model::{Metadata, Place, Time};
 use crate::record::document::Write;
 
@@ -40,7 +40,8 @@ fn named_by(register: &str) -> Option<Place> {
 
 pub(super) fn read(document: &Document) -> Places {
     let held = distinct(stays(document));
-    let left = Vec::from_iter(registered(document).filter(|place| was_left(document, place)));
+    let mut left = Vec::from_iter(registered(document).filter(|place| was_left(document, place)));
+    left.retain(|place| !held.contains(place));
     let leavings = left.iter().flat_map(|place| document.writers(&register(place)));
     let emptied_at = leavings.map(|(_, at)| at).max().filter(|_| held.is_empty());
     Places { held, left, emptied_at }
@@ -64,7 +65,11 @@ fn stays(document: &Document) -> Vec<Stay> {
     let stands = |actor: &Actor| all_stand || marks.contains(actor) || !births.contains(actor);
 
     let mut stays = homes(document);
-    stays.retain(|stay| !document.has(&register(&stay.place)));
+    // A register speaks for its place, but a leaving not for a birth that its writer had not seen.
+    stays.retain(|stay| {
+        let writes = document.writes::<Option<i64>>(&register(&stay.place));
+        writes.iter().all(|it| it.value.is_none() && document.unseen_by(it).contains(&stay.actor))
+    });
     for place in registered(document) {
         for write in document.writes::<Option<i64>>(&register(&place)) {
             stays.extend(write.value.map(|rank| Stay {
@@ -97,10 +102,11 @@ fn homes(document: &Document) -> Vec<Stay> {
     let moves = Vec::from_iter(writes.iter().flatten().filter(|it| !births.contains(&it.actor)));
     // The first release kept one place for twins, and an upgrade leaves what it showed.
     let is_released = !document.has(GENERATION);
+    let has_twins = births.len() > 1 || generation(document) > 0;
     let stay = |birth: Write<i64>| {
         // A move is not of a twin that its writer had not seen.
         let is_apart = |it: &Write<Value>| {
-            births.len() > 1
+            has_twins
                 && document.unseen_by(it).contains(&birth.actor)
                 && document.unseen_by(&birth).contains(&it.actor)
         };

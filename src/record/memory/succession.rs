@@ -106,6 +106,14 @@ pub(super) fn uncovered(document: &Document) -> Vec<Place> {
     uncovered
 }
 
+/// Whether the register says that a tag or a key was removed.
+pub(super) fn is_taken_back(name: &str, document: &Document) -> bool {
+    match standing_change(name, document) {
+        Some(Change::RemoveKey(key)) => !Place::KEYS.contains(&&*key),
+        change => matches!(change, Some(Change::RemoveTag(_))),
+    }
+}
+
 fn standing_change(name: &str, document: &Document) -> Option<Change> {
     let (kind, rest) = name.split_at(name.find('/').map_or(name.len(), |at| at + 1));
     match kind {
