@@ -136,12 +136,8 @@ fn near_duplicates(
 fn merge(tx: &Transaction<'_>, (kept, removed): (&Key, &Key)) -> Result<()> {
     let current = |key| Result::<_>::Ok(tx.memory(key)?.filter(Memory::is_current));
     let Some((mut merged, other)) = current(kept)?.zip(current(removed)?) else { return Ok(()) };
-    let places = [merged.all_places(), other.all_places()].concat();
-    merged.tags.extend(other.tags);
-    merged.tags.sort_unstable();
-    merged.tags.dedup();
-    merged.metadata = other.metadata.into_iter().chain(merged.metadata).collect();
-    merged.set_places(places);
+    merged.gain_from(&other);
+    merged.set_places([merged.all_places(), other.all_places()].concat());
     merged.ratings.extend(other.ratings);
     merged.last_used = merged.last_used.max(other.last_used);
     merged.archived_at = merged.archived_at.min(other.archived_at);

@@ -36,14 +36,12 @@ impl<'a> Graph<'a> {
         let own = (link.from.clone(), link.to.clone());
         if from.iter().any(|end| to.contains(end)) {
             // Someone has said how two versions of one memory relate.
-            let is_shown = !link.is_from_a_run()
-                && !self.last.hides(&link.from)?
-                && !self.last.hides(&link.to)?;
+            let is_shown =
+                link.passes_on() && !self.last.hides(&link.from)? && !self.last.hides(&link.to)?;
             return Ok(Vec::from_iter(is_shown.then_some(own)));
         }
         let pairs = from.iter().flat_map(|from| to.iter().map(|to| (from.clone(), to.clone())));
-        // What a run made follows from the text, and is for the next run to make of the new one.
-        Ok(pairs.filter(|pair| !link.is_from_a_run() || *pair == own).collect())
+        Ok(pairs.filter(|pair| link.passes_on() || *pair == own).collect())
     }
 
     /// Every link from and to a version, by `valid_from`, as we believed at `known_at` or do now.

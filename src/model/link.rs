@@ -69,6 +69,12 @@ impl Link {
         self.metadata.get(Self::RUN_MARK.0).is_some_and(|origin| origin == Self::RUN_MARK.1)
     }
 
+    /// Whether it holds for later versions of its ends. What a run made follows from the text, and
+    /// is for the next run to make of the new one.
+    pub(crate) fn passes_on(&self) -> bool {
+        !self.is_from_a_run()
+    }
+
     pub(crate) fn is_valid_at(&self, time: Time) -> bool {
         self.valid_from <= time && self.valid_until.is_none_or(|end| time < end)
     }

@@ -185,6 +185,17 @@ impl Memory {
         types.iter().any(|it| it.eq_ignore_ascii_case(actual))
     }
 
+    /// Adds the tags and keys that only `other` has, and stays where it is.
+    pub(crate) fn gain_from(&mut self, other: &Self) {
+        let places = self.all_places();
+        self.tags.extend(other.tags.iter().cloned());
+        self.tags.sort_unstable();
+        self.tags.dedup();
+        let own = std::mem::take(&mut self.metadata);
+        self.metadata = other.metadata.clone().into_iter().chain(own).collect();
+        self.set_places(places);
+    }
+
     /// Never empty.
     pub(crate) fn all_places(&self) -> Vec<Place> {
         if self.places.is_empty() {

@@ -80,13 +80,9 @@ pub(super) fn take_over(
     })?;
     olds.iter().try_for_each(|old| supersede(tx, old, key, reason))?;
     tx.edit_memory(key, |editor, before| {
-        let Memory { content, tags, metadata, places, memory_type, archived_at, .. } = after;
-        editor.change(
-            before,
-            &Memory { content, tags, metadata, places, memory_type, ..before.clone() },
-        );
-        if before.archived_at != archived_at {
-            editor.set_archived(archived_at, Some(false));
+        editor.describe_as(before, &after);
+        if before.archived_at != after.archived_at {
+            editor.set_archived(after.archived_at, Some(false));
         }
         editor.touch();
     })
@@ -94,12 +90,7 @@ pub(super) fn take_over(
 
 /// `wanted`, with the date and origin of `earlier`, and the tags and keys that only that has.
 fn on_top_of(earlier: &Memory, mut wanted: Memory) -> Memory {
-    let places = wanted.all_places();
-    wanted.tags.extend(earlier.tags.iter().cloned());
-    wanted.tags.sort_unstable();
-    wanted.tags.dedup();
-    wanted.metadata = earlier.metadata.clone().into_iter().chain(wanted.metadata).collect();
-    wanted.set_places(places);
+    wanted.gain_from(earlier);
     let (key, origin) = (earlier.key.clone(), earlier.origin.clone().or(wanted.origin));
     Memory { key, origin, created_at: earlier.created_at, ..wanted }
 }

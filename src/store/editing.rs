@@ -27,11 +27,8 @@ impl Transaction<'_> {
         self.add_record(memory, |editor| editor.set_successors([]))?;
         // An older record's spelling shows, and what earlier versions were given.
         self.edit_memory(&memory.key, |editor, before| {
-            let Memory { content, tags, metadata, memory_type, places, .. } = memory.clone();
-            editor.change(
-                before,
-                &Memory { content, tags, metadata, memory_type, places, ..before.clone() },
-            );
+            editor.describe_as(before, memory);
+            editor.decline_all_but(before, memory);
         })
     }
 

@@ -70,8 +70,7 @@ impl Transaction<'_> {
 
     /// Makes sure of a link like this one from each of `from` to each of `to`.
     pub(super) fn copy_link(&self, link: &Link, from: &[Key], to: &[Key]) -> Result<()> {
-        // What a run made follows from the text, and is for the next run to make of the new one.
-        if link.is_from_a_run() || from.iter().any(|end| to.contains(end)) {
+        if !link.passes_on() || from.iter().any(|end| to.contains(end)) {
             return Ok(());
         }
         for (from, to) in from.iter().flat_map(|from| to.iter().map(move |to| (from, to))) {

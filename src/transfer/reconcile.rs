@@ -154,8 +154,8 @@ fn merge_other_text(
         return merge_memory(tx, edited, &Notes::default(), is_undated);
     }
     tx.create_memory(&edited)?;
-    let mut versions = tx.later(&tx.existing(&first.key)?)?;
-    versions.push(tx.existing(&first.key)?);
+    let first = tx.existing(&first.key)?;
+    let versions = [tx.later(&first)?, vec![first]].concat();
     for old in versions.iter().filter(|it| it.is_current() && it.updated_at < edited.updated_at) {
         tx.edit_stored(&old.key, tx.now(), |editor, before| {
             editor.import_successors(

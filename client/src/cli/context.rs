@@ -31,7 +31,8 @@ impl Context {
         if let Some(replica) = self.replica.get() {
             return Ok(replica);
         }
-        let (project, folder) = (project::current(), project::current_checkout());
+        let folder = project::current_checkout();
+        let project = folder.as_deref().and_then(project::of_folder);
         let author = project::at_work(
             self.settings.author(Some("cli")),
             project.as_deref(),

@@ -81,6 +81,25 @@ impl<'a> MemoryEditor<'a> {
         }
     }
 
+    /// Gives it the spelling, tags, metadata, type and places of `wanted`.
+    pub(crate) fn describe_as(&mut self, before: &Memory, wanted: &Memory) {
+        let Memory { content, tags, metadata, memory_type, places, .. } = wanted.clone();
+        let after = Memory { content, tags, metadata, memory_type, places, ..before.clone() };
+        self.change(before, &after);
+    }
+
+    /// Keeps out the tags and keys that it would inherit and `wanted` lacks. Unlike their removal,
+    /// this holds for no other version.
+    pub(crate) fn decline_all_but(&mut self, before: &Memory, wanted: &Memory) {
+        for tag in before.tags.iter().filter(|tag| !wanted.tags.contains(tag)) {
+            self.set(format!("{TAG}{tag}"), ());
+        }
+        let keys = before.metadata.keys().filter(|key| !Place::KEYS.contains(&key.as_str()));
+        for key in keys.filter(|key| !wanted.metadata.contains_key(*key)) {
+            self.set(format!("{METADATA}{key}"), ());
+        }
+    }
+
     fn change_fields(&mut self, before: &Memory, after: &Memory) {
         for tag in before.tags.iter().filter(|tag| !after.tags.contains(tag)) {
             self.set_tag(tag, false);

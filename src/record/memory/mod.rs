@@ -38,7 +38,7 @@ const ARCHIVED: &str = "archived";
 const SUCCESSORS: &str = "next";
 /// The latest write.
 const SOURCES: &str = "sources";
-/// True or false for each tag. Adding wins over a concurrent removal.
+/// True or false for each tag, or null if it was only declined. Adding wins over the others.
 const TAG: &str = "tag/";
 /// One register for each rating, named by its time.
 const RATING: &str = "rating/";

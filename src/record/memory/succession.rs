@@ -118,7 +118,7 @@ fn standing_change(name: &str, document: &Document) -> Option<Change> {
     let (kind, rest) = name.split_at(name.find('/').map_or(name.len(), |at| at + 1));
     match kind {
         TAG if has_tag(document, rest) => Some(Change::AddTag(rest.into())),
-        TAG => Some(Change::RemoveTag(rest.into())),
+        TAG => document.latest::<bool>(name).map(|_| Change::RemoveTag(rest.into())),
         METADATA if Memory::OWN_KEYS.contains(&rest) => None,
         METADATA => Some(match document.latest::<Vec<Value>>(name)?.pop() {
             Some(value) => Change::SetKey(rest.into(), value),

@@ -172,6 +172,46 @@ fn two_memories_that_supersede_each_other_leave_one_current() {
 }
 
 #[test]
+fn storing_a_text_anew_takes_from_a_rewrite_only_what_the_user_removed() {
+    let pair @ Pair { a, b, key, .. } = &Pair::new();
+    let second = a.edit(key, |it| it.content = Some("The ferry leaves at seven".into()));
+    b.edit(key, |it| {
+        it.add_tags = ["inherited"].into();
+        it.metadata.insert("pier".into(), 4.into());
+    });
+    pair.sync();
+    a.clock.shift(60);
+    let third = a.edit(&second.key, |it| it.content = Some("The ferry leaves at eight".into()));
+    b.edit(&second.key, |it| it.remove_tags = ["boat"].into());
+    b.delete(&[second.key.as_str()]).unwrap();
+    let anew = b.memory(&b.add(&second.content));
+    assert!(anew.tags.is_empty() && anew.metadata.is_empty());
+    pair.sync();
+    let third = b.memory(&third.key);
+    assert_eq!(
+        (json!(third.tags), json!(third.metadata)),
+        (json!(["inherited", "trip"]), json!({"pier": 4}))
+    );
+}
+
+#[test]
+fn opposite_clean_ups_leave_one_copy_current() {
+    let pair @ Pair { a, b, .. } = &Pair::new();
+    let [_, newer] =
+        [("Bring a coat", "harbor"), ("Bring  a coat", "tide")].map(|(text, project)| {
+            a.add_with(text, |new| drop(new.metadata.insert("project".into(), project.into())))
+        });
+    pair.sync();
+    // A clean-up keeps the oldest.
+    b.edit(&newer, |it| it.created_at = Some(time("2020-01-01")));
+    for device in [a, b] {
+        assert_eq!(device.clean_up(false, &()).unwrap().merges.len(), 1);
+    }
+    pair.sync();
+    assert_eq!(a.find("coat").len(), 1);
+}
+
+#[test]
 fn of_two_ends_of_a_link_the_earlier_holds() {
     let pair @ Pair { a, b, key, .. } = &Pair::new();
     let new = NewLink::new(key.as_str(), a.add("Bring a coat").as_str());
