@@ -70,6 +70,14 @@ pub enum Error {
     /// The replica's file is no longer where it was opened.
     #[error("{} was moved, deleted or replaced while it was open", .0.display())]
     Moved(PathBuf),
+    /// Another process has been in the way for too long.
+    #[error("{what} is held by {}", process.map_or("another process".into(), |id| format!("process {id}")))]
+    Busy {
+        /// What it holds.
+        what: &'static str,
+        /// Its id, where the system tells.
+        process: Option<u32>,
+    },
     /// The disk is full. The write was rolled back.
     #[error("the disk is full")]
     DiskFull,
@@ -94,6 +102,12 @@ pub enum Error {
          Nothing was uploaded"
     )]
     WrongKey,
+    /// An invite is to another log than the one that this replica has synced with.
+    #[error(
+        "the invite is to another log than the one that this book has synced with. Joining would \
+         give all of its memories to whoever shares that log, so nothing was changed"
+    )]
+    OtherLog,
     /// A round of sync ended with work left.
     #[error("sync did not finish: {0}")]
     Unfinished(String),
@@ -135,6 +149,9 @@ impl Error {
                 "start Waybook again, with WAYBOOK_HOME naming the folder where it is now, and \
                  repeat the call"
             }
+            Self::Busy { .. } => {
+                "if that process was stopped, as by Ctrl-Z, resume or end it; then try again"
+            }
             Self::DiskFull => "free some space and try again; what was stored before is safe",
             Self::Model(_) => "run `waybook model pull`",
             Self::Remote(error) => error.remedy(),
@@ -142,6 +159,9 @@ impl Error {
             Self::WrongKey => {
                 "join again: run `waybook sync invite` on a device that syncs, and give the \
                  invite to `waybook sync join` here"
+            }
+            Self::OtherLog => {
+                "join with `--book NAME` to keep the two apart, or with `--merge` to share this book"
             }
             Self::Unfinished(_) => "`waybook sync status` says what waits, and why",
             _ => return None,
@@ -168,6 +188,7 @@ impl Error {
 impl From<waybook_sql::Error> for Error {
     fn from(error: waybook_sql::Error) -> Self {
         match error {
+            waybook_sql::Error::Busy { process } => Self::Busy { what: "the replica", process },
             waybook_sql::Error::DiskFull => Self::DiskFull,
             waybook_sql::Error::Unwritable(message) => Self::Unwritable(message),
             waybook_sql::Error::Damaged(_) => Self::Damaged(error.to_string()),

@@ -48,7 +48,7 @@ pub(crate) fn touch_private(path: &Path) -> Result<()> {
     if path.exists() { Ok(()) } else { open_private(path).map(drop) }
 }
 
-fn open_private(path: &Path) -> Result<File> {
+pub(crate) fn open_private(path: &Path) -> Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -80,12 +80,6 @@ pub(crate) fn write_atomically<T>(
 pub(crate) struct FileLock(File);
 
 impl FileLock {
-    pub(crate) fn acquire(path: &Path) -> Result<Self> {
-        let file = open_private(path)?;
-        file.lock().at(path)?;
-        Ok(Self(file))
-    }
-
     pub(crate) fn try_acquire(path: &Path) -> Result<Option<Self>> {
         let file = open_private(path)?;
         match file.try_lock() {

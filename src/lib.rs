@@ -25,6 +25,7 @@ mod fuzzing;
 mod graph;
 mod heap;
 mod ingest;
+mod lease;
 mod model;
 mod progress;
 mod record;
@@ -53,7 +54,7 @@ pub use model::{
 pub use progress::Progress;
 pub use replica::{
     Background, Brief, Conflict, ConsolidationStatus, Erased, Health, Listing, Options, Overview,
-    Page, Quality, QualityReport, Replica, Similar, Statistics, Stored, Unlink, Versions,
+    Page, Quality, QualityReport, Replica, Similar, Statistics, Stored, Unlink, Versions, Wait,
 };
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
 pub use store::{Counts, Integrity};

@@ -3,6 +3,7 @@
 mod backends;
 mod cli;
 mod doctor;
+mod extent;
 mod http;
 mod ingest;
 mod mcp;

@@ -69,9 +69,10 @@ impl Settings {
         let path = home.join("config.toml");
         let config = read_config(&path).with_context(|| path.display().to_string())?;
 
-        let cache = config.cache.map(|cache| home.join(cache));
+        let cache = config.cache.map(|cache| home.join(expand_tilde(cache)));
         let mut model = ModelOptions::new(folder("WAYBOOK_CACHE", cache, dirs::cache_dir())?);
-        model.name = variable("WAYBOOK_MODEL").or(config.model).unwrap_or(model.name);
+        let name = variable("WAYBOOK_MODEL").or(config.model).unwrap_or(model.name);
+        model.name = expand_tilde(name.into()).to_string_lossy().into();
         model.hub = variable("HF_ENDPOINT").unwrap_or(model.hub);
         model.runtime = path_variable("ORT_DYLIB_PATH");
 
@@ -79,10 +80,14 @@ impl Settings {
             name.as_deref().map(book_name).transpose().map_err(|problem| anyhow!(problem))
         };
         let chosen_book = checked(book.or(variable("WAYBOOK_BOOK")))?;
+        // A token must not go to another book's server, nor into its invite.
+        let is_configured_book = chosen_book.as_ref().is_none_or(|chosen| {
+            book_name(config.book.as_deref().unwrap_or(DEFAULT_BOOK)).is_ok_and(|it| it == *chosen)
+        });
         Ok(Self {
             home,
             model,
-            token: variable("WAYBOOK_TOKEN").or(config.token),
+            token: variable("WAYBOOK_TOKEN").or(config.token.filter(|_| is_configured_book)),
             log_filter: variable("WAYBOOK_LOG").or(config.log).unwrap_or_else(|| "warn".into()),
             book: checked(chosen_book.clone().or(config.book))?,
             chosen_book,

@@ -16,8 +16,8 @@ impl Address {
     /// Reads an address.
     ///
     /// `https://` and `http://` name a Waybook server. `libsql://` and `turso://` name a Turso
-    /// database, and `libsql+http://` one without TLS. Errors do not repeat the text, into which a
-    /// token may have been pasted.
+    /// database, as does any address at `turso.io`, and `libsql+http://` one without TLS. Errors do
+    /// not repeat the text, into which a token may have been pasted.
     pub fn parse(url: &str, allow_plain_http: bool) -> Result<Self, LogError> {
         let (scheme, rest) = url.trim().split_once("://").unwrap_or_default();
         let (transport, turso) = match scheme.to_ascii_lowercase().as_str() {
@@ -43,6 +43,8 @@ impl Address {
         let path = base.path().trim_end_matches('/').to_owned();
         base.set_path(&path);
 
+        // Turso shows each database under an https address too.
+        let turso = turso || base.domain().is_some_and(|it| it.ends_with(".turso.io"));
         let address = Self { base, turso };
         if !(address.uses_tls() || address.is_loopback() || allow_plain_http) {
             return Err(unusable(
@@ -109,6 +111,7 @@ mod tests {
             (" HTTPS://Sync.Example:443/ ", "https://sync.example", "https://sync.example/x"),
             ("https://example.org/way//", "https://example.org/way", "https://example.org/way/x"),
             ("turso://db.example", "libsql://db.example", "https://db.example/x"),
+            ("https://db.turso.io", "libsql://db.turso.io", "https://db.turso.io/x"),
             ("libsql://db.example:80", "libsql://db.example:80", "https://db.example:80/x"),
             ("libsql+http://[::1]:81", "libsql+http://[::1]:81", "http://[::1]:81/x"),
             ("http://localhost:81", "http://localhost:81", "http://localhost:81/x"),

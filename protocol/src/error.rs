@@ -39,15 +39,29 @@ pub enum LogError {
 impl LogError {
     /// What the user can do about it.
     pub fn remedy(&self) -> &'static str {
+        let says = |words| self.to_string().contains(words);
         match self {
             Self::Address(_) | Self::NotFound(_) => {
-                "check the address, and set it with `waybook sync init URL --token TOKEN`"
+                "check the address, which for Turso or sqld starts with libsql://, and set it with \
+                 `waybook sync init URL --token TOKEN`"
+            }
+            _ if says("archived") => {
+                "Turso archives a free database after 10 idle days; if it has, run \
+                 `turso group unarchive GROUP`. Changes are kept until then"
+            }
+            Self::Unreachable(_) if says("UnknownIssuer") => {
+                "this system does not trust the authority behind the server's certificate; if you \
+                 do, add it to the system's, or on Linux name its file in SSL_CERT_FILE"
             }
             Self::Unreachable(_) => {
                 "check the network, the server, and whether it speaks https or http; changes are kept until then"
             }
             Self::Unauthorized(_) => {
                 "get a new token, and set it with `waybook sync init URL --token TOKEN`"
+            }
+            Self::QuotaExceeded(_) if says("blocked") => {
+                "`turso plan show` says which of the plan's limits is reached; upgrade the plan, \
+                 or for rows read and written wait for the next month. Changes are kept until then"
             }
             Self::QuotaExceeded(_) => "raise the quota, or free room with `waybook erase --trash`",
             Self::RateLimited { .. } => "wait; sync slows down by itself",

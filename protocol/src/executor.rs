@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use waybook_sql::{FromValue, Value};
 
-use crate::LogError;
+use crate::{LogError, Portions};
 
 /// Runs SQL on a local file or on Turso.
 pub(crate) trait Executor: Send + Sync {
@@ -16,6 +16,10 @@ pub(crate) trait Executor: Send + Sync {
 
     /// How often to ask for the head of a log that has not changed for `quiet`.
     fn poll_interval(&self, quiet: Duration) -> Duration;
+
+    fn portions(&self) -> Portions {
+        Portions::LARGEST
+    }
 
     /// Hears that a commit dropped bodies, which should now leave the disk.
     fn bodies_dropped(&self) {}

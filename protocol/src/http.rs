@@ -3,17 +3,21 @@
 use std::error::Error;
 use std::io::Read;
 use std::sync::Once;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use reqwest::StatusCode;
-use reqwest::blocking::{Client, ClientBuilder};
+use reqwest::blocking::{Client, ClientBuilder, Response};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::redirect::Policy;
 
-use crate::{Address, LogError};
+use crate::gauge::Gauge;
+use crate::{Address, LogError, Portions};
 
 /// Room for a full page in base64.
 const MAX_REPLY_BYTES: u64 = 8 << 20;
+/// No request for a page is larger, and none that is smaller takes long to send.
+const SMALL_REQUEST_BYTES: usize = 8 << 10;
 const MAX_QUOTED_CHARS: usize = 200;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 /// Shorter than servers keep an idle connection, so that no request races with its closing.
@@ -37,6 +41,8 @@ pub(crate) struct Remote {
     address: Address,
     token: String,
     timeout: Duration,
+    uplink: Mutex<Gauge>,
+    downlink: Mutex<Gauge>,
 }
 
 /// A whole response.
@@ -52,6 +58,8 @@ impl Remote {
         let mut builder = http_client()
             .default_headers(authorization(token)?)
             .redirect(Policy::none())
+            // Unlike a request's own, this one starts anew with each piece of the answer.
+            .timeout(timeout)
             .pool_idle_timeout(KEEP_IDLE_CONNECTIONS);
         if address.is_loopback() {
             builder = builder.no_proxy();
@@ -61,10 +69,32 @@ impl Remote {
             }
         }
         let client = builder.build().map_err(|error| LogError::Unreachable(root_cause(&error)))?;
-        Ok(Self { client, address: address.clone(), token: token.into(), timeout })
+        let (uplink, downlink) = Default::default();
+        Ok(Self {
+            client,
+            address: address.clone(),
+            token: token.into(),
+            timeout,
+            uplink,
+            downlink,
+        })
     }
 
-    /// Posts `body`. The remote may take `patience` on top of the timeout.
+    pub(crate) fn portions(&self) -> Portions {
+        Portions { read: self.downlink.lock().bytes, append: self.uplink().bytes }
+    }
+
+    pub(crate) fn uplink(&self) -> Gauge {
+        *self.uplink.lock()
+    }
+
+    /// Has uploads be smaller than they were when the link was `before`.
+    pub(crate) fn back_off_from(&self, mut before: Gauge) {
+        before.back_off();
+        *self.uplink.lock() = before;
+    }
+
+    /// Posts `body`. The remote may be silent for `patience` on top of the timeout.
     pub(crate) fn post(
         &self,
         path: &str,
@@ -72,22 +102,43 @@ impl Remote {
         body: Vec<u8>,
         patience: Duration,
     ) -> Result<Reply, LogError> {
-        let unreachable = |error: &dyn Error| LogError::Unreachable(self.quote(&root_cause(error)));
-        let response = self
-            .client
-            .post(self.address.endpoint(path))
-            .header(CONTENT_TYPE, content_type)
-            .timeout(self.timeout.saturating_add(patience))
-            .body(body)
-            .send()
-            .map_err(|error| unreachable(&error))?;
+        let (sent, uplink, started) = (body.len(), self.uplink(), Instant::now());
+        let request = self.client.post(self.address.endpoint(path));
+        let mut request = request.header(CONTENT_TYPE, content_type).body(body);
+        if sent > SMALL_REQUEST_BYTES {
+            request = request.timeout(self.timeout.saturating_add(uplink.time_for(sent)));
+        } else if !patience.is_zero() {
+            request = request.timeout(self.timeout.saturating_add(patience));
+        }
+        let response = request.send().map_err(|error| {
+            if sent > SMALL_REQUEST_BYTES {
+                self.back_off_from(uplink);
+            }
+            self.unreachable(&error)
+        })?;
+        let reply = self.receive(response)?;
+        if patience.is_zero() && reply.status == StatusCode::OK {
+            let gauge = if reply.body.len() > sent { &self.downlink } else { &self.uplink };
+            gauge.lock().measure(reply.body.len().max(sent), started.elapsed());
+        }
+        Ok(reply)
+    }
+
+    fn receive(&self, response: Response) -> Result<Reply, LogError> {
         let (status, headers) = (response.status(), response.headers().clone());
         let mut body = Vec::new();
-        let read = response.take(MAX_REPLY_BYTES + 1).read_to_end(&mut body);
-        if read.map_err(|error| unreachable(&error))? as u64 > MAX_REPLY_BYTES {
+        response.take(MAX_REPLY_BYTES + 1).read_to_end(&mut body).map_err(|error| {
+            self.downlink.lock().back_off();
+            self.unreachable(&error)
+        })?;
+        if body.len() as u64 > MAX_REPLY_BYTES {
             return Err(LogError::Failed("its answer is too large".into()));
         }
         Ok(Reply { status, body, headers })
+    }
+
+    fn unreachable(&self, error: &dyn Error) -> LogError {
+        LogError::Unreachable(self.quote(&root_cause(error)))
     }
 
     /// Makes text from the remote fit to show: short, on one line and without the token.
@@ -114,6 +165,9 @@ impl Remote {
             401 | 403 => LogError::Unauthorized(reason),
             402 | 507 => LogError::QuotaExceeded(reason),
             404 | 405 | 410 => LogError::NotFound(reason),
+            502 if self.address.is_turso() => {
+                LogError::Unreachable(format!("{reason}, as from an archived database"))
+            }
             408 | 502..=504 => LogError::Unreachable(reason),
             429 => LogError::RateLimited { retry_after: reply.retry_after() },
             400..=499 => LogError::Refused(reason),

@@ -7,8 +7,10 @@ mod address;
 mod error;
 mod executor;
 mod file;
+mod gauge;
 mod hrana;
 mod http;
+mod known;
 mod log;
 mod rules;
 mod server_log;
@@ -20,16 +22,18 @@ use std::time::Duration;
 pub use address::Address;
 pub use error::LogError;
 pub use http::http_client;
+pub use known::Known;
 pub use log::{
     Appended, Entry, EntryId, Log, MAX_BODY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark,
-    NewEntry, Page, RecordId,
+    NewEntry, Page, Portions, RecordId,
 };
 pub use store::{DEFAULT_SPACE, Grant, SqlLog, Store, TokenHash};
 
 /// Prepares to use the log at `address`, without touching the network.
 ///
-/// `timeout` bounds each request, on top of a wait's patience. An empty token is not sent. The log
-/// blocks, so it must be made, used and dropped outside async code.
+/// `timeout` bounds how long the remote may be silent, on top of a wait's patience and of the time
+/// that an upload needs. An empty token is not sent. The log blocks, so it must be made, used and
+/// dropped outside async code.
 pub fn connect(
     address: &Address,
     token: &str,
@@ -38,6 +42,6 @@ pub fn connect(
     Ok(if address.is_turso() {
         Box::new(Store::on_turso(address, token, timeout)?.log(DEFAULT_SPACE, u64::MAX))
     } else {
-        Box::new(server_log::ServerLog(http::Remote::new(address, token, timeout)?))
+        Box::new(server_log::ServerLog::new(http::Remote::new(address, token, timeout)?))
     })
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::LogError;
+use crate::{Known, LogError};
 
 /// The largest body of one entry.
 pub const MAX_BODY_BYTES: usize = 3 << 20;
@@ -30,6 +30,37 @@ pub trait Log: Send + Sync {
 
     /// Returns true as soon as the last entry is not `head`, or false after about `patience`.
     fn wait(&self, head: Option<Mark>, patience: Duration) -> Result<bool, LogError>;
+
+    /// Like [`Self::read`], but it may leave out what is `known`, and end the page at `max_bytes`.
+    fn read_unknown(&self, known: &Known, _max_bytes: usize) -> Result<Page, LogError> {
+        self.read(known.after, known.head)
+    }
+
+    /// Like [`Self::append`], provided that the log still has the `known` head, and that the newest
+    /// entries of these records and of [`RecordId::KEY_CHECK`] are known.
+    ///
+    /// A log that cannot tell takes them only if all of its entries are known.
+    fn append_if_known(&self, known: &Known, entries: &[NewEntry]) -> Result<Appended, LogError> {
+        if known.is_whole() { self.append(known.head, entries) } else { Ok(Appended::Behind) }
+    }
+
+    /// What the way to this log carries in a few seconds, as far as that has been seen.
+    fn portions(&self) -> Portions {
+        Portions::LARGEST
+    }
+}
+
+/// How many bytes of bodies to move at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Portions {
+    /// In a page.
+    pub read: usize,
+    /// In an append.
+    pub append: usize,
+}
+
+impl Portions {
+    pub(crate) const LARGEST: Self = Self { read: MAX_PAGE_BYTES, append: MAX_PAGE_BYTES };
 }
 
 /// The random id of a record, the same in all of its entries.
@@ -39,6 +70,11 @@ pub struct RecordId(pub [u8; 16]);
 /// The random id of one entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct EntryId(pub [u8; 16]);
+
+impl RecordId {
+    /// The record whose entry shows which key seals the log.
+    pub const KEY_CHECK: Self = Self([0; 16]);
+}
 
 impl fmt::Display for RecordId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -101,6 +137,6 @@ pub struct Page {
 pub enum Appended {
     /// The entries are on disk, and this is the last of them.
     Accepted(Mark),
-    /// The log has another head. Read, merge and try again.
+    /// The log has entries that must be read first. Read, merge and try again.
     Behind,
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::{LogError, MAX_BODY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark, NewEntry, Page};
 
-/// Checks an append against the limits, and returns the head that it would leave.
+/// Checks an append against the limits, and returns the first head that it could leave.
 pub(crate) fn head_after(head: Option<Mark>, entries: &[NewEntry]) -> Result<Mark, LogError> {
     let refuse = |rule: String| Err(LogError::Refused(rule));
     let Some(last) = entries.last().filter(|_| entries.len() <= MAX_PAGE_ENTRIES) else {

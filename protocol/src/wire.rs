@@ -1,4 +1,4 @@
-//! Version 1 of the server's HTTP API.
+//! The server's HTTP API. Version 2 adds two paths to those of version 1.
 //!
 //! Each operation is a `POST` with a bearer token. Requests and answers are encoded with postcard,
 //! which goes by the order of fields, so any change to these types needs new paths. A failure is
@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{LogError, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark, NewEntry};
+use crate::{Known, LogError, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark, NewEntry};
 
 /// The type of every request and successful answer.
 pub const CONTENT_TYPE: &str = "application/vnd.waybook";
@@ -20,6 +20,10 @@ pub const READ_PATH: &str = "/v1/read";
 pub const APPEND_PATH: &str = "/v1/append";
 /// Takes a [`Wait`], and answers with whether there is news.
 pub const WAIT_PATH: &str = "/v1/wait";
+/// Takes a [`ReadUnknown`], and answers with a [`Page`](crate::Page).
+pub const READ_UNKNOWN_PATH: &str = "/v2/read";
+/// Takes an [`AppendIfKnown`], and answers with an [`Appended`](crate::Appended).
+pub const APPEND_IF_KNOWN_PATH: &str = "/v2/append";
 
 /// The size of a full append, with room for each entry's ids.
 pub const MAX_REQUEST_BYTES: usize = MAX_PAGE_BYTES + 64 * MAX_PAGE_ENTRIES;
@@ -41,6 +45,24 @@ pub struct Append<'a> {
     /// What must still be the last entry.
     pub head: Option<Mark>,
     /// What to add after it.
+    pub entries: Cow<'a, [NewEntry]>,
+}
+
+/// The arguments of [`Log::read_unknown`](crate::Log::read_unknown).
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReadUnknown {
+    /// What is not wanted.
+    pub known: Known,
+    /// The most that the bodies add up to, unless there is only one.
+    pub max_bytes: usize,
+}
+
+/// The arguments of [`Log::append_if_known`](crate::Log::append_if_known).
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AppendIfKnown<'a> {
+    /// What the entries were made in view of.
+    pub known: Known,
+    /// What to add.
     pub entries: Cow<'a, [NewEntry]>,
 }
 

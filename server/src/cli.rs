@@ -3,6 +3,7 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use waybook_protocol::DEFAULT_SPACE;
 
@@ -61,7 +62,7 @@ pub(crate) struct Limits {
     /// Open connections; further ones wait their turn
     #[arg(long, value_name = "N", default_value_t = 4096, value_parser = positive())]
     pub(crate) max_connections: u32,
-    /// How long a connection may stay silent between requests, or leave an answer unread
+    /// How long a connection may stay silent, within a request or between two, or leave an answer unread
     #[arg(long, value_name = "SECONDS", default_value_t = 75, value_parser = positive())]
     pub(crate) idle_timeout: u32,
 }
@@ -69,7 +70,7 @@ pub(crate) struct Limits {
 #[derive(Args)]
 pub(crate) struct Storage {
     /// The folder that holds the database
-    #[arg(long, value_name = "DIR", required_unless_present = "database")]
+    #[arg(long, value_name = "DIR", required_unless_present = "database", value_parser = path())]
     pub(crate) data: Option<PathBuf>,
     /// A Turso database to use in place of a folder, such as libsql://NAME.turso.io
     #[arg(long, value_name = "URL", conflicts_with = "data")]
@@ -124,9 +125,10 @@ pub(crate) struct TokenOptions {
 #[derive(Args)]
 pub(crate) struct Backup {
     /// The file to write, which must not exist
+    #[arg(value_parser = path())]
     pub(crate) file: PathBuf,
     /// The folder that holds the database
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = path())]
     pub(crate) data: PathBuf,
     /// Print the result as JSON
     #[arg(long)]
@@ -148,4 +150,12 @@ fn name(text: &str) -> Result<String, String> {
     } else {
         Err(format!("expected 1 to {MAX_NAME_CHARS} characters, none of them a control character"))
     }
+}
+
+/// No shell expands a tilde that stands in a service's or a container's command.
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
+    })
 }

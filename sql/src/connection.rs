@@ -1,6 +1,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use pollster::block_on;
 
@@ -42,6 +43,10 @@ impl Connection {
 
     pub(crate) fn in_transaction(&self) -> bool {
         !self.inner.is_autocommit()
+    }
+
+    pub(crate) fn set_busy_timeout(&self, timeout: Duration) -> Result<()> {
+        self.inner.busy_timeout(timeout).map_err(Error::from_libsql)
     }
 
     /// Runs several statements that take no parameters.

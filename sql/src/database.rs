@@ -10,16 +10,22 @@ use crate::{Connection, Error, Result, params};
 
 /// Writers queue on the file lock. This only covers waiting for readers, and for recovery.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+/// Closing checkpoints only if no other connection is open, so it can do without the lock.
+const CLOSING_PATIENCE: Duration = Duration::from_millis(50);
 
 /// One connection to a database file. Any number may be open, in any number of processes.
 pub struct Database {
     // Closing checkpoints, so the connection is declared, and thus dropped, before the lock.
     connection: Connection,
     lock: Option<WriteLock>,
+    patience: Duration,
     path: PathBuf,
 }
 
 impl Database {
+    /// How long a write waits for another, before it fails with [`Error::Busy`].
+    pub const PATIENCE: Duration = Duration::from_secs(12);
+
     /// Opens or creates a database in write-ahead mode. A commit is on disk when it returns.
     pub fn open(path: &Path) -> Result<Self> {
         let lock = WriteLock::beside(path).map_err(|error| Error::from_io(path, error))?;
@@ -45,8 +51,19 @@ impl Database {
         let connection = block_on(libsql::Builder::new_local(&path).flags(flags).build())
             .and_then(|database| database.connect())
             .map_err(|error| open_error(&path, error))?;
-        connection.busy_timeout(BUSY_TIMEOUT).map_err(Error::from_libsql)?;
-        Ok(Self { connection: Connection::new(connection), lock, path })
+        let connection = Connection::new(connection);
+        connection.set_busy_timeout(BUSY_TIMEOUT)?;
+        Ok(Self { connection, lock, patience: Self::PATIENCE, path })
+    }
+
+    /// The process that writes to the database at `path`, or did so last, where the system tells.
+    pub fn last_writer(path: &Path) -> Option<u32> {
+        crate::lock::holder(path)
+    }
+
+    /// Changes [`Self::PATIENCE`] for this connection.
+    pub fn set_patience(&mut self, patience: Duration) {
+        self.patience = patience;
     }
 
     /// Runs `work` on one consistent snapshot. It must not write.
@@ -90,13 +107,23 @@ impl Database {
 
     fn hold_lock(&self) -> Result<Held<'_>> {
         let lock = self.lock.as_ref().ok_or_else(|| open_error(&self.path, "it is read-only"))?;
-        lock.acquire().map_err(|error| Error::from_io(&self.path, error))
+        let held =
+            lock.acquire(self.patience).map_err(|error| Error::from_io(&self.path, error))?;
+        held.ok_or_else(|| Error::Busy { process: Self::last_writer(&self.path) })
     }
 
     /// Empties the write-ahead log into the file. Returns false if a reader stood in the way.
     pub fn checkpoint(&mut self) -> Result<bool> {
-        self.locked(|sql| sql.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", params![]))
-            .map(|busy| !busy)
+        self.checkpoint_within(BUSY_TIMEOUT)
+    }
+
+    /// Like [`Self::checkpoint`], but it waits only this long for readers, as all writers then do.
+    pub fn checkpoint_within(&mut self, patience: Duration) -> Result<bool> {
+        self.locked(|sql| {
+            sql.set_busy_timeout(patience)?;
+            let is_busy = sql.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", params![]);
+            sql.set_busy_timeout(BUSY_TIMEOUT).and(is_busy.map(|is_busy| !is_busy))
+        })
     }
 
     /// Writes a consistent copy to a new or empty file, while others go on writing.
@@ -113,8 +140,8 @@ impl Database {
 impl Drop for Database {
     fn drop(&mut self) {
         if let Some(lock) = &self.lock {
-            // Released when the file closes. If it cannot be had, closing is still the best course.
-            let _ = lock.acquire().map(std::mem::forget);
+            // Released when the file closes.
+            let _ = lock.acquire(CLOSING_PATIENCE).map(std::mem::forget);
         }
     }
 }
@@ -218,6 +245,21 @@ mod tests {
         assert!(database.write(|_| Ok::<_, Error>(lock.try_lock().is_err())).unwrap());
         assert!(lock.try_lock().is_ok());
         lock.unlock().unwrap();
+    }
+
+    #[test]
+    fn a_writer_gives_up_on_a_holder_and_passes_one_that_is_stuck_in_line() {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut holder, mut other) = (database(&folder), database(&folder));
+        other.set_patience(Duration::from_millis(10));
+        let refusal = holder.write(|_| Ok::<_, Error>(other.write(|sql| insert(sql, 1)))).unwrap();
+        assert!(
+            matches!(refusal, Err(Error::Busy { process }) if process == Some(std::process::id()))
+        );
+
+        let turnstile = File::open(folder.path().join("test.db.turn")).unwrap();
+        turnstile.lock().unwrap();
+        assert!(!holder.write_politely(|_, is_awaited| Ok::<_, Error>(is_awaited())).unwrap());
     }
 
     #[test]

@@ -16,6 +16,12 @@ pub enum Error {
         /// What the system said.
         reason: String,
     },
+    /// Another writer has held the database for too long.
+    #[error("the database is locked by {}", process.map_or("another process".into(), |id| format!("process {id}")))]
+    Busy {
+        /// That writer's process, where the system tells.
+        process: Option<u32>,
+    },
     /// There is no room for the write, which was rolled back.
     #[error("the disk is full")]
     DiskFull,

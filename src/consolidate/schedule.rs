@@ -73,10 +73,10 @@ impl Timetable {
         })
     }
 
-    pub(crate) fn jobs(&self) -> Vec<Job> {
+    pub(crate) fn jobs(&self, now: Time) -> Vec<Job> {
         let job = |horizon: Horizon| {
             let period = Duration::from_secs(u64::from(horizon.days()) * 24 * 3600);
-            let next_run = self.covered.get(&horizon).map(|last| last.plus(period));
+            let next_run = self.last_covered(horizon, now).map(|last| last.plus(period));
             Job { horizon, paused: self.paused.contains(&horizon), next_run }
         };
         Horizon::ALL.map(job).into()
@@ -86,7 +86,14 @@ impl Timetable {
     /// sleep, this one run catches up on them.
     pub(crate) fn due(&self, now: Time) -> Option<(Horizon, Time)> {
         let is_due = |job: &Job| !job.paused && job.next_run.is_some_and(|due| due <= now);
-        self.jobs().into_iter().rfind(is_due).map(|job| (job.horizon, self.covered[&job.horizon]))
+        let horizon = self.jobs(now).into_iter().rfind(is_due)?.horizon;
+        Some((horizon, self.last_covered(horizon, now)?))
+    }
+
+    /// A run by a clock that was far ahead counts as one that is due again.
+    fn last_covered(&self, horizon: Horizon, now: Time) -> Option<Time> {
+        let last = *self.covered.get(&horizon)?;
+        Some(if last.minus_days(1) > now { now.minus_days(horizon.days()) } else { last })
     }
 
     pub(crate) fn has_started(&self) -> bool {

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use super::model_error;
 use crate::error::AtPath;
 use crate::files::write_atomically;
+use crate::lease::Lease;
 use crate::{Progress, Result};
 
 /// How long to wait for each next part. A whole download may take as long as it needs.
@@ -57,6 +58,11 @@ pub(super) fn download(
             _ => Ok(true),
         }
     })
+}
+
+/// One process at a time downloads into a folder.
+pub(super) fn wait_to_download(folder: &Path, progress: &dyn Progress) -> Result<Lease> {
+    Lease::take(&folder.join("download.lock"), "the download", progress)
 }
 
 pub(super) fn sha256_of(mut reader: impl Read) -> std::io::Result<String> {

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::download::sha256_of;
 use super::{ModelOptions, model_error};
 use crate::error::AtPath;
-use crate::files::{FileLock, create_private_folder, write_atomically};
+use crate::files::{create_private_folder, write_atomically};
 use crate::{Error, Progress, Result};
 
 /// The last version that is built for Intel Macs, and one without a telemetry endpoint on Linux.
@@ -56,7 +56,7 @@ pub(super) fn fetch(options: &ModelOptions, progress: &dyn Progress) -> Result<E
     }
     let folder = &folder(options);
     create_private_folder(folder)?;
-    let _one_download_at_a_time = FileLock::acquire(&folder.join("download.lock"))?;
+    let _one_download_at_a_time = super::download::wait_to_download(folder, progress)?;
     if load(options).is_err() {
         let scratch = tempfile::tempdir_in(folder).at(folder)?;
         unpack(&download_wheel(scratch.path(), progress)?, folder)?;

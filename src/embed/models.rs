@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::download::{download, sha256_of};
+use super::download::{download, sha256_of, wait_to_download};
 use super::runtime::Runtime;
 use super::{ModelOptions, model_error};
 use crate::error::AtPath;
-use crate::files::{FileLock, create_private_folder};
+use crate::files::create_private_folder;
 use crate::model::ModelId;
 use crate::{Error, Progress, Result};
 
@@ -160,7 +160,7 @@ impl ModelFiles {
             (found, _) => return found.map(drop),
         };
         create_private_folder(&self.folder.join("onnx"))?;
-        let _one_download_at_a_time = FileLock::acquire(&self.folder.join("download.lock"))?;
+        let _one_download_at_a_time = wait_to_download(&self.folder, progress)?;
         let base = format!("{}/{name}/resolve/{revision}", options.hub.trim_end_matches('/'));
         for path in part.paths {
             let (url, target) = (format!("{base}/{path}"), self.folder.join(path));

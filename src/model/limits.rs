@@ -28,6 +28,10 @@ pub const NOTE_BYTES: usize = 16 * KIB;
 pub const QUERY_BYTES: usize = 16 * KIB;
 /// One request, or one item of an import, in bytes.
 pub const REQUEST_BYTES: usize = 8 * MIB;
+/// The values in one request, however they are listed. As many keys as its bytes can hold fit.
+pub const REQUEST_VALUES: usize = 130_000;
+/// The objects in one request. All that metadata can hold fit.
+pub const REQUEST_OBJECTS: usize = 25_000;
 /// A file to ingest, in bytes, also once unpacked.
 pub const INGEST_BYTES: usize = 100 * MIB;
 

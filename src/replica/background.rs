@@ -67,7 +67,7 @@ impl Replica {
         let mut pause = Duration::ZERO;
         while self.0.options.model.is_some() && stop.sleep(pause) {
             pause = match self.embed_news(&mut embedded_up_to, stop) {
-                Ok(()) | Err(Error::Cancelled) => EMBED_EVERY,
+                Ok(()) | Err(Error::Cancelled | Error::Busy { .. }) => EMBED_EVERY,
                 Err(error) => {
                     tracing::warn!("searching by keywords only: {error}");
                     RETRY_MODEL_AFTER
@@ -106,7 +106,9 @@ impl Replica {
             if !stop.sleep(KEEP_HOUSE_EVERY) {
                 return;
             }
-            outcome = self.0.save_uses().and_then(|()| self.consolidate_if_due(stop));
+            outcome = (self.storage().flush())
+                .and_then(|_| self.0.save_uses())
+                .and_then(|()| self.consolidate_if_due(stop));
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::consolidate::{
     self, CleanupReport, Consolidation, Horizon, Job, Plan, Retention, RunRecord, Schedule, Scope,
     Timetable, Undone, plan_horizon, plan_retention,
 };
-use crate::files::FileLock;
+use crate::lease::Lease;
 use crate::model::{Filter, Memory, ModelId, Time};
 use crate::store::Counts;
 use crate::{Error, Progress, Result};
@@ -71,7 +71,7 @@ impl Replica {
         dry_run: bool,
         progress: &dyn Progress,
     ) -> Result<Undone> {
-        let _alone = FileLock::acquire(&self.run_lock())?;
+        let _alone = self.take_run(progress)?;
         let store = self.storage();
         let own = store.read(Timetable::read)?.runs.into_iter().map(|record| record.run);
         let mut candidates: Vec<Time> = match run {
@@ -104,7 +104,7 @@ impl Replica {
                 counts,
                 summaries,
                 schedule,
-                jobs: timetable.jobs(),
+                jobs: timetable.jobs(self.calendar().now()),
                 runs: timetable.runs,
             })
         })
@@ -136,7 +136,7 @@ impl Replica {
         if schedule == Schedule::Off || (timetable.has_started() && timetable.due(now).is_none()) {
             return Ok(());
         }
-        let Some(_alone) = FileLock::try_acquire(&self.run_lock())? else { return Ok(()) };
+        let Some(_alone) = Lease::try_take(&self.run_lock())? else { return Ok(()) };
         Timetable::change(store, |timetable| timetable.start(now))?;
         let Some((horizon, last_covered)) = store.read(Timetable::read)?.due(now) else {
             return Ok(());
@@ -162,7 +162,7 @@ impl Replica {
         progress: &dyn Progress,
         plan: impl FnOnce(Time) -> Result<Plan>,
     ) -> Result<Consolidation> {
-        let _alone = (!dry_run).then(|| FileLock::acquire(&self.run_lock())).transpose()?;
+        let _alone = (!dry_run).then(|| self.take_run(progress)).transpose()?;
         self.0.save_uses()?;
         let plan = plan(self.calendar().now())?;
         if dry_run {
@@ -196,7 +196,11 @@ impl Replica {
         }
     }
 
-    fn run_lock(&self) -> std::path::PathBuf {
+    fn take_run(&self, progress: &dyn Progress) -> Result<Lease> {
+        Lease::take(&self.run_lock(), "consolidation", progress)
+    }
+
+    pub(super) fn run_lock(&self) -> std::path::PathBuf {
         self.folder().join("consolidate.lock")
     }
 }

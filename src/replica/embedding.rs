@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Replica;
 use crate::embed::Encoder;
-use crate::files::FileLock;
+use crate::lease::Lease;
 use crate::model::{Embedding, ModelId};
 use crate::store::MemoryId;
 use crate::{Error, Progress, Result};
@@ -37,6 +37,8 @@ impl Replica {
         if ids.is_empty() {
             return Ok(0);
         }
+        // A search should not wait for a writer that has been stopped.
+        self.storage().write_in_passing(|_| Ok(()))?;
         // A process that is at it already goes newest first, and this one meets it halfway.
         let _others_stay_out = self.try_embedding_lock(model)?;
         ids.reverse();
@@ -69,8 +71,8 @@ impl Replica {
     }
 
     /// Without it, every running process would embed the same memories.
-    pub(super) fn try_embedding_lock(&self, model: ModelId) -> Result<Option<FileLock>> {
-        FileLock::try_acquire(&self.folder().join(format!("embed-{}.lock", hex::encode(model.0))))
+    pub(super) fn try_embedding_lock(&self, model: ModelId) -> Result<Option<Lease>> {
+        Lease::try_take(&self.folder().join(format!("embed-{}.lock", hex::encode(model.0))))
     }
 
     /// Takes batches from `job` until it is done.

@@ -25,13 +25,16 @@ pub struct Erased {
     pub links: usize,
     /// Known backups, which may still hold them. They are the user's to remove.
     pub backups: Vec<PathBuf>,
+    /// Whether a long read, such as a paused export, keeps them in the files until it ends.
+    pub awaits_reader: bool,
 }
 
 impl Replica {
     /// Erases memories for good, from every project and store. With them go their copies in the
     /// trash, the earlier versions that no other memory grew from, their links and the summaries
-    /// that quote them. They have left this replica's files when it returns, and leave the log and
-    /// the other replicas through sync.
+    /// that quote them. They have left this replica's files when it returns, unless it
+    /// [awaits a reader](Erased::awaits_reader), and leave the log and the other replicas through
+    /// sync.
     pub fn erase(&self, keys: &[impl AsRef<str>], dry_run: bool) -> Result<Erased> {
         let store = self.storage();
         let (asked, reach) = store.read(|db| {
@@ -56,7 +59,8 @@ impl Replica {
             store.scrub()?;
         }
         let related = reach.memories.len() - asked;
-        Ok(Erased { memories: asked, related, links: reach.lost_links, backups: self.backups()? })
+        let (backups, awaits_reader) = (self.backups()?, !dry_run && !store.flush()?);
+        Ok(Erased { memories: asked, related, links: reach.lost_links, backups, awaits_reader })
     }
 }
 

@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use super::Replica;
+use crate::lease::Lease;
 use crate::store::{Counts, Integrity};
 use crate::sync::SyncStatus;
-use crate::{Progress, Result};
+use crate::{Error, Progress, Result};
 
 /// The state of a replica, its model and its sync.
 #[derive(Clone, Debug, Serialize)]
@@ -23,6 +24,18 @@ pub struct Health {
     pub unembedded: usize,
     /// What waits to be synced, and why.
     pub sync: SyncStatus,
+    /// The work that another process holds up.
+    pub waits: Vec<Wait>,
+}
+
+/// Work that cannot go on until another process does.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Wait {
+    /// `writing`, `sync`, `consolidation` or `an erasure`.
+    pub what: &'static str,
+    /// The id of that process, if it is known.
+    pub process: Option<u32>,
 }
 
 /// This process's caches, since it started.
@@ -48,6 +61,7 @@ impl Replica {
     pub fn health(&self) -> Result<Health> {
         let encoder = self.0.embedder.encoder();
         let sync = self.sync_status()?;
+        let waits = self.waits(&sync);
         self.storage().read(|db| {
             let counts = db.counts()?;
             let unembedded = match self.0.embedder.known_id() {
@@ -57,8 +71,28 @@ impl Replica {
             let model = self.0.options.model.as_ref().map(|model| model.name.clone());
             let keywords_only = encoder.err().map(|error| error.to_string());
             let size_bytes = db.size_in_bytes()?;
-            Ok(Health { counts, size_bytes, model, keywords_only, unembedded, sync })
+            Ok(Health { counts, size_bytes, model, keywords_only, unembedded, sync, waits })
         })
+    }
+
+    fn waits(&self, sync: &SyncStatus) -> Vec<Wait> {
+        let writer = match self.storage().write_in_passing(|_| Ok(())) {
+            Err(Error::Busy { process, .. }) => Some(process),
+            _ => None,
+        };
+        let run = Lease::holder(&self.run_lock()).filter(|it| it.is_stopped);
+        let awaits_reader = writer.is_none() && matches!(self.storage().flush(), Ok(false));
+        let reader = || Lease::holder(&self.reader_lock()).and_then(|it| it.process);
+        let waits = [
+            ("writing", writer),
+            ("sync", sync.is_process_stopped.then_some(sync.process)),
+            ("consolidation", run.map(|it| it.process)),
+            ("an erasure", awaits_reader.then(reader)),
+        ];
+        waits
+            .into_iter()
+            .filter_map(|(what, process)| Some(Wait { what, process: process? }))
+            .collect()
     }
 
     /// Reads every record, and compares all that is derived from them. It changes nothing.

@@ -9,11 +9,11 @@ use waybook_protocol::LogError;
 use super::Replica;
 use super::background::Stop;
 use super::syncing::Connection;
-use crate::files::FileLock;
-use crate::sync::{self, Keyring, Remote};
+use crate::lease::Lease;
+use crate::sync;
 use crate::{Error, Progress, Result};
 
-/// How often to look whether sync was set up or changed, or the syncing process has ended.
+/// How often to look whether sync was set up or changed, or the syncing process is gone.
 const LOOK_AROUND_EVERY: Duration = Duration::from_millis(500);
 /// How often to look for local changes, which any process may have made.
 const LOOK_FOR_CHANGES_EVERY: Duration = Duration::from_millis(100);
@@ -25,28 +25,35 @@ const LONGEST_PAUSE_OFFLINE: Duration = Duration::from_secs(15);
 /// For failures that need a person, such as a revoked token.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 
-type Settings = (Keyring, Remote);
-
 impl Replica {
     pub(super) fn keep_synced(&self, stop: &Stop) {
         let mut pause = Duration::ZERO;
         while stop.sleep(pause) {
             pause = LOOK_AROUND_EVERY;
             if let Ok(settings) = self.sync_settings()
-                && let Ok(Some(_lead)) =
-                    FileLock::try_acquire(&self.folder().join("sync-lead.lock"))
+                && let Ok(Some(lead)) = Lease::try_take(&self.lead_lock())
             {
-                Leader { replica: self, stop, settings, failures: 0 }.run();
+                match Connection::open(settings).map(Arc::new) {
+                    Ok(connection) => {
+                        Leader { replica: self, stop, lead, connection, failures: 0 }.run()
+                    }
+                    Err(error) => {
+                        let _ = sync::note_outcome(self.storage(), Some(&error), false);
+                        pause = LONGEST_PAUSE_OFFLINE;
+                    }
+                }
             }
         }
     }
 }
 
-/// The process that syncs, for as long as the settings stay the same.
+/// The process that syncs, for as long as it has the lead and the settings stay the same.
 struct Leader<'a> {
     replica: &'a Replica,
     stop: &'a Stop,
-    settings: Settings,
+    lead: Lease,
+    /// It outlasts failures, since it knows what the link can carry.
+    connection: Arc<Connection>,
     failures: u32,
 }
 
@@ -74,11 +81,12 @@ impl Leader<'_> {
     /// Runs a round whenever there is news on either side, until one fails.
     fn follow_log(&mut self) -> Result<()> {
         let store = self.replica.storage();
-        let connection = Arc::new(Connection::open(&self.settings)?);
-        self.replica.retry_set_aside(&connection)?;
-        self.replica.round(&connection, self.stop)?;
+        self.round()?;
+        self.replica.in_turn(&self.connection, self.stop, |engine| engine.retry_set_aside())?;
 
-        let mut news = self.listen(&connection)?;
+        let has_work =
+            || store.read(|db| Ok(db.has_pushable()? || !sync::known_of_log(db)?.is_whole()));
+        let mut news = self.listen()?;
         let mut looked_around = Instant::now();
         while !self.stop.is_cancelled() {
             if looked_around.elapsed() > LOOK_AROUND_EVERY {
@@ -88,32 +96,37 @@ impl Leader<'_> {
                 looked_around = Instant::now();
             }
             match news.recv_timeout(LOOK_FOR_CHANGES_EVERY) {
-                Err(RecvTimeoutError::Timeout) if !store.read(|db| db.has_pushable())? => {}
-                Err(RecvTimeoutError::Timeout) => self.replica.round(&connection, self.stop)?,
+                Err(RecvTimeoutError::Timeout) if !has_work()? => {}
+                Err(RecvTimeoutError::Timeout) => self.round()?,
                 heard => {
                     match heard.unwrap_or(Ok(true))? {
-                        true => self.replica.round(&connection, self.stop)?,
+                        true => self.round()?,
                         false => sync::note_outcome(store, None, true)?,
                     }
                     self.failures = 0;
-                    news = self.listen(&connection)?;
+                    news = self.listen()?;
                 }
             }
         }
         Ok(())
     }
 
+    fn round(&self) -> Result<()> {
+        self.replica.round(&self.connection, self.stop)
+    }
+
     /// Waits for news on a thread of its own, so that a push need not wait for the answer.
-    fn listen(&self, connection: &Arc<Connection>) -> Result<Receiver<Result<bool, LogError>>> {
-        let head = self.replica.storage().read(sync::head_seen)?;
-        let (connection, (sender, receiver)) = (Arc::clone(connection), channel());
+    fn listen(&self) -> Result<Receiver<Result<bool, LogError>>> {
+        let head = self.replica.storage().read(sync::known_of_log)?.head;
+        let (connection, (sender, receiver)) = (Arc::clone(&self.connection), channel());
         std::thread::spawn(move || sender.send(connection.log.wait(head, LONG_POLL)));
         Ok(receiver)
     }
 
     fn is_wanted(&self) -> bool {
         !self.stop.is_cancelled()
-            && self.replica.sync_settings().is_ok_and(|it| it == self.settings)
+            && !self.lead.is_lost()
+            && self.replica.sync_settings().is_ok_and(|it| it == self.connection.settings)
     }
 }
 
@@ -121,9 +134,9 @@ impl Leader<'_> {
 fn pause_after(error: &Error, earlier_failures: u32, jitter: u8) -> Duration {
     let (at_least, at_most) = match error {
         Error::Remote(LogError::RateLimited { retry_after }) => (*retry_after, LONGEST_PAUSE),
-        Error::Remote(LogError::Unreachable(_) | LogError::Failed(_)) => {
-            (None, LONGEST_PAUSE_OFFLINE)
-        }
+        Error::Remote(LogError::Unreachable(_) | LogError::Failed(_))
+        | Error::Busy { .. }
+        | Error::Unfinished(_) => (None, LONGEST_PAUSE_OFFLINE),
         _ => (None, LONGEST_PAUSE),
     };
     let doubled = FIRST_PAUSE.saturating_mul(1 << earlier_failures.min(16)).min(at_most);

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::{BACKUPS_FOLDER, REPLICA_FILE, Replica};
-use crate::files::FileLock;
 use crate::store::Store;
 use crate::sync::{Credentials, Keyring};
 use crate::transfer::{self, Backend, Home, MigrationOptions, MigrationReport, Validation};
@@ -45,11 +44,11 @@ impl Home for Replica {
     }
 
     fn keep_keys(&self, keys: &Keyring) -> Result<()> {
-        let _turn = FileLock::acquire(&self.turn_lock())?;
+        let turn = self.take_turn(&())?;
         if self.credentials()?.is_some() {
             return Err(Error::backend("this replica", "it got a key meanwhile; try again"));
         }
-        Credentials::new(keys.clone(), None).save(&self.credentials_file())
+        self.save_credentials(&Credentials::new(keys.clone(), None), &turn)
     }
 
     fn backups_folder(&self) -> PathBuf {

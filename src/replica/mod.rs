@@ -31,7 +31,7 @@ pub use background::Background;
 pub use brief::Brief;
 pub use consolidation::ConsolidationStatus;
 pub use erasure::Erased;
-pub use health::{Health, Statistics};
+pub use health::{Health, Statistics, Wait};
 use jiff::tz::TimeZone;
 pub use links::Unlink;
 pub use overview::{Conflict, Overview};
@@ -40,7 +40,6 @@ pub use quality::{Quality, QualityReport};
 pub use reading::{Listing, Page, Versions};
 pub use writing::{Similar, Stored};
 
-use crate::Result;
 use crate::ambient::Ambient;
 use crate::consolidate::Schedule;
 use crate::embed::{Embedder, ModelOptions};
@@ -48,6 +47,7 @@ use crate::files::create_private_folder;
 use crate::model::{Author, Calendar};
 use crate::search::Searcher;
 use crate::store::{MemoryId, Store, Usage};
+use crate::{Error, Result};
 
 const REPLICA_FILE: &str = "replica.db";
 const BACKUPS_FOLDER: &str = "backups";
@@ -143,7 +143,14 @@ impl Replica {
 impl Shared {
     fn save_uses(&self) -> Result<()> {
         let uses = std::mem::take(&mut *self.unsaved_uses.lock());
-        if uses.is_empty() { Ok(()) } else { self.store.write(|tx| tx.add_uses(&uses)) }
+        if uses.is_empty() {
+            return Ok(());
+        }
+        match self.store.write_in_passing(|tx| tx.add_uses(&uses)) {
+            Err(Error::Busy { .. }) => self.unsaved_uses.lock().extend(uses),
+            outcome => outcome?,
+        }
+        Ok(())
     }
 }
 

@@ -8,25 +8,22 @@ use waybook_protocol::Log;
 
 use super::Replica;
 use crate::error::AtPath;
-use crate::files::FileLock;
+use crate::lease::Lease;
 use crate::sync::{
     self, Credentials, Engine, Invite, Keyring, Remote, SealingKey, SyncReport, SyncStatus,
     Verification,
 };
 use crate::{Error, Progress, Result};
 
-/// Enough for a full page on a slow line.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-
 /// A remote, with the keys to its log.
 pub(super) struct Connection {
     pub(super) log: Box<dyn Log>,
-    keys: Keyring,
+    pub(super) settings: (Keyring, Remote),
 }
 
 impl Connection {
-    pub(super) fn open((keys, remote): &(Keyring, Remote)) -> Result<Self> {
-        Ok(Self { log: remote.connect(REQUEST_TIMEOUT)?, keys: keys.clone() })
+    pub(super) fn open(settings: (Keyring, Remote)) -> Result<Self> {
+        Ok(Self { log: settings.1.connect()?, settings })
     }
 }
 
@@ -41,15 +38,21 @@ impl Replica {
         progress: &dyn Progress,
     ) -> Result<SyncReport> {
         let remote = Remote::new(url, token, allow_http)?;
-        self.adopt(remote, progress, |saved| saved.unwrap_or_else(|| Keyring::new(self.new_key())))
+        let choose_keys = |saved: Option<_>| saved.unwrap_or_else(|| Keyring::new(self.new_key()));
+        self.adopt(remote, progress, choose_keys, |_| Ok(()))
     }
 
     /// Joins the devices that made `invite`, merges with what is here, and syncs once.
+    ///
+    /// It fails with [`Error::OtherLog`] if the memories here have been synced with another log.
     pub fn join(&self, invite: &Invite, progress: &dyn Progress) -> Result<SyncReport> {
-        self.adopt(invite.remote.clone(), progress, |saved| {
-            let same = saved.filter(|keys| keys.key == invite.key);
-            same.unwrap_or_else(|| Keyring::new(invite.key.clone()))
-        })
+        let choose_keys = |saved| invite.keys(saved);
+        self.adopt(invite.remote.clone(), progress, choose_keys, |engine| engine.check_same_log())
+    }
+
+    /// Like [`Self::join`], whichever log the memories here have been synced with.
+    pub fn join_and_merge(&self, invite: &Invite, progress: &dyn Progress) -> Result<SyncReport> {
+        self.adopt(invite.remote.clone(), progress, |saved| invite.keys(saved), |_| Ok(()))
     }
 
     /// What another device needs to join. Whoever has it can read and change every memory.
@@ -60,8 +63,9 @@ impl Replica {
 
     /// Runs one full round, taking turns with any background sync.
     pub fn sync(&self, progress: &dyn Progress) -> Result<SyncReport> {
-        let _turn = FileLock::acquire(&self.turn_lock())?;
+        let _turn = self.take_turn(progress)?;
         let report = self.full_round(progress)?;
+        self.storage().flush()?;
         match report.held_back {
             0 => Ok(report),
             held => Err(Error::Unfinished(format!("{held} changed records are held back"))),
@@ -70,41 +74,43 @@ impl Replica {
 
     /// Pushes what waits, but gives up after `patience`. For a process that is about to end.
     pub fn push_within(&self, patience: Duration) {
-        let has_work = || self.storage().read(|db| db.has_pushable());
-        let Ok(settings) = self.sync_settings() else { return };
-        if has_work().unwrap_or(false) {
-            let (replica, (done, finished)) = (self.clone(), std::sync::mpsc::channel::<()>());
-            // A round can be cut off at any point, so the thread may outlive the wait.
-            std::thread::spawn(move || {
-                let outcome = Connection::open(&settings).and_then(|it| replica.round(&it, &()));
-                drop((replica, done, outcome));
-            });
-            let _ = finished.recv_timeout(patience);
+        if self.storage().read(|db| db.has_pushable()).unwrap_or(false) {
+            self.within(patience, |replica, connection| replica.round(connection, &()));
         }
+    }
+
+    /// Takes in what other devices have written, but gives up after `patience`. For a process that
+    /// has just started.
+    pub fn pull_within(&self, patience: Duration) {
+        self.within(patience, |replica, connection| {
+            replica.in_turn(connection, &(), |engine| engine.pull_only().and(engine.store.scrub()))
+        });
     }
 
     /// What waits, and how the last attempt went. It does not ask the network.
     pub fn sync_status(&self) -> Result<SyncStatus> {
         let remote = self.credentials()?.and_then(|credentials| credentials.remote);
-        self.storage().read(|db| sync::status(db, remote.as_ref()))
+        let holders = [self.turn_lock(), self.lead_lock()].map(|lock| Lease::holder(&lock));
+        let holder = holders.into_iter().flatten().max_by_key(|it| it.is_stopped);
+        self.storage().read(|db| sync::status(db, remote.as_ref(), holder))
     }
 
     /// Compares every record with the log's. The next round repairs any difference.
     pub fn verify_sync(&self, progress: &dyn Progress) -> Result<Verification> {
-        let _turn = FileLock::acquire(&self.turn_lock())?;
-        self.engine(&Connection::open(&self.sync_settings()?)?, progress).verify()
+        let _turn = self.take_turn(progress)?;
+        self.engine(&Connection::open(self.sync_settings()?)?, progress).verify()
     }
 
     /// Seals the log anew with a new key, which makes earlier invites useless. Every other device
     /// must join again. If it is interrupted, the next round finishes it.
     pub fn rekey(&self, new_token: Option<&str>, progress: &dyn Progress) -> Result<SyncReport> {
-        let _turn = FileLock::acquire(&self.turn_lock())?;
+        let turn = self.take_turn(progress)?;
         let mut credentials = self.credentials()?.ok_or(Error::NoRemote)?;
         if let Some((remote, token)) = credentials.remote.as_mut().zip(new_token) {
             remote.token = token.trim().into();
-            self.engine(&Connection::open(&(credentials.keys.clone(), remote.clone()))?, progress)
+            self.engine(&Connection::open((credentials.keys.clone(), remote.clone()))?, progress)
                 .check_key()?;
-            credentials.save(&self.credentials_file())?;
+            self.save_credentials(&credentials, &turn)?;
         }
         self.full_round(progress)?;
         if self.storage().read(|db| db.has_newer_entries())? {
@@ -112,37 +118,47 @@ impl Replica {
             return Err(Error::Unfinished(problem.into()));
         }
         credentials.keys.rotate(self.new_key());
-        credentials.save(&self.credentials_file())?;
+        self.save_credentials(&credentials, &turn)?;
         self.full_round(progress)
     }
 
     /// Forgets the key, the address and the token. The memories stay, here and in the log.
     pub fn leave_sync(&self) -> Result<()> {
-        let _turn = FileLock::acquire(&self.turn_lock())?;
+        let _turn = self.take_turn(&())?;
         let path = self.credentials_file();
         match std::fs::remove_file(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(Error::NoRemote),
             outcome => outcome.at(&path)?,
         }
-        Engine::start_over(self.storage())?;
+        sync::start_over(self.storage())?;
         sync::forget_outcomes(self.storage())
     }
 
-    /// One round on a connection that was opened earlier, unless sync was set up anew since.
     pub(super) fn round(&self, connection: &Connection, progress: &dyn Progress) -> Result<()> {
-        let _turn = FileLock::acquire(&self.turn_lock())?;
-        if self.sync_settings()?.0 == connection.keys {
-            self.noted(self.engine(connection, progress).round(), true)?;
-        }
-        Ok(())
+        self.in_turn(connection, progress, |engine| self.noted(engine.round(), true).map(drop))
     }
 
-    pub(super) fn retry_set_aside(&self, connection: &Connection) -> Result<()> {
-        let _turn = FileLock::acquire(&self.turn_lock())?;
-        if self.sync_settings()?.0 == connection.keys {
-            self.engine(connection, &()).retry_set_aside()?;
-        }
-        Ok(())
+    /// Works on a connection that was opened earlier, unless sync was set up anew since.
+    pub(super) fn in_turn(
+        &self,
+        connection: &Connection,
+        progress: &dyn Progress,
+        work: impl FnOnce(Engine<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let _turn = self.take_turn(progress)?;
+        let is_unchanged = self.sync_settings()? == connection.settings;
+        if is_unchanged { work(self.engine(connection, progress)) } else { Ok(()) }
+    }
+
+    /// Sync can be cut off at any point, so its thread may outlive the wait.
+    fn within(&self, patience: Duration, work: fn(&Self, &Connection) -> Result<()>) {
+        let Ok(settings) = self.sync_settings() else { return };
+        let (replica, (done, finished)) = (self.clone(), std::sync::mpsc::channel::<()>());
+        std::thread::spawn(move || {
+            let outcome = Connection::open(settings).and_then(|it| work(&replica, &it));
+            drop((replica, done, outcome));
+        });
+        let _ = finished.recv_timeout(patience);
     }
 
     pub(super) fn sync_settings(&self) -> Result<(Keyring, Remote)> {
@@ -162,17 +178,19 @@ impl Replica {
         remote: Remote,
         progress: &dyn Progress,
         choose_keys: impl FnOnce(Option<Keyring>) -> Keyring,
+        check: impl FnOnce(&Engine<'_>) -> Result<()>,
     ) -> Result<SyncReport> {
-        let _turn = FileLock::acquire(&self.turn_lock())?;
-        let settings = (choose_keys(self.credentials()?.map(|saved| saved.keys)), remote);
-        let connection = Connection::open(&settings)?;
-        self.engine(&connection, progress).check_key()?;
-        Credentials::new(settings.0, Some(settings.1)).save(&self.credentials_file())?;
-        self.noted(self.engine(&connection, progress).round(), false)
+        let turn = self.take_turn(progress)?;
+        let keys = choose_keys(self.credentials()?.map(|saved| saved.keys));
+        let connection = Connection::open((keys.clone(), remote.clone()))?;
+        let engine = self.engine(&connection, progress);
+        engine.check_key().and_then(|()| check(&engine))?;
+        self.save_credentials(&Credentials::new(keys, Some(remote)), &turn)?;
+        self.noted(engine.round(), false)
     }
 
     fn full_round(&self, progress: &dyn Progress) -> Result<SyncReport> {
-        let connection = Connection::open(&self.sync_settings()?)?;
+        let connection = Connection::open(self.sync_settings()?)?;
         let engine = self.engine(&connection, progress);
         self.noted(engine.retry_set_aside().and_then(|()| engine.round()), false)
     }
@@ -185,7 +203,12 @@ impl Replica {
     }
 
     fn engine<'a>(&'a self, connection: &'a Connection, progress: &'a dyn Progress) -> Engine<'a> {
-        Engine { store: self.storage(), log: &*connection.log, keys: &connection.keys, progress }
+        Engine {
+            store: self.storage(),
+            log: &*connection.log,
+            keys: &connection.settings.0,
+            progress,
+        }
     }
 
     fn new_key(&self) -> SealingKey {
@@ -196,12 +219,29 @@ impl Replica {
         Credentials::load(&self.credentials_file())
     }
 
-    pub(super) fn credentials_file(&self) -> PathBuf {
-        self.folder().join("sync.json")
+    /// A process that was stopped meanwhile must not put back the key that it knew.
+    pub(super) fn save_credentials(&self, credentials: &Credentials, turn: &Lease) -> Result<()> {
+        if turn.is_lost() {
+            return Err(Error::Unfinished("another process has taken over".into()));
+        }
+        credentials.save(&self.credentials_file())
     }
 
     /// Held for a round, and while the credentials change.
-    pub(super) fn turn_lock(&self) -> PathBuf {
+    pub(super) fn take_turn(&self, progress: &dyn Progress) -> Result<Lease> {
+        Lease::take(&self.turn_lock(), "sync", progress)
+    }
+
+    fn credentials_file(&self) -> PathBuf {
+        self.folder().join("sync.json")
+    }
+
+    fn turn_lock(&self) -> PathBuf {
         self.folder().join("sync-turn.lock")
+    }
+
+    /// Held by the process that syncs in the background.
+    pub(super) fn lead_lock(&self) -> PathBuf {
+        self.folder().join("sync-lead.lock")
     }
 }

@@ -3,9 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 use super::{BACKUPS_FOLDER, Replica};
 use crate::error::AtPath;
 use crate::files::{create_private_folder, is_same_file, write_atomically};
+use crate::lease::Lease;
 use crate::store::Setting;
 use crate::transfer::{self, ExportFormat, ImportOptions, ImportReport, Job};
 use crate::{Error, Progress, Result};
@@ -39,7 +42,7 @@ impl Replica {
 
     /// Like [`Self::export`], in any format.
     pub fn export_as(&self, format: ExportFormat, output: &mut dyn Write) -> Result<()> {
-        transfer::export(self.storage(), format, output, Path::new("the export"))
+        self.long_read(|| transfer::export(self.storage(), format, output, Path::new("the export")))
     }
 
     /// Exports to a file, which is replaced only once the export is whole.
@@ -50,7 +53,9 @@ impl Replica {
     /// Like [`Self::export_to`], in any format.
     pub fn export_to_as(&self, format: ExportFormat, path: &Path) -> Result<()> {
         self.refuse_own_file(path)?;
-        write_atomically(path, |file| transfer::export(self.storage(), format, file, path))?;
+        let export =
+            |file: &mut NamedTempFile| transfer::export(self.storage(), format, file, path);
+        self.long_read(|| write_atomically(path, export))?;
         self.remember_copy(path)
     }
 
@@ -60,7 +65,7 @@ impl Replica {
             Some(path) => self.refuse_own_file(path).map(|()| path.to_owned())?,
             None => self.new_backup_path("replica")?,
         };
-        self.storage().copy_to(&path)?;
+        self.long_read(|| self.storage().copy_to(&path))?;
         self.remember_copy(&path)?;
         Ok(path)
     }
@@ -88,11 +93,29 @@ impl Replica {
         Job { store: self.storage(), folder: self.folder(), progress }
     }
 
+    /// An erasure waits for such a read, so it signs its name, and finishes the erasure afterwards.
+    fn long_read(&self, read: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _signed = Lease::try_take(&self.reader_lock());
+        let outcome = read();
+        let _left_to_the_next_process = self.storage().flush();
+        outcome
+    }
+
+    pub(super) fn reader_lock(&self) -> PathBuf {
+        self.folder().join("reader.lock")
+    }
+
     fn remember_copy(&self, path: &Path) -> Result<()> {
         let mut paths = self.backups()?;
         paths.push(path.canonicalize().at(path)?);
         paths.retain(|path| path.to_str().is_some());
-        self.storage().write(|tx| tx.set_setting(COPIES, &paths))
+        match self.storage().write_in_passing(|tx| tx.set_setting(COPIES, &paths)) {
+            Err(busy @ Error::Busy { .. }) => {
+                tracing::warn!("no erasure will name this copy: {busy}")
+            }
+            outcome => outcome?,
+        }
+        Ok(())
     }
 
     fn refuse_own_file(&self, path: &Path) -> Result<()> {

@@ -17,6 +17,7 @@ mod reading;
 mod rebuild;
 mod records;
 mod schema;
+mod scrubbing;
 mod settings;
 mod succession;
 mod usage;
@@ -34,8 +35,8 @@ pub(crate) use erasure::Reach;
 pub use integrity::Integrity;
 pub(crate) use labels::Label;
 pub(crate) use lines::LastVersions;
-pub(crate) use outbox::{MAX_PUSHED_BYTES, Obstacle, SetAside};
-use parking_lot::Mutex;
+pub(crate) use outbox::{MAX_PUSHED_BYTES, Obstacle, Queue, SetAside};
+use parking_lot::{Mutex, MutexGuard};
 pub(crate) use settings::Setting;
 pub(crate) use usage::Usage;
 use waybook_sql::{Connection, Database, params};
@@ -43,10 +44,8 @@ use waybook_sql::{Connection, Database, params};
 use crate::ambient::Ambient;
 use crate::files::{FileIdentity, touch_private, write_atomically};
 use crate::model::Time;
+use crate::record::RecordId;
 use crate::{Error, Result};
-
-/// How many erasures and rebuilds have happened since the file was last rewritten.
-const UNSCRUBBED: Setting<u64> = Setting::named("unscrubbed");
 
 /// A long job commits after this many items or this much time, and soon once another writer waits.
 pub(crate) const BATCH: usize = 250;
@@ -55,6 +54,9 @@ const AWAITED_BATCH_TIME: Duration = Duration::from_millis(5);
 /// Nobody waits for a draft. Each commit writes a page for nearly every item in each index, until
 /// its items outnumber the pages.
 const DRAFT_BATCH: usize = 4000;
+
+/// Longer than a writer that is at work keeps another waiting.
+const PASSING_PATIENCE: Duration = Duration::from_secs(1);
 
 /// In KiB: SQLite's own, and one that holds the indexes that a large import writes all over.
 const USUAL_CACHE: u32 = 2000;
@@ -88,6 +90,8 @@ pub(crate) struct Transaction<'a> {
     is_awaited: &'a dyn Fn() -> bool,
     /// Summaries whose sources have changed. Each is read again once, before the commit.
     stale_summaries: RefCell<BTreeSet<MemoryId>>,
+    /// The records that it has edited, which are pushed before any backlog.
+    fresh: RefCell<Vec<RecordId>>,
 }
 
 impl<'a> Deref for Transaction<'a> {
@@ -105,19 +109,16 @@ impl Transaction<'_> {
         is_awaited: &dyn Fn() -> bool,
         work: impl FnOnce(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (snapshot, now, stale_summaries) = (Snapshot { sql }, ambient.now(), <_>::default());
-        let tx = Transaction { snapshot, ambient, now, is_awaited, stale_summaries };
+        let (snapshot, now) = (Snapshot { sql }, ambient.now());
+        let (stale_summaries, fresh) = Default::default();
+        let tx = Transaction { snapshot, ambient, now, is_awaited, stale_summaries, fresh };
         let outcome = work(&tx)?;
-        tx.reread_stale_summaries().map(|()| outcome)
+        tx.reread_stale_summaries()?;
+        tx.note_as_fresh(&tx.fresh.take()).map(|()| outcome)
     }
 
     pub(crate) fn now(&self) -> Time {
         self.now
-    }
-
-    /// Has the next [`Store::scrub`] rewrite the file.
-    fn ask_for_scrub(&self) -> Result<()> {
-        self.set_setting(UNSCRUBBED, &(self.setting(UNSCRUBBED)?.unwrap_or(0) + 1))
     }
 }
 
@@ -158,7 +159,9 @@ impl Store {
     pub(crate) fn in_bulk<T>(&self, job: impl FnOnce() -> Result<T>) -> Result<T> {
         let set_cache = |size| {
             let pragma = format!("PRAGMA cache_size = -{size}");
-            self.writer.lock().locked(|sql| sql.execute_script(&pragma))
+            Result::<_>::Ok(
+                self.writer(Database::PATIENCE)?.locked(|sql| sql.execute_script(&pragma))?,
+            )
         };
         set_cache(BULK_CACHE)?;
         let outcome = job();
@@ -177,9 +180,23 @@ impl Store {
     }
 
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
-        self.waiting.fetch_add(1, Ordering::Relaxed);
-        let mut writer = self.writer.lock();
-        self.waiting.fetch_sub(1, Ordering::Relaxed);
+        self.write_within(Database::PATIENCE, work)
+    }
+
+    /// For a call that only reads, and has something to note. It does not wait long.
+    pub(crate) fn write_in_passing<T>(
+        &self,
+        work: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.write_within(PASSING_PATIENCE, work)
+    }
+
+    fn write_within<T>(
+        &self,
+        patience: Duration,
+        work: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut writer = self.writer(patience)?;
         self.check_path()?;
         let outcome = writer.write_politely(|sql, is_awaited_elsewhere| {
             schema::check_not_newer(sql)?;
@@ -220,32 +237,11 @@ impl Store {
                     work(tx, item)?;
                     done += 1;
                 }
+                // A long job makes a backlog.
+                tx.fresh.take();
                 Ok(())
             })?;
         }
-    }
-
-    /// Removes every trace of erased records from the files, if an erasure has left any.
-    ///
-    /// Zeroing deleted rows is not enough, since SQLite leaves stale copies when it moves them.
-    pub(crate) fn scrub(&self) -> Result<()> {
-        let Some(erasures) = self.read(|db| db.setting(UNSCRUBBED))? else { return Ok(()) };
-        schema::remove_backups(&self.backups)?;
-        self.write(|tx| tx.compact_keywords())?;
-        let mut writer = self.writer.lock();
-        writer.locked(|sql| sql.execute("VACUUM", params![]))?;
-        if !writer.checkpoint()? {
-            return Err(Error::Database(
-                "it is erased, but a long read in another process keeps traces in the \
-                 write-ahead log; they go at the next sync or start"
-                    .into(),
-            ));
-        }
-        drop(writer);
-        self.write(|tx| match tx.setting(UNSCRUBBED)? {
-            Some(now) if now == erasures => tx.clear_setting(UNSCRUBBED),
-            _ => Ok(()),
-        })
     }
 
     /// Writes a consistent copy, while others go on writing.
@@ -259,6 +255,18 @@ impl Store {
             Ok(identity) if identity == self.identity => Ok(()),
             _ => Err(Error::Moved(self.path.clone())),
         }
+    }
+
+    /// Waiting for this process's threads and for other processes takes `patience` between them.
+    fn writer(&self, patience: Duration) -> Result<MutexGuard<'_, Database>> {
+        let started = Instant::now();
+        self.waiting.fetch_add(1, Ordering::Relaxed);
+        let writer = self.writer.try_lock_for(patience);
+        self.waiting.fetch_sub(1, Ordering::Relaxed);
+        let busy = || waybook_sql::Error::Busy { process: Database::last_writer(&self.path) };
+        let mut writer = writer.ok_or_else(busy)?;
+        writer.set_patience(patience.saturating_sub(started.elapsed()));
+        Ok(writer)
     }
 
     fn with_reader<T>(&self, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {

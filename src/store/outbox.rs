@@ -1,16 +1,35 @@
 //! What the log holds of each record. A record is unpushed while the log holds less than it does.
 
-use std::ops::ControlFlow;
-
 use waybook_sql::params;
 
-use super::{Snapshot, Transaction};
+use super::{Setting, Snapshot, Transaction};
 use crate::Result;
 use crate::model::Key;
 use crate::record::{Digest, Kind, RecordId};
 
 /// What fits a log entry, once it is framed and sealed.
 pub(crate) const MAX_PUSHED_BYTES: usize = waybook_protocol::MAX_BODY_BYTES - 100;
+
+/// A record that merging has made too large for the log waits, and holds up no other.
+const IS_PUSHABLE: &str = "logged IS NOT digest AND length(bytes) <= ?
+    AND records.id NOT IN (SELECT record FROM set_aside WHERE obstacle = ?)";
+
+/// The records that single calls edited last, the newest first, by their ids in hex.
+const FRESH: Setting<Vec<String>> = Setting::named("fresh");
+const FRESH_RECORDS: usize = 24;
+
+/// Some of the records that wait to be pushed. A record can be in several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Queue {
+    /// Tombstones of records that the log is known to hold.
+    Erasures,
+    Tombstones,
+    /// The newest first.
+    Fresh,
+    All,
+    /// Those that the log holds just as they are, but under a retired key.
+    ToReseal,
+}
 
 /// A log entry that could not be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,53 +49,43 @@ pub(crate) enum Obstacle {
 }
 
 pub(crate) struct Unpushed {
-    pub(crate) id: RecordId,
     pub(crate) digest: Digest,
-    pub(crate) is_erased: bool,
     pub(crate) memory: Option<Key>,
     pub(crate) bytes: Vec<u8>,
 }
 
 impl Snapshot<'_> {
-    /// Visits the records that may be pushed, tombstones first, until `visit` breaks.
-    pub(crate) fn for_each_pushable(
-        &self,
-        limit: usize,
-        mut visit: impl FnMut(Unpushed) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        for rowid in self.pushable(limit)? {
-            let query = "SELECT id, digest, iif(kind = ?, key, NULL), bytes, kind IS NULL
-                         FROM records WHERE rowid = ?";
-            let record = self.sql.row(query, params![Kind::Memory as i64, rowid], |row| {
-                let (id, memory) = (RecordId(row.get(0)?), row.get::<Option<String>>(2)?);
-                let memory = memory.map(Key::new);
-                Ok(Unpushed {
-                    id,
-                    digest: row.get(1)?,
-                    memory,
-                    bytes: row.get(3)?,
-                    is_erased: row.get(4)?,
-                })
-            })?;
-            if record.map(&mut visit).transpose()?.is_some_and(|flow| flow.is_break()) {
-                break;
-            }
-        }
-        Ok(())
-    }
-
     pub(crate) fn has_pushable(&self) -> Result<bool> {
-        Ok(!self.pushable(1)?.is_empty())
+        Ok(!self.pushable(Queue::All, 1)?.is_empty())
     }
 
-    /// A record that merging has made too large for the log waits, and holds up no other.
-    pub(crate) fn pushable(&self, limit: usize) -> Result<Vec<i64>> {
-        Ok(self.sql.column(
-            "SELECT rowid FROM records WHERE logged IS NOT digest AND length(bytes) <= ?
-                 AND id NOT IN (SELECT record FROM set_aside WHERE obstacle = ?)
-             ORDER BY kind LIMIT ?",
-            params![MAX_PUSHED_BYTES, Obstacle::NewerFormat as i64, limit],
-        )?)
+    pub(crate) fn pushable(&self, queue: Queue, limit: usize) -> Result<Vec<RecordId>> {
+        let fresh = "json_each((SELECT value FROM settings WHERE name = 'fresh')) AS fresh
+                     CROSS JOIN records ON records.id = unhex(fresh.value)";
+        let (source, condition) = match queue {
+            Queue::Erasures => ("records", "AND kind IS NULL AND logged IS NOT NULL"),
+            Queue::Tombstones => ("records", "AND kind IS NULL"),
+            Queue::Fresh => (fresh, "ORDER BY fresh.key"),
+            Queue::All => ("records", "ORDER BY kind"),
+            Queue::ToReseal => ("records", "AND logged = hex(digest)"),
+        };
+        let query =
+            format!("SELECT records.id FROM {source} WHERE {IS_PUSHABLE} {condition} LIMIT ?");
+        let values = params![MAX_PUSHED_BYTES, Obstacle::NewerFormat as i64, limit];
+        Ok(self.sql.rows(&query, values, |row| row.get(0).map(RecordId))?)
+    }
+
+    /// A record, if it may be pushed.
+    pub(crate) fn unpushed(&self, id: RecordId) -> Result<Option<Unpushed>> {
+        let query = format!(
+            "SELECT digest, iif(kind = ?, key, NULL), bytes FROM records WHERE id = ? AND {IS_PUSHABLE}"
+        );
+        let values =
+            params![Kind::Memory as i64, id.0, MAX_PUSHED_BYTES, Obstacle::NewerFormat as i64];
+        Ok(self.sql.row(&query, values, |row| {
+            let memory = row.get::<Option<String>>(1)?.map(Key::new);
+            Ok(Unpushed { digest: row.get(0)?, memory, bytes: row.get(2)? })
+        })?)
     }
 
     pub(crate) fn has_newer_entries(&self) -> Result<bool> {
@@ -124,6 +133,27 @@ impl Transaction<'_> {
         let values = params![entry.record.0, entry.position, entry.obstacle as i64];
         self.sql.execute("REPLACE INTO set_aside VALUES (?, ?, ?)", values)?;
         Ok(())
+    }
+
+    pub(super) fn note_as_fresh(&self, records: &[RecordId]) -> Result<()> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        let mut fresh = Vec::new();
+        let newest = records.iter().rev().map(RecordId::to_string);
+        for id in newest.chain(self.setting(FRESH)?.unwrap_or_default()) {
+            if fresh.len() < FRESH_RECORDS && !fresh.contains(&id) {
+                fresh.push(id);
+            }
+        }
+        self.set_setting(FRESH, &fresh)
+    }
+
+    /// Has all that the log holds pushed again. Spelt in hex, a digest no longer equals the record's.
+    pub(crate) fn retire_logged(&self) -> Result<()> {
+        Ok(self
+            .sql
+            .execute_script("UPDATE records SET logged = hex(digest) WHERE logged = digest")?)
     }
 
     /// Assumes that the log holds nothing.

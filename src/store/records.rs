@@ -58,6 +58,7 @@ impl Transaction<'_> {
                 return Err(Error::TooLarge { what: "the memory with its history", limit });
             }
             self.put(record, bytes)?;
+            self.fresh.borrow_mut().push(record.id);
         }
         Ok(!records.is_empty())
     }

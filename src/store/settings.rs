@@ -37,4 +37,15 @@ impl Transaction<'_> {
         self.sql.execute("DELETE FROM settings WHERE name = ?", params![setting.0])?;
         Ok(())
     }
+
+    /// Leaves it if another process has changed it since it was `seen`.
+    pub(super) fn clear_setting_if<T: Serialize>(
+        &self,
+        setting: Setting<T>,
+        seen: &T,
+    ) -> Result<()> {
+        let delete = "DELETE FROM settings WHERE name = ? AND value = ?";
+        self.sql.execute(delete, params![setting.0, to_json(seen)])?;
+        Ok(())
+    }
 }

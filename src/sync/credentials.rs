@@ -14,6 +14,8 @@ use crate::files::write_atomically;
 use crate::{Error, Result};
 
 const FORMAT: u64 = 1;
+/// How long the remote may be silent.
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Remote {
@@ -34,9 +36,9 @@ impl Remote {
         Ok(Self { url, token: token.trim().into(), allow_http })
     }
 
-    pub(crate) fn connect(&self, timeout: Duration) -> Result<Box<dyn Log>> {
+    pub(crate) fn connect(&self) -> Result<Box<dyn Log>> {
         let address = Address::parse(&self.url, self.allow_http)?;
-        Ok(waybook_protocol::connect(&address, &self.token, timeout)?)
+        Ok(waybook_protocol::connect(&address, &self.token, TIMEOUT)?)
     }
 }
 

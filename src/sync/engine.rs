@@ -1,34 +1,20 @@
-//! One round of sync: pull to the log's end, then push what it lacks.
+//! One round of sync: pull and push by turns, a few seconds' worth at a time.
 
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use waybook_protocol::{
-    Appended, Entry, EntryId, Log, LogError, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark, NewEntry, Page,
-};
+use serde::Serialize;
+use waybook_protocol::{Entry, Known, Log, LogError, Page};
 
 use super::Keyring;
-use super::entry::{self, Content, KEY_CHECK, Received};
-use crate::record::{Digest, RecordId};
-use crate::store::{Obstacle, SetAside, Setting, Snapshot, Store, Transaction};
+use super::cursor::{self, Cursor};
+use super::entry::KEY_CHECK;
+use super::push::{Outbox, Pushed};
+use crate::store::{Obstacle, Queue, Store};
 use crate::{Error, Progress, Result};
 
-const CURSOR: Setting<Cursor> = Setting::named("sync cursor");
-
-/// How often in a row other devices may be first, or the log start over, before a round gives up.
+/// How often in a row an append may be refused, or a transfer cut.
 const MAX_SETBACKS: u32 = 50;
-
-/// How far this device has read, and what it knows of the log. It commits with what it describes.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Cursor {
-    /// The key under which all of this was learned.
-    key_id: [u8; 8],
-    after: u64,
-    /// The log's last entry at the last read. While the log has it, nothing read so far has changed.
-    head: Option<Mark>,
-    is_key_checked: bool,
-}
 
 /// What a round of sync did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -44,7 +30,7 @@ pub struct SyncReport {
     pub held_back: usize,
 }
 
-/// Only one engine may run on a replica at a time; the caller sees to that.
+/// Engines on one replica should take turns. If two run at once, one fails and no harm is done.
 pub(crate) struct Engine<'a> {
     pub(crate) store: &'a Store,
     pub(crate) log: &'a dyn Log,
@@ -52,9 +38,17 @@ pub(crate) struct Engine<'a> {
     pub(crate) progress: &'a dyn Progress,
 }
 
-/// The log's last entry when this replica last heard from it.
-pub(crate) fn head_seen(db: &Snapshot<'_>) -> Result<Option<Mark>> {
-    Ok(db.setting(CURSOR)?.and_then(|cursor| cursor.head))
+pub(super) struct Round<'a> {
+    pub(super) engine: &'a Engine<'a>,
+    pub(super) cursor: Cursor,
+    pub(super) report: SyncReport,
+    pub(super) outbox: Outbox,
+    /// Where the log ended at the round's first read. A busy log has no end to wait for.
+    pub(super) first_end: Option<u64>,
+    /// Where it ended at the last pull.
+    pub(super) last_end: u64,
+    pub(super) setbacks: u32,
+    pub(super) restarts: u32,
 }
 
 impl Engine<'_> {
@@ -62,58 +56,56 @@ impl Engine<'_> {
     pub(crate) fn check_key(&self) -> Result<()> {
         let mut has_foreign_entries = false;
         let found_check = self.scan(|entry| {
-            let is_foreign = self.keys.open(entry.record, &entry.body) == Err(Obstacle::OtherKey);
+            let opened = self.keys.open(entry.record, &entry.body);
+            let is_foreign = opened == Err(Obstacle::OtherKey);
             has_foreign_entries |= is_foreign;
             match entry.record {
                 KEY_CHECK if is_foreign => Err(Error::WrongKey),
-                KEY_CHECK if self.keys.open(KEY_CHECK, &entry.body).is_ok() => {
-                    Ok(ControlFlow::Break(()))
-                }
+                KEY_CHECK if opened.is_ok() => Ok(ControlFlow::Break(())),
                 _ => Ok(ControlFlow::Continue(())),
             }
         })?;
         if has_foreign_entries && found_check.is_continue() { Err(Error::WrongKey) } else { Ok(()) }
     }
 
-    /// Has the next round read the whole log, and push whatever that lacks.
-    pub(crate) fn start_over(store: &Store) -> Result<()> {
-        store.write(|tx| tx.forget_log().and_then(|()| tx.clear_setting(CURSOR)))
+    /// Fails if this replica has synced its memories, and the log holds nothing that it read then.
+    pub(crate) fn check_same_log(&self) -> Result<()> {
+        let (landmarks, counts) =
+            self.store.read(|db| Ok((cursor::landmarks(db)?, db.counts()?)))?;
+        if landmarks.is_empty() || counts.memories + counts.trashed == 0 {
+            return Ok(());
+        }
+        for head in landmarks {
+            if self.read(&Known { after: u64::MAX, head: Some(head), ..Known::default() })?.agrees {
+                return Ok(());
+            }
+        }
+        Err(Error::OtherLog)
     }
 
     pub(crate) fn round(&self) -> Result<SyncReport> {
-        let mut report = SyncReport::default();
-        let outcome = self.exchange(&mut report);
+        let mut round = self.begin()?;
         // An erasure that arrived must leave the files even if the rest of the round failed.
-        outcome.and(self.store.scrub())?;
+        round.exchange().and(self.store.scrub())?;
         self.store.read(|db| {
-            report.set_aside = db.entries_set_aside()?.len();
-            report.held_back = db.unpushed_count()? - db.pushable(usize::MAX)?.len();
-            Ok(report)
+            let set_aside = db.entries_set_aside()?.len();
+            let held_back = db.unpushed_count()? - db.pushable(Queue::All, usize::MAX)?.len();
+            Ok(SyncReport { set_aside, held_back, ..round.report })
         })
     }
 
     /// Reads the log to its end, and writes nothing to it.
     pub(crate) fn pull_only(&self) -> Result<()> {
-        let is_whole = self.pull(&mut self.cursor()?, &mut SyncReport::default())?;
-        let replaced = || Error::Unfinished("the log was replaced while it was read".into());
-        is_whole.then_some(()).ok_or_else(replaced)
+        let mut round = self.begin()?;
+        while !round.has_caught_up() {
+            round.attempt(Round::pull)?;
+        }
+        Ok(())
     }
 
     /// Reads the entries that were set aside again, in case they can be opened now.
     pub(crate) fn retry_set_aside(&self) -> Result<()> {
-        let cursor = self.cursor()?;
-        let mut waiting = self.store.read(|db| db.entries_set_aside())?;
-        while let Some(first) = waiting.first() {
-            let mut page = self.log.read(first.position.saturating_sub(1), cursor.head)?;
-            let Some(last) = page.entries.last().map(|it| it.position) else { break };
-            let is_waiting =
-                |it: &Entry| waiting.binary_search_by_key(&it.position, |it| it.position);
-            page.entries.retain(|entry| page.agrees && is_waiting(entry).is_ok());
-            self.take_in(&page.entries, &mut cursor.clone(), &mut SyncReport::default())?;
-            let read_up_to = last.max(first.position);
-            waiting.retain(|entry| entry.position > read_up_to);
-        }
-        Ok(())
+        self.begin()?.retry_set_aside()
     }
 
     /// Visits the whole log, without moving the cursor.
@@ -121,9 +113,9 @@ impl Engine<'_> {
         &self,
         mut visit: impl FnMut(&Entry) -> Result<ControlFlow<()>>,
     ) -> Result<ControlFlow<()>> {
-        let (mut after, mut head) = (0, None);
+        let mut known = Known::default();
         loop {
-            let page = self.read(after, head)?;
+            let page = self.read(&known)?;
             if !page.agrees {
                 return Err(Error::Unfinished("the log was replaced while it was read".into()));
             }
@@ -133,193 +125,85 @@ impl Engine<'_> {
                 }
             }
             match page.entries.last() {
-                Some(last) => (after, head) = (last.position, page.head),
+                Some(last) => (known.after, known.head) = (last.position, page.head),
                 None => return Ok(ControlFlow::Continue(())),
             }
         }
     }
 
-    fn exchange(&self, report: &mut SyncReport) -> Result<()> {
-        let mut cursor = self.cursor()?;
-        let mut setbacks = 0;
-        while setbacks < MAX_SETBACKS {
-            let pushed_before = report.pushed;
-            if self.pull(&mut cursor, report)? && self.push(&mut cursor, report)? {
-                return Ok(());
-            }
-            setbacks = if report.pushed > pushed_before { 0 } else { setbacks + 1 };
-            // Devices that collide again and again fall out of step.
-            let [jitter] = self.store.ambient().random();
-            let pause = u64::from(jitter) * u64::from(setbacks.saturating_sub(2)) * 20;
-            std::thread::sleep(Duration::from_micros(pause));
-        }
-        Err(Error::Unfinished("the log kept changing; try again".into()))
-    }
-
-    fn cursor(&self) -> Result<Cursor> {
-        let key_id = self.keys.key.id();
-        match self.store.read(|db| db.setting(CURSOR))? {
-            Some(cursor) if cursor.key_id == key_id => Ok(cursor),
-            _ => Self::start_over(self.store).map(|()| Cursor { key_id, ..Cursor::default() }),
-        }
-    }
-
-    /// Reads to the log's end. Returns false if the log turned out to be another one.
-    fn pull(&self, cursor: &mut Cursor, report: &mut SyncReport) -> Result<bool> {
-        loop {
-            let page = self.read(cursor.after, cursor.head)?;
-            if !page.agrees {
-                tracing::warn!(
-                    "the log was restored, emptied or replaced; reading all of it again"
-                );
-                Self::start_over(self.store)?;
-                *cursor = Cursor { key_id: cursor.key_id, ..Cursor::default() };
-                return Ok(false);
-            }
-            let end = page.head.map_or(0, |head| head.position);
-            let before = cursor.clone();
-            cursor.head = page.head;
-            self.take_in(&page.entries, cursor, report)?;
-            if page.entries.is_empty() && *cursor != before {
-                self.store.write(|tx| tx.set_setting(CURSOR, cursor))?;
-            }
-            if page.entries.is_empty() || cursor.after >= end {
-                return Ok(true);
-            }
-            self.progress.step("Pulling", cursor.after as usize, Some(end as usize))?;
-        }
-    }
-
-    fn read(&self, after: u64, witness: Option<Mark>) -> Result<Page> {
-        let page = self.log.read(after, witness)?;
-        let positions = std::iter::once(after).chain(page.entries.iter().map(|it| it.position));
-        if page.agrees && !positions.is_sorted_by(|earlier, later| earlier < later) {
+    pub(super) fn read(&self, known: &Known) -> Result<Page> {
+        let page = self.log.read_unknown(known, self.log.portions().read)?;
+        let positions = page.entries.iter().map(|it| it.position);
+        let is_in_order = std::iter::once(known.after).chain(positions).is_sorted_by(|a, b| a < b)
+            && known.end() <= page.head.map_or(0, |head| head.position);
+        if page.agrees && !is_in_order {
             return Err(LogError::Failed("its entries are out of order".into()).into());
         }
         Ok(page)
     }
 
-    /// Merges entries in, moving the cursor in the same transactions.
-    fn take_in(
-        &self,
-        entries: &[Entry],
-        cursor: &mut Cursor,
-        report: &mut SyncReport,
-    ) -> Result<()> {
-        std::thread::scope(|scope| {
-            // Opening takes about as long as storing, so the two overlap.
-            let (sender, opened) = std::sync::mpsc::sync_channel(2 * crate::store::BATCH);
-            let keys = self.keys;
-            scope.spawn(move || {
-                entries.iter().try_for_each(|it| sender.send((it, entry::open(keys, it))))
-            });
-            let take = |tx: &Transaction<'_>, (entry, opened): (&Entry, _)| {
-                match Self::take_one(tx, entry.record, opened, cursor)? {
-                    Ok(is_news) => report.pulled += usize::from(is_news),
-                    Err(obstacle) => {
-                        let Entry { record, position, .. } = *entry;
-                        tx.set_aside(SetAside { record, position, obstacle })?;
-                    }
-                }
-                cursor.after = cursor.after.max(entry.position);
-                tx.set_setting(CURSOR, cursor)
-            };
-            self.store.write_each(opened, take, |_| Ok(()))
-        })
+    fn begin(&self) -> Result<Round<'_>> {
+        let cursor = Cursor::load(self.store, self.keys)?;
+        let (report, outbox, first_end, last_end, setbacks, restarts) = Default::default();
+        Ok(Round { engine: self, cursor, report, outbox, first_end, last_end, setbacks, restarts })
     }
+}
 
-    /// Returns whether the entry held anything new, or why it cannot be taken.
-    fn take_one(
-        tx: &Transaction<'_>,
-        id: RecordId,
-        opened: Result<Received, Obstacle>,
-        cursor: &mut Cursor,
-    ) -> Result<Result<bool, Obstacle>> {
-        let Received { content, is_under_retired_key } = match opened {
-            Err(Obstacle::OtherKey) if id == KEY_CHECK => return Err(Error::WrongKey),
-            // After the new key's check, only a device that was shut out still uses the old one.
-            Ok(it) if it.is_under_retired_key && cursor.is_key_checked && id != KEY_CHECK => {
-                return Ok(Err(Obstacle::OtherKey));
-            }
-            Ok(received) => received,
-            Err(obstacle) => {
-                if id == KEY_CHECK {
-                    cursor.is_key_checked = obstacle == Obstacle::NewerFormat;
-                }
-                return Ok(Err(obstacle));
-            }
-        };
-        let Content::Record(arrival, embedding) = content else {
-            cursor.is_key_checked = !is_under_retired_key;
-            return tx.mark_logged(id, None).map(|()| Ok(false));
-        };
-        let record = &arrival.record;
-        let (digest, key) = (record.digest(), record.contents().map(|it| it.key.clone()));
-        let Some(is_news) = tx.absorb(*arrival)? else { return Ok(Err(Obstacle::Damaged)) };
-        tx.mark_logged(id, (!is_under_retired_key).then_some(digest))?;
-        if let Some((key, embedding)) = key.zip(embedding) {
-            tx.put_embedding(&key, &embedding)?;
-        }
-        Ok(Ok(is_news))
-    }
-
-    /// Pushes all that waits. Returns false if the log has entries that must be read first.
-    fn push(&self, cursor: &mut Cursor, report: &mut SyncReport) -> Result<bool> {
-        let total = report.pushed + self.store.read(|db| db.unpushed_count())?;
+impl Round<'_> {
+    fn exchange(&mut self) -> Result<()> {
+        let mut must_read = true;
         loop {
-            let (entries, digests) = self.store.read(|db| self.next_batch(db, cursor))?;
-            if entries.is_empty() {
-                return Ok(true);
+            if must_read {
+                self.attempt(Self::pull)?;
             }
-            let Appended::Accepted(head) = self.log.append(cursor.head, &entries)? else {
-                return Ok(false);
-            };
-            (cursor.head, cursor.after, cursor.is_key_checked) = (Some(head), head.position, true);
-            self.store.write(|tx| {
-                // The digests are those that were sealed, so an edit made meanwhile stays unpushed.
-                for (entry, digest) in entries.iter().zip(&digests) {
-                    tx.mark_logged(entry.record, *digest)?;
+            must_read = match self.attempt(Self::push)? {
+                Some(Pushed::Nothing) if self.may_end() => {
+                    return self.outbox.verdict(self.engine.store);
                 }
-                tx.set_setting(CURSOR, cursor)
-            })?;
-            report.pushed += digests.iter().flatten().count();
-            self.progress.step("Pushing", report.pushed, Some(total.max(report.pushed)))?;
+                Some(Pushed::Accepted) => !self.cursor.known.is_whole(),
+                Some(Pushed::Refused) => self.count_setback().map(|()| true)?,
+                Some(Pushed::Nothing) | None => true,
+            };
         }
     }
 
-    fn next_batch(
-        &self,
-        db: &Snapshot<'_>,
-        cursor: &Cursor,
-    ) -> Result<(Vec<NewEntry>, Vec<Option<Digest>>)> {
-        let ambient = self.store.ambient();
-        let seal = |record, plain: &[u8]| {
-            let body = self.keys.key.seal(record, plain, ambient);
-            NewEntry { id: EntryId(ambient.random()), record, body }
-        };
-        if !cursor.is_key_checked {
-            // Without a readable check, the other entries have to say whose log this is.
-            if db.entries_set_aside()?.iter().any(|it| it.obstacle == Obstacle::OtherKey) {
-                return Err(Error::WrongKey);
+    /// Whether the marks of what the log holds can be relied on, and so a backlog be pushed.
+    pub(super) fn has_caught_up(&self) -> bool {
+        self.first_end.is_some_and(|end| self.cursor.known.after >= end)
+    }
+
+    /// What was appended before its own entries may be an erasure that concerns them.
+    fn may_end(&self) -> bool {
+        self.has_caught_up()
+            && self.cursor.is_key_checked
+            && self.cursor.known.after >= self.outbox.last_position
+    }
+
+    /// Returns `None` for a transfer that broke off, if the next will be smaller.
+    fn attempt<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        let before = self.engine.log.portions();
+        let outcome = step(self);
+        let after = self.engine.log.portions();
+        match outcome {
+            Err(Error::Remote(LogError::Unreachable(_)))
+                if after.read < before.read || after.append < before.append =>
+            {
+                self.count_setback().map(|()| None)
             }
-            return Ok((vec![seal(KEY_CHECK, &[])], vec![None]));
+            outcome => outcome.map(Some),
         }
-        let (mut entries, mut digests, mut bytes) = (Vec::new(), Vec::new(), 0);
-        let mut has_tombstones = false;
-        db.for_each_pushable(MAX_PAGE_ENTRIES, |record| {
-            let embedding = record.memory.map(|key| db.newest_embedding(&key)).transpose()?;
-            let entry = seal(record.id, &entry::encode(&record.bytes, embedding.flatten()));
-            bytes += entry.body.len();
-            // Tombstones travel alone, since a full log takes only what makes it smaller.
-            let follows_tombstones = !record.is_erased && std::mem::take(&mut has_tombstones);
-            has_tombstones |= record.is_erased;
-            if bytes > MAX_PAGE_BYTES || follows_tombstones {
-                return Ok(ControlFlow::Break(()));
-            }
-            entries.push(entry);
-            digests.push(Some(record.digest));
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok((entries, digests))
+    }
+
+    fn count_setback(&mut self) -> Result<()> {
+        self.setbacks += 1;
+        if self.setbacks > MAX_SETBACKS {
+            let problem = "the log kept changing, or the link kept breaking; try again";
+            return Err(Error::Unfinished(problem.into()));
+        }
+        // Devices that collide again and again fall out of step.
+        let [jitter] = self.engine.store.ambient().random();
+        let pause = u64::from(jitter) * u64::from(self.setbacks.saturating_sub(2)) * 20;
+        std::thread::sleep(Duration::from_micros(pause));
+        Ok(())
     }
 }

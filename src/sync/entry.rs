@@ -10,7 +10,7 @@ use crate::record::{Arrival, RecordId};
 use crate::store::{MAX_PUSHED_BYTES, Obstacle};
 
 /// The entry that shows which key seals the log. Its content does not matter.
-pub(super) const KEY_CHECK: RecordId = RecordId([0; 16]);
+pub(super) const KEY_CHECK: RecordId = RecordId::KEY_CHECK;
 
 #[derive(Serialize, Deserialize)]
 struct Plain<'a> {
@@ -20,13 +20,8 @@ struct Plain<'a> {
 }
 
 pub(crate) enum Content {
-    KeyCheck,
+    KeyCheck { is_retired: bool },
     Record(Box<Arrival>, Option<Embedding>),
-}
-
-pub(super) struct Received {
-    pub(super) content: Content,
-    pub(super) is_under_retired_key: bool,
 }
 
 /// The bytes to seal. Vectors are left out where they would make the entry too large.
@@ -38,13 +33,15 @@ pub(crate) fn encode(record: &[u8], embedding: Option<Embedding>) -> Vec<u8> {
     if bytes.len() <= MAX_PUSHED_BYTES { bytes } else { encode(None) }
 }
 
-pub(super) fn open(keys: &Keyring, entry: &Entry) -> Result<Received, Obstacle> {
+/// A retired key only tells whose log this is. A rekey has read all that came before it, and
+/// nothing tells such an entry from one that the device which was shut out has made since.
+pub(super) fn open(keys: &Keyring, entry: &Entry) -> Result<Content, Obstacle> {
     let opened = keys.open(entry.record, &entry.body)?;
-    let content = match entry.record {
-        KEY_CHECK => Content::KeyCheck,
-        id => decode(id, &opened.plain)?,
-    };
-    Ok(Received { content, is_under_retired_key: opened.is_under_retired_key })
+    match entry.record {
+        KEY_CHECK => Ok(Content::KeyCheck { is_retired: opened.is_under_retired_key }),
+        _ if opened.is_under_retired_key => Err(Obstacle::OtherKey),
+        id => decode(id, &opened.plain),
+    }
 }
 
 pub(crate) fn decode(id: RecordId, plain: &[u8]) -> Result<Content, Obstacle> {

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
 
-use super::{Remote, SealingKey};
+use super::{Keyring, Remote, SealingKey};
 use crate::{Error, Result};
 
 const PREFIX: &str = "waybook";
@@ -25,6 +25,11 @@ impl Invite {
     pub fn reveal(&self) -> String {
         let bytes = postcard::to_stdvec(&(self.key.0, &self.remote));
         Self::text_of(bytes.expect("writing to a vector cannot fail"))
+    }
+
+    /// The keys of a device that joins. It keeps its retired ones only if its key stays.
+    pub(crate) fn keys(&self, saved: Option<Keyring>) -> Keyring {
+        saved.filter(|it| it.key == self.key).unwrap_or_else(|| Keyring::new(self.key.clone()))
     }
 
     pub(crate) fn text_of(mut bytes: Vec<u8>) -> String {

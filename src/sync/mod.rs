@@ -1,25 +1,30 @@
 //! Exchanges whole records, sealed, through a log.
 //!
-//! A device reads the log to its end, merges, and appends what the log lacks. The append is refused
-//! if the log has moved on, so every entry holds all that its record's older entries held.
+//! A device reads the log, merges, and appends what the log lacks. The append is refused if one of
+//! its records has an entry that the device has not read, so every entry holds all that its
+//! record's older entries held.
 
 mod credentials;
+mod cursor;
 mod engine;
 pub(crate) mod entry;
-#[cfg(test)]
-mod faults;
 mod invite;
+mod pull;
+mod push;
 mod seal;
 #[cfg(test)]
 mod simulation;
 mod status;
 #[cfg(test)]
 pub(crate) mod test_log;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 pub(crate) use credentials::{Credentials, Remote};
+pub(crate) use cursor::{known_of_log, start_over};
+pub(crate) use engine::Engine;
 pub use engine::SyncReport;
-pub(crate) use engine::{Engine, head_seen};
 pub use invite::Invite;
 pub(crate) use seal::{Keyring, SealingKey};
 pub use status::{SyncFailure, SyncStatus};

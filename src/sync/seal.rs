@@ -75,7 +75,7 @@ fn header(format: u8, key_id: [u8; 8]) -> [u8; HEADER_BYTES] {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Keyring {
     pub(crate) key: SealingKey,
-    /// They open what the log still holds from before a rekey, so that it can be sealed anew.
+    /// By these, a log that is still or again sealed with one is known to be ours.
     pub(crate) retired_keys: Vec<SealingKey>,
 }
 
@@ -103,7 +103,8 @@ impl Keyring {
         let mut keys = std::iter::once(&self.key).chain(&self.retired_keys);
         let key = keys.find(|key| key.id() == key_id).ok_or(Obstacle::OtherKey)?;
         if found[0] > FORMAT {
-            return Err(Obstacle::NewerFormat);
+            // Such an entry is never replaced, which a device that was shut out could use.
+            return Err(if *key == self.key { Obstacle::NewerFormat } else { Obstacle::OtherKey });
         }
         let (nonce, sealed) = rest.split_first_chunk::<NONCE_BYTES>().ok_or(Obstacle::Damaged)?;
         let payload = Payload { msg: sealed, aad: &[&found[..], &record.0].concat() };

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Remote;
+use crate::lease::Holder;
 use crate::model::Time;
 use crate::store::{Obstacle, Setting, Snapshot, Store};
 use crate::{Error, Result};
@@ -33,6 +34,10 @@ pub struct SyncStatus {
     pub last_success: Option<Time>,
     /// Why the last attempt failed, if it did.
     pub last_error: Option<SyncFailure>,
+    /// The id of the process that syncs, if one does.
+    pub process: Option<u32>,
+    /// Whether that process has been stopped. The next one that wants to sync takes over.
+    pub is_process_stopped: bool,
 }
 
 /// A failed attempt to sync.
@@ -47,33 +52,53 @@ pub struct SyncFailure {
     pub remedy: String,
 }
 
-pub(crate) fn status(db: &Snapshot<'_>, remote: Option<&Remote>) -> Result<SyncStatus> {
+pub(crate) fn status(
+    db: &Snapshot<'_>,
+    remote: Option<&Remote>,
+    holder: Option<Holder>,
+) -> Result<SyncStatus> {
+    let Holder { process, is_stopped: is_process_stopped } = holder.unwrap_or_default();
     let waiting = if remote.is_some() { db.unpushed_count()? } else { 0 };
     let set_aside = db.entries_set_aside()?;
     let (last_success, last_error) = (db.setting(LAST_SUCCESS)?, db.setting(LAST_FAILURE)?);
     let state = match () {
         () if remote.is_none() => "off",
         () if last_error.is_some() => "failing",
+        () if is_process_stopped => "waiting",
         () if waiting > 0 || !set_aside.is_empty() || last_success.is_none() => "waiting",
         () => "synced",
     };
     let worst = set_aside.iter().map(|entry| entry.obstacle).max_by_key(|&it| it as u8);
     let set_aside_remedy = worst.map(|obstacle| match obstacle {
         Obstacle::NewerFormat => "a newer release wrote them; upgrade Waybook on this device",
-        Obstacle::OtherKey => "they have another key; sync the device that ran `sync rekey`",
+        Obstacle::OtherKey => {
+            "they have another key; sync the device that ran `sync rekey`, and have the others \
+             join again. What is left then is a shut-out device's, and is never read"
+        }
         Obstacle::Damaged => {
             "they are damaged; run `waybook sync verify` and `waybook sync` on a device that has them"
         }
     });
     let (remote, set_aside) = (remote.map(|remote| remote.url.clone()), set_aside.len());
-    Ok(SyncStatus { state, remote, waiting, set_aside, set_aside_remedy, last_success, last_error })
+    Ok(SyncStatus {
+        state,
+        remote,
+        waiting,
+        set_aside,
+        set_aside_remedy,
+        last_success,
+        last_error,
+        process,
+        is_process_stopped,
+    })
 }
 
 /// Notes how an attempt went. `is_quiet` says that it only confirmed that there is no news.
 pub(crate) fn note_outcome(store: &Store, failure: Option<&Error>, is_quiet: bool) -> Result<()> {
     let is_recent = |db: &Snapshot<'_>| {
-        let due = db.setting(LAST_SUCCESS)?.map(|at| at.plus(QUIET_NOTE_EVERY));
-        Ok(db.setting(LAST_FAILURE)?.is_none() && due > Some(store.ambient().now()))
+        let covers_now =
+            |at: Time| (at..at.plus(QUIET_NOTE_EVERY)).contains(&store.ambient().now());
+        Ok(db.setting(LAST_FAILURE)?.is_none() && db.setting(LAST_SUCCESS)?.is_some_and(covers_now))
     };
     match failure {
         Some(Error::Cancelled) => Ok(()),

@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tempfile::TempDir;
-use waybook_protocol::{Appended, Entry, EntryId, Log, LogError, Mark, NewEntry, Page, SqlLog};
+use waybook_protocol::{
+    Appended, DEFAULT_SPACE, Entry, EntryId, Known, Log, LogError, MAX_PAGE_BYTES, Mark, NewEntry,
+    Page, Portions, SqlLog, Store,
+};
 use waybook_sql::{Database, params};
 
 use crate::record::RecordId;
@@ -15,18 +18,21 @@ use crate::record::RecordId;
 pub(crate) enum Fault<'a> {
     None,
     Unreachable,
-    /// An append commits, but its answer is lost.
+    /// It is carried out, but its answer is lost.
     LostAnswer,
-    /// A read returns only its first entry.
-    ShortPage,
     /// Something else happens while the request is on its way.
-    Meanwhile(Box<dyn FnOnce() + Send + 'a>),
+    Meanwhile(Event<'a>),
+    /// Something else happens while the answer is on its way, or its process is stopped.
+    Afterwards(Event<'a>),
 }
+
+type Event<'a> = Box<dyn FnOnce() + Send + 'a>;
 
 /// A rule of the log to leave out, to see that the simulation notices.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Sabotage {
     UnconditionalAppend,
+    UnwitnessedAppend,
     UncheckedHead,
     ForgottenIds,
 }
@@ -34,15 +40,19 @@ pub(crate) enum Sabotage {
 pub(crate) struct TestLog {
     log: Mutex<Option<SqlLog>>,
     folder: TempDir,
+    quota: u64,
     pub(crate) sabotage: Option<Sabotage>,
     /// How often a device was told that this is not the log that it knew.
     pub(crate) disagreements: Mutex<usize>,
+    /// Each body that was dropped, with the one that took its place.
+    pub(crate) replacements: Mutex<Vec<(RecordId, [Vec<u8>; 2])>>,
 }
 
 impl TestLog {
     pub(crate) fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let log = Self { log: None.into(), folder, sabotage: None, disagreements: 0.into() };
+        let (log, sabotage, disagreements, replacements) = Default::default();
+        let log = Self { log, folder, quota: u64::MAX, sabotage, disagreements, replacements };
         log.restore(&[]);
         log
     }
@@ -58,7 +68,17 @@ impl TestLog {
     pub(crate) fn restore(&self, backup: &[u8]) {
         *self.log.lock() = None;
         std::fs::write(self.path(), backup).unwrap();
-        *self.log.lock() = Some(SqlLog::open_file(&self.path()).unwrap());
+        *self.log.lock() =
+            Some(Store::open_file(&self.path()).unwrap().log(DEFAULT_SPACE, self.quota));
+    }
+
+    /// Leaves room for this many more bytes.
+    pub(crate) fn limit(&mut self, room: u64) {
+        let query = "SELECT used FROM waybook_spaces";
+        let used =
+            Database::open(&self.path()).unwrap().read(|sql| sql.value::<u64>(query, params![]));
+        self.quota = used.unwrap() + room;
+        self.backup();
     }
 
     pub(crate) fn entries(&self) -> Vec<Entry> {
@@ -94,7 +114,30 @@ impl TestLog {
         &'a self,
         faults: impl IntoIterator<Item = Fault<'a>>,
     ) -> Faulty<'a> {
-        Faulty { log: self, faults: Mutex::new(faults.into_iter().collect()) }
+        let faults = Mutex::new(faults.into_iter().collect());
+        let (before_answer, traffic) = Default::default();
+        Faulty {
+            log: self,
+            faults,
+            before_answer,
+            portion: MAX_PAGE_BYTES,
+            has_only_version_1: false,
+            traffic,
+        }
+    }
+
+    fn replacing(
+        &self,
+        entries: &[NewEntry],
+        append: impl FnOnce(&SqlLog) -> Result<Appended, LogError>,
+    ) -> Result<Appended, LogError> {
+        let (before, appended) = (self.entries(), self.with(append)?);
+        for old in before.into_iter().filter(|_| appended != Appended::Behind) {
+            if let Some(new) = entries.iter().find(|it| it.record == old.record) {
+                self.replacements.lock().push((old.record, [old.body, new.body.clone()]));
+            }
+        }
+        Ok(appended)
     }
 
     fn with<T>(&self, work: impl FnOnce(&SqlLog) -> T) -> T {
@@ -108,43 +151,80 @@ impl TestLog {
 
 impl Log for TestLog {
     fn read(&self, after: u64, witness: Option<Mark>) -> Result<Page, LogError> {
-        let witness = witness.filter(|_| self.sabotage != Some(Sabotage::UncheckedHead));
-        let mut page = self.with(|log| log.read(after, witness))?;
-        if let Some(mark) = witness.filter(|_| self.sabotage == Some(Sabotage::ForgottenIds)) {
+        self.read_unknown(&Known { after, ahead: Vec::new(), head: witness }, usize::MAX)
+    }
+
+    fn append(&self, head: Option<Mark>, entries: &[NewEntry]) -> Result<Appended, LogError> {
+        self.replacing(entries, |log| log.append(head, entries))
+    }
+
+    fn wait(&self, head: Option<Mark>, patience: Duration) -> Result<bool, LogError> {
+        self.with(|log| log.wait(head, patience))
+    }
+
+    fn read_unknown(&self, known: &Known, max_bytes: usize) -> Result<Page, LogError> {
+        let head = known.head.filter(|_| self.sabotage != Some(Sabotage::UncheckedHead));
+        let mut page =
+            self.with(|log| log.read_unknown(&Known { head, ..known.clone() }, max_bytes))?;
+        if let Some(mark) = head.filter(|_| self.sabotage == Some(Sabotage::ForgottenIds)) {
             page.agrees &= self.entries().iter().any(|entry| entry.position == mark.position);
         }
         *self.disagreements.lock() += usize::from(!page.agrees);
         Ok(page)
     }
 
-    fn append(&self, head: Option<Mark>, entries: &[NewEntry]) -> Result<Appended, LogError> {
-        let head =
-            if self.sabotage == Some(Sabotage::UnconditionalAppend) { self.head() } else { head };
-        self.with(|log| log.append(head, entries))
-    }
-
-    fn wait(&self, head: Option<Mark>, patience: Duration) -> Result<bool, LogError> {
-        self.with(|log| log.wait(head, patience))
+    fn append_if_known(&self, known: &Known, entries: &[NewEntry]) -> Result<Appended, LogError> {
+        let known = match self.sabotage {
+            Some(Sabotage::UnconditionalAppend) => Known { after: u64::MAX, ..known.clone() },
+            Some(Sabotage::UnwitnessedAppend) => Known { head: None, ..known.clone() },
+            _ => known.clone(),
+        };
+        self.replacing(entries, |log| log.append_if_known(&known, entries))
     }
 }
 
 pub(crate) struct Faulty<'a> {
     log: &'a TestLog,
     faults: Mutex<VecDeque<Fault<'a>>>,
+    before_answer: Mutex<Option<Event<'a>>>,
+    /// How many bytes it carries at a time. With none, entries travel one by one.
+    pub(crate) portion: usize,
+    /// Whether the server is the first release's.
+    pub(crate) has_only_version_1: bool,
+    /// The bytes of bodies that were sent, and that were received.
+    pub(crate) traffic: Mutex<(usize, usize)>,
 }
 
 impl Faulty<'_> {
-    /// Returns the fault that is left to apply to the answer.
-    fn travel(&self) -> Result<Fault<'_>, LogError> {
+    /// Returns whether the answer will arrive.
+    fn travel(&self) -> Result<bool, LogError> {
         let fault = self.faults.lock().pop_front();
         match fault {
-            Some(Fault::Unreachable) => Err(unreachable()),
-            Some(Fault::Meanwhile(event)) => {
-                event();
-                Ok(Fault::None)
-            }
-            other => Ok(other.unwrap_or(Fault::None)),
+            Some(Fault::Unreachable) => return Err(unreachable()),
+            Some(Fault::LostAnswer) => return Ok(false),
+            Some(Fault::Meanwhile(event)) => event(),
+            Some(Fault::Afterwards(event)) => *self.before_answer.lock() = Some(event),
+            Some(Fault::None) | None => {}
         }
+        Ok(true)
+    }
+
+    fn call<T>(&self, request: impl FnOnce() -> Result<T, LogError>) -> Result<T, LogError> {
+        let is_answered = self.travel()?;
+        let answer = request()?;
+        let event = self.before_answer.lock().take();
+        event.into_iter().for_each(|event| event());
+        is_answered.then_some(answer).ok_or_else(unreachable)
+    }
+
+    fn receive(&self, read: impl FnOnce() -> Result<Page, LogError>) -> Result<Page, LogError> {
+        let page = self.call(read)?;
+        self.traffic.lock().1 += page.entries.iter().map(|it| it.body.len()).sum::<usize>();
+        Ok(page)
+    }
+
+    fn count_sent(&self, entries: &[NewEntry]) {
+        self.traffic.lock().0 += entries.iter().map(|it| it.body.len()).sum::<usize>();
     }
 }
 
@@ -154,21 +234,38 @@ fn unreachable() -> LogError {
 
 impl Log for Faulty<'_> {
     fn read(&self, after: u64, witness: Option<Mark>) -> Result<Page, LogError> {
-        let fault = self.travel()?;
-        let mut page = self.log.read(after, witness)?;
-        if matches!(fault, Fault::ShortPage) {
-            page.entries.truncate(1);
-        }
-        Ok(page)
+        self.receive(|| self.log.read(after, witness))
     }
 
     fn append(&self, head: Option<Mark>, entries: &[NewEntry]) -> Result<Appended, LogError> {
-        let fault = self.travel()?;
-        let answer = self.log.append(head, entries)?;
-        if matches!(fault, Fault::LostAnswer) { Err(unreachable()) } else { Ok(answer) }
+        self.count_sent(entries);
+        self.call(|| self.log.append(head, entries))
     }
 
     fn wait(&self, head: Option<Mark>, patience: Duration) -> Result<bool, LogError> {
-        self.travel().and_then(|_| self.log.wait(head, patience))
+        self.call(|| self.log.wait(head, patience))
+    }
+
+    fn read_unknown(&self, known: &Known, max_bytes: usize) -> Result<Page, LogError> {
+        if self.has_only_version_1 {
+            return self.read(known.after, known.head);
+        }
+        self.receive(|| self.log.read_unknown(known, max_bytes))
+    }
+
+    fn append_if_known(&self, known: &Known, entries: &[NewEntry]) -> Result<Appended, LogError> {
+        if self.has_only_version_1 {
+            return if known.is_whole() {
+                self.append(known.head, entries)
+            } else {
+                Ok(Appended::Behind)
+            };
+        }
+        self.count_sent(entries);
+        self.call(|| self.log.append_if_known(known, entries))
+    }
+
+    fn portions(&self) -> Portions {
+        Portions { read: self.portion, append: self.portion }
     }
 }

@@ -39,11 +39,11 @@ impl Engine<'_> {
         let mut logged = HashMap::new();
         let mut read = 0;
         let _ = self.scan(|entry| {
-            match entry::open(self.keys, entry).map(|received| received.content) {
+            match entry::open(self.keys, entry) {
                 Err(Obstacle::OtherKey) if entry.record == entry::KEY_CHECK => {
                     return Err(Error::WrongKey);
                 }
-                Ok(Content::KeyCheck) => None,
+                Ok(Content::KeyCheck { .. }) => None,
                 Ok(Content::Record(it, _)) => logged.insert(entry.record, Some(it.record.digest())),
                 Err(_) => logged.insert(entry.record, None),
             };
@@ -62,7 +62,7 @@ impl Engine<'_> {
         })?;
         found.only_in_log = logged.values().flatten().count();
         if !found.agrees() {
-            Self::start_over(self.store)?;
+            super::start_over(self.store)?;
         }
         Ok(found)
     }

@@ -19,7 +19,7 @@ pub(super) const DATABASE: &str = "copy.db";
 ///
 /// It lies in the replica's folder, since the system's is shared and is often kept in memory.
 pub(super) struct Scratch {
-    _in_use: FileLock,
+    _in_use: Option<FileLock>,
     folder: TempDir,
 }
 
@@ -30,7 +30,7 @@ impl Scratch {
         create_private_folder(folder.path())?;
         // The lock gets its name once it is held, so that nobody takes the folder for abandoned.
         let unnamed = folder.path().join("new.lock");
-        let lock = FileLock::acquire(&unnamed)?;
+        let lock = FileLock::try_acquire(&unnamed)?;
         std::fs::rename(&unnamed, folder.path().join(IN_USE)).at(&unnamed)?;
         Ok(Self { _in_use: lock, folder })
     }

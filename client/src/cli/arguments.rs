@@ -1,9 +1,11 @@
 //! Arguments that several commands share.
 
 use std::io::Read;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde_json::Value;
 use waybook_core::{Calendar, Error, Filter, TagMatch, Time, TimeWindow, limits};
 
@@ -98,4 +100,9 @@ pub(super) fn agrees(question: &str) -> Result<bool> {
 
 pub(super) fn misuse(flag: &'static str, problem: &str) -> anyhow::Error {
     Error::Invalid { argument: flag, problem: problem.into() }.into()
+}
+
+/// Not every caller is a shell, and a shell leaves the tilde in `--flag=~/file`.
+pub(super) fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(crate::settings::expand_tilde)
 }

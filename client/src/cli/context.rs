@@ -61,6 +61,9 @@ impl Context {
             Err(Error::Model(reason)) => {
                 output::warn(format_args!("search goes by keyword only: {reason}"))
             }
+            Err(busy @ Error::Busy { .. }) => {
+                output::warn(format_args!("some memories match by keyword only for now: {busy}"))
+            }
             outcome => drop(outcome?),
         }
         Ok(())

@@ -9,13 +9,16 @@ use serde::Deserialize;
 use serde_json::json;
 use waybook_core::limits;
 
+use super::arguments::path;
 use super::{Context, output};
 use crate::reports::{BRIEF_BUDGET, brief_report};
-use crate::settings::Settings;
+use crate::settings::{Settings, expand_tilde};
 use crate::{project, transcript};
 
 const INPUT_PATIENCE: Duration = Duration::from_millis(500);
 const WORK_PATIENCE: Duration = Duration::from_secs(3);
+/// For what other devices wrote while this one was off.
+const PULL_PATIENCE: Duration = Duration::from_secs(2);
 /// For pushing a note, and for closing the replica, which waits for other writers.
 const CLOSING_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -36,7 +39,7 @@ pub(super) struct Hook {
     #[arg(long, value_name = "CHARS", default_value_t = BRIEF_BUDGET)]
     budget: usize,
     /// Waybook's home, for a client that passes on no variables [env: WAYBOOK_HOME]
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "FOLDER", value_parser = path())]
     home: Option<PathBuf>,
 }
 
@@ -77,10 +80,11 @@ impl Hook {
     }
 
     fn handle(&self, input: Input, context: &Context) -> Result<()> {
-        let folder = input.cwd.map_or_else(std::env::current_dir, Ok)?;
+        let folder = input.cwd.map(expand_tilde).map_or_else(std::env::current_dir, Ok)?;
         let project = project::of_folder(&folder);
         match (self.event, input.hook_event_name.as_deref()) {
             (Some(Event::Start), _) | (None, None | Some("SessionStart")) => {
+                context.replica()?.pull_within(PULL_PATIENCE);
                 let brief = context.replica()?.brief(project.as_deref())?;
                 let text = brief_report(&brief, self.budget);
                 if text.is_none() && std::io::stdout().is_terminal() {
@@ -95,7 +99,10 @@ impl Hook {
                 })
             }
             (Some(Event::End), _) | (None, Some("SessionEnd")) if self.notes => {
-                let path = input.transcript_path.context("stdin names no transcript_path")?;
+                let path = input
+                    .transcript_path
+                    .map(expand_tilde)
+                    .context("stdin names no transcript_path")?;
                 let mut work =
                     transcript::read(&path, &folder).with_context(|| path.display().to_string())?;
                 (work.id, work.project) = (input.session_id.unwrap_or_default(), project);

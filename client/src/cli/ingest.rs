@@ -18,6 +18,7 @@ Examples:
   waybook ingest docs/ --extension md,html")]
 pub(super) struct Ingest {
     /// The file or folder
+    #[arg(value_parser = super::arguments::path())]
     path: PathBuf,
     /// A tag for every chunk; repeat it, or join tags with commas
     #[arg(long = "tag", alias = "tags", value_name = "TAG")]

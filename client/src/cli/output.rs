@@ -1,7 +1,7 @@
 //! Text for people. Colour goes to terminals only, and no stored text can steer a terminal.
 
 use std::fmt::{Display, Write as _};
-use std::io::Write as _;
+use std::io::{IsTerminal, StdoutLock, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -81,19 +81,45 @@ impl Text {
 
     pub(super) fn json(&mut self, value: &impl Serialize) -> serde_json::Result<()> {
         // JSON itself escapes only the first 32 controls.
-        for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
-            let _ = if is_steering(c) {
-                write!(self.0, "\\u{:04x}", u32::from(c))
-            } else {
-                self.0.write_char(c)
-            };
-        }
+        self.0.extend([&escaped(&serde_json::to_string_pretty(value)?), "\n"]);
         Ok(())
     }
 
     pub(super) fn print(self) -> std::io::Result<()> {
         anstream::stdout().lock().write_all(self.0.as_bytes())
     }
+}
+
+/// Takes whole pieces of text, and passes them on as they are, unless that is to a terminal.
+pub(super) fn raw_stdout() -> Box<dyn Write> {
+    struct Terminal(StdoutLock<'static>);
+
+    impl Write for Terminal {
+        fn write(&mut self, text: &[u8]) -> std::io::Result<usize> {
+            self.0
+                .write_all(escaped(&String::from_utf8_lossy(text)).as_bytes())
+                .map(|()| text.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            self.0.flush()
+        }
+    }
+    let stdout = std::io::stdout().lock();
+    if stdout.is_terminal() { Box::new(Terminal(stdout)) } else { Box::new(stdout) }
+}
+
+/// Spells what could steer a terminal as JSON does, so that JSON keeps its meaning.
+fn escaped(text: &str) -> String {
+    let mut shown = String::new();
+    for c in text.chars() {
+        let _ = if is_steering(c) {
+            write!(shown, "\\u{:04x}", u32::from(c))
+        } else {
+            shown.write_char(c)
+        };
+    }
+    shown
 }
 
 pub(super) fn warn(message: impl Display) {

@@ -128,6 +128,12 @@ impl Erase {
                 erased.backups.iter().for_each(|path| text.line(format_args!("  {}", path.display())));
             }
         })?;
+        if erased.awaits_reader {
+            output::warn(
+                "a long read in another process, such as a paused export, keeps them in this \
+                 replica's files until it ends",
+            );
+        }
         match replica.sync(&Bar::default()) {
             Ok(_) | Err(Error::NoRemote) => {}
             Err(error) => {

@@ -1,7 +1,7 @@
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use serde_json::json;
-use waybook_core::{Invite, SyncReport, SyncStatus};
+use waybook_core::{Invite, Replica, SyncReport, SyncStatus};
 
 use super::Context;
 use super::arguments::text_or_stdin;
@@ -39,6 +39,9 @@ enum Action {
     Join {
         /// The invite, or - to read it from stdin and keep it out of the shell's history
         invite: String,
+        /// Join although this book has synced with another log, and give all of it to the new one
+        #[arg(long)]
+        merge: bool,
     },
     /// Show what waits, the last success and the last error
     Status,
@@ -65,10 +68,11 @@ impl Sync {
                               that invite safe: without it or a device, the log cannot be read.";
                 (replica.init_sync(&url, &token, allow_http, &bar)?, Some(advice))
             }
-            Some(Action::Join { invite }) => {
+            Some(Action::Join { invite, merge }) => {
                 let invite: Invite =
                     if invite == "-" { pasted_invite()? } else { invite }.parse()?;
-                (replica.join(&invite, &bar)?, Some("This device has joined your others."))
+                let join = if merge { Replica::join_and_merge } else { Replica::join };
+                (join(replica, &invite, &bar)?, Some("This device has joined your others."))
             }
             Some(Action::Rekey { token }) => {
                 let advice = "The log has a new key. Join every other device again with a new \
@@ -146,6 +150,10 @@ pub(super) fn describe_status(text: &mut Text, status: &SyncStatus) {
     text.field("Remote", remote);
     text.field("Waiting", output::count(status.waiting, "change", "changes"));
     text.field("Last success", status.last_success.map_or_else(|| "never".into(), minute));
+    if let Some(process) = status.process {
+        let remark = if status.is_process_stopped { ", which is stopped" } else { "" };
+        text.field("Synced by", format_args!("process {process}{remark}"));
+    }
     if let Some(error) = &status.last_error {
         text.field("Last error", format_args!("{}: {}", minute(error.at), error.message));
         text.field("Remedy", &error.remedy);

@@ -6,6 +6,7 @@ use serde_json::json;
 use waybook_core::{ExportFormat, ImportOptions};
 
 use super::Context;
+use super::arguments::path;
 use super::migrate::memories_and_links;
 use super::output::{self, count};
 use super::progress::Bar;
@@ -20,6 +21,7 @@ Examples:
   waybook import backup.db --tag work          a part of a Waybook backup or export")]
 pub(super) struct Import {
     /// The file, whose format is detected. It is only read
+    #[arg(value_parser = path())]
     file: PathBuf,
     /// Report what would be taken, and change nothing
     #[arg(long)]
@@ -74,6 +76,7 @@ impl Import {
 #[command(after_help = "Example:\n  waybook export memories.jsonl")]
 pub(super) struct Export {
     /// Where to write [default: stdout]
+    #[arg(value_parser = path())]
     file: Option<PathBuf>,
     /// How to write [default: markdown for a file named *.md, else jsonl]
     #[arg(long)]
@@ -104,7 +107,7 @@ impl Export {
             Some(Format::McpMemoryService) => ExportFormat::MemoryService,
         };
         let Some(file) = self.file.filter(|file| file != "-") else {
-            return Ok(replica.export_as(format, &mut std::io::stdout().lock())?);
+            return Ok(replica.export_as(format, &mut output::raw_stdout())?);
         };
         replica.export_to_as(format, &file)?;
         let file = file.display().to_string();
@@ -117,6 +120,7 @@ impl Export {
 #[command(after_help = "Example:\n  waybook backup")]
 pub(super) struct Backup {
     /// Where to write [default: a new file in the backups folder]
+    #[arg(value_parser = path())]
     file: Option<PathBuf>,
 }
 

@@ -74,7 +74,8 @@ fn query(parts: &Parts) -> Result<Metadata, Refusal> {
 pub(super) async fn receive_text(parts: &Parts, body: Body) -> Result<String, Refusal> {
     let mut bytes = Vec::new();
     receive(parts, body, ("the request", limits::REQUEST_BYTES), &mut bytes).await?;
-    Ok(crate::settings::decode(&bytes)?)
+    let text = crate::settings::decode(&bytes)?;
+    Ok(crate::extent::check(text.as_bytes()).map(|()| text)?)
 }
 
 async fn receive_json(parts: &Parts, body: Body) -> Result<Metadata, Refusal> {

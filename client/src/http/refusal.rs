@@ -61,7 +61,7 @@ fn status_of(error: &Error) -> StatusCode {
         | Error::Unfinished(_)
         | Error::Cancelled => StatusCode::CONFLICT,
         Error::Remote(_) => StatusCode::BAD_GATEWAY,
-        Error::Model(_) => StatusCode::SERVICE_UNAVAILABLE,
+        Error::Model(_) | Error::Busy { .. } => StatusCode::SERVICE_UNAVAILABLE,
         Error::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }

@@ -1,12 +1,15 @@
 //! Reads arguments as clients really send them: any value may come as a string, and `null` or an
 //! empty string stands for none. Every error names its argument.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 use waybook_core::{Calendar, Filter, Metadata, TagMatch, Tags, Time, TimeWindow};
+
+use crate::extent;
 
 #[derive(Clone, Default)]
 pub(crate) struct Arguments(Metadata);
@@ -39,7 +42,7 @@ impl Arguments {
 
     /// The names of the arguments that ask for something: not absent, off or empty.
     pub(crate) fn names_that_matter(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str).filter(|name| match self.parsed(name) {
+        self.0.keys().map(String::as_str).filter(|name| match self.parsed(name).as_deref() {
             None | Some(Value::Bool(false)) => false,
             Some(Value::Array(items)) => !items.is_empty(),
             Some(Value::Object(fields)) => !fields.is_empty(),
@@ -53,10 +56,11 @@ impl Arguments {
     }
 
     /// The value, read as JSON if it came as a string of that.
-    fn parsed(&self, name: &str) -> Option<Value> {
+    fn parsed(&self, name: &str) -> Option<Cow<'_, Value>> {
         let value = self.get(name)?;
-        let inner = value.as_str().and_then(|text| serde_json::from_str(text).ok());
-        Some(inner.unwrap_or_else(|| value.clone())).filter(|value| !value.is_null())
+        let text = value.as_str().filter(|text| extent::check(text.as_bytes()).is_ok());
+        let inner = text.and_then(|text| serde_json::from_str(text).ok());
+        Some(inner.map_or(Cow::Borrowed(value), Cow::Owned)).filter(|value| !value.is_null())
     }
 
     pub(crate) fn text(&self, name: &str) -> Result<Option<String>> {
@@ -79,11 +83,13 @@ impl Arguments {
     }
 
     pub(crate) fn boolean(&self, name: &str) -> Result<Option<bool>> {
-        let read = |value: Value| match value.to_string().trim_matches('"').to_lowercase().trim() {
-            "true" | "1" | "yes" => Ok(true),
-            "false" | "0" | "no" => Ok(false),
-            _ => Err(wrong(name, "true or false", &value)),
-        };
+        let read =
+            |value: Cow<'_, Value>| match value.to_string().trim_matches('"').to_lowercase().trim()
+            {
+                "true" | "1" | "yes" => Ok(true),
+                "false" | "0" | "no" => Ok(false),
+                _ => Err(wrong(name, "true or false", &value)),
+            };
         self.parsed(name).map(read).transpose()
     }
 
@@ -93,7 +99,7 @@ impl Arguments {
 
     pub(crate) fn number(&self, name: &str, range: RangeInclusive<f64>) -> Result<Option<f64>> {
         let wanted = format_args!("a number from {} to {}", range.start(), range.end());
-        let read = |value| {
+        let read = |value: Cow<'_, Value>| {
             as_number(&value)
                 .filter(|it| range.contains(it))
                 .ok_or_else(|| wrong(name, wanted, &value))
@@ -106,7 +112,7 @@ impl Arguments {
         T: TryFrom<i64> + PartialOrd + Display,
     {
         let wanted = format_args!("a whole number from {} to {}", range.start(), range.end());
-        let read = |value| {
+        let read = |value: Cow<'_, Value>| {
             let whole = as_number(&value).filter(|number| number.fract() == 0.0);
             let integer = whole.and_then(|number| T::try_from(number as i64).ok());
             integer.filter(|it| range.contains(it)).ok_or_else(|| wrong(name, wanted, &value))
@@ -145,7 +151,7 @@ impl Arguments {
             Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
             _ => Err(wrong(name, "a list of texts", &value)),
         };
-        let items = match self.parsed(name) {
+        let items: Vec<_> = match self.parsed(name).map(Cow::into_owned) {
             None => return Ok(None),
             Some(Value::Array(items)) => {
                 items.into_iter().filter(|it| !it.is_null()).map(item).collect()
@@ -154,6 +160,7 @@ impl Arguments {
             Some(single) => item(single).map(|text| vec![text]),
         }?;
         let parts = items.iter().flat_map(|item| item.split(',')).map(str::trim);
+        extent::check_values(parts.clone().count())?;
         Ok(Some(parts.filter(|part| !part.is_empty()).map(str::to_owned).collect()))
     }
 
@@ -166,7 +173,7 @@ impl Arguments {
             Value::Object(fields) => Ok(Self(fields)),
             other => Err(wrong(name, "an object", &other)),
         };
-        self.parsed(name).map(read).transpose()
+        self.parsed(name).map(Cow::into_owned).map(read).transpose()
     }
 
     pub(crate) fn time(&self, name: &'static str, calendar: &Calendar) -> Result<Option<Time>> {

@@ -12,7 +12,7 @@ pub(crate) use consolidation::{
 };
 pub(crate) use terminal::{harmless, is_steering, note};
 pub(crate) use values::{SHORT_KEY_CHARS, day, minute, on_one_line, short_key};
-use waybook_core::{Found, Health, Key, QualityReport, Replica, ScoreParts, State, Stored};
+use waybook_core::{Found, Health, Key, QualityReport, Replica, ScoreParts, State, Stored, Wait};
 
 pub(crate) fn score_parts(parts: &ScoreParts) -> String {
     let ScoreParts { meaning, keywords, context, subject, date, similarity, rerank, .. } = *parts;
@@ -104,7 +104,12 @@ pub(crate) fn health_problems(health: &Health) -> Vec<String> {
         sync.set_aside_remedy
             .map(|remedy| format!("{} log entries cannot be read: {remedy}.", sync.set_aside)),
     ];
-    problems.into_iter().flatten().collect()
+    problems.into_iter().flatten().chain(health.waits.iter().map(wait_report)).collect()
+}
+
+fn wait_report(wait: &Wait) -> String {
+    let process = wait.process.map_or("another process".into(), |id| format!("process {id}"));
+    format!("Waiting for {process}, which is stopped or busy: {}. Resume or end it.", wait.what)
 }
 
 /// "1 memory", "2 memories".

@@ -6,6 +6,7 @@ use std::path::Path;
 const LIBRARY: &[&[&str]] = &[
     &["model"],
     &["ambient", "files", "heap", "text"],
+    &["lease"],
     &["record", "embed"],
     &["summary"],
     &["store"],
@@ -18,7 +19,7 @@ const LIBRARY: &[&[&str]] = &[
 const EVERYWHERE: &[&str] = &["error", "limits", "progress", "testing"];
 
 const PROGRAM: &[&[&str]] = &[
-    &["ingest", "peer", "project", "reports", "settings", "transcript"],
+    &["extent", "ingest", "peer", "project", "reports", "settings", "transcript"],
     &["backends", "setup"],
     &["doctor", "mcp"],
     &["http"],
@@ -28,7 +29,7 @@ const PROGRAM: &[&[&str]] = &[
 /// The code of a module, without its tests.
 fn source(path: &Path) -> String {
     let name = path.file_stem().unwrap().to_string_lossy();
-    if ["tests", "test_log", "faults", "simulation"].contains(&&*name) {
+    if ["tests", "test_log", "simulation"].contains(&&*name) {
         return String::new();
     }
     if let Ok(entries) = path.read_dir() {

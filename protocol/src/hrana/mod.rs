@@ -14,9 +14,9 @@ use reqwest::StatusCode;
 use self::messages::{
     Answer, Batch, BatchResult, Cell, Condition, Error, Pipeline, Request, Step, StepResult,
 };
-use crate::LogError;
 use crate::executor::{Access, Executor, Failure, Row, Rows, Statement};
 use crate::http::{Remote, Reply};
+use crate::{LogError, Portions};
 
 const PIPELINE_PATH: &str = "/v2/pipeline";
 const FASTEST_POLL: Duration = Duration::from_secs(2);
@@ -121,6 +121,12 @@ impl Executor for Hrana {
 
     fn poll_interval(&self, quiet: Duration) -> Duration {
         (quiet / 8).clamp(FASTEST_POLL, SLOWEST_POLL)
+    }
+
+    fn portions(&self) -> Portions {
+        // Bodies travel as base64.
+        let Portions { read, append } = self.remote.portions();
+        Portions { read: read / 4 * 3, append: append / 4 * 3 }
     }
 
     fn copy_to(&self, _target: &Path) -> Result<(), LogError> {

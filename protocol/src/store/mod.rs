@@ -2,6 +2,7 @@
 
 mod pace;
 mod sql_log;
+mod statements;
 mod tokens;
 
 use std::path::Path;
@@ -59,8 +60,8 @@ impl Store {
         self.write([Statement::new(rewrite, params![SCHEMA_VERSION])]).map(drop)
     }
 
-    /// Rewrites a local file if bodies were dropped since the last call, so that no stray copy of
-    /// one is left. Other calls wait meanwhile.
+    /// Rewrites a local file's bodies if any were dropped since the last call, so that no stray
+    /// copy of one is left. Other calls go on meanwhile.
     pub fn scrub(&self) -> Result<(), LogError> {
         self.0.scrub()
     }

@@ -5,63 +5,13 @@ use parking_lot::Mutex;
 use waybook_sql::params;
 
 use super::pace::Pace;
+use super::statements::{self, CONDITION_GUARD, Condition, HEAD, QUOTA_GUARD};
 use super::{DEFAULT_SPACE, Store, one_each};
 use crate::executor::{Access, Failure, Row, Rows, Statement};
 use crate::{
-    Appended, Entry, EntryId, Log, LogError, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark, NewEntry,
-    Page, RecordId, rules,
+    Appended, Entry, EntryId, Known, Log, LogError, MAX_PAGE_BYTES, Mark, NewEntry, Page, Portions,
+    RecordId, rules,
 };
-
-/// What an entry costs against the quota besides its body. Its position and id stay for good.
-const ENTRY_OVERHEAD: usize = 64;
-
-const HEAD: &str = "SELECT position, head FROM waybook_spaces WHERE name = ?1 AND position > 0";
-const ENTRY_ID: &str = "SELECT id FROM waybook_entries WHERE space = ?1 AND position = ?2";
-
-/// Finds the page's end by the sizes alone, so that no body is loaded only to be left out.
-const PAGE: &str = "
-    SELECT position, record, body FROM waybook_bodies
-    WHERE space = ?1 AND position > ?2 AND position <= (
-        SELECT max(position) FROM (
-            SELECT position, sum(size) OVER (ORDER BY position) AS total FROM (
-                SELECT position, size FROM waybook_bodies
-                WHERE space = ?1 AND position > ?2 ORDER BY position LIMIT ?3
-            )
-        ) WHERE total <= ?4
-    ) ORDER BY position";
-
-const CREATE_SPACE: &str = "INSERT OR IGNORE INTO waybook_spaces VALUES (?1, 0, NULL, 0)";
-
-/// A guard: it fails unless the head is still at `?2` with the id `?3`.
-const MOVE_HEAD: &str = "
-    UPDATE waybook_spaces
-    SET position = CASE WHEN position = ?2 AND head IS ?3 THEN ?4 END, head = ?5
-    WHERE name = ?1";
-
-/// The join's order is forced, so that each record is one look-up rather than a scan of the space.
-macro_rules! replaced_bodies {
-    () => {
-        "json_each(?2) AS pushed CROSS JOIN waybook_bodies AS old
-         ON old.space = ?1 AND old.record = unhex(pushed.value)"
-    };
-}
-const COUNT_REPLACED: &str = concat!("SELECT count(*) FROM ", replaced_bodies!());
-
-/// A guard: it fails if the space would grow past `?4`. A space that is full may still shrink.
-const CHARGE: &str = concat!(
-    "UPDATE waybook_spaces SET used = (
-        SELECT CASE WHEN growth <= 0 OR used + growth <= ?4 THEN used + growth END
-        FROM (SELECT ?3 - coalesce(sum(old.size), 0) AS growth FROM ",
-    replaced_bodies!(),
-    ")) WHERE name = ?1"
-);
-
-const ADD_ENTRY: &str = "INSERT INTO waybook_entries VALUES (?1, ?2, ?3)";
-const REPLACE_BODY: &str = "INSERT OR REPLACE INTO waybook_bodies VALUES (?1, ?2, ?3, ?4, ?5)";
-
-/// Where the guards stand among the statements of an append.
-const HEAD_GUARD: usize = 1;
-const QUOTA_GUARD: usize = 2;
 
 /// The log of one space, kept in a local libSQL file or on Turso.
 pub struct SqlLog {
@@ -88,26 +38,29 @@ impl SqlLog {
         mark_in(head)
     }
 
-    fn appending(&self, old: Option<Mark>, new: Mark, entries: &[NewEntry]) -> Vec<Statement> {
-        let space = self.space.as_str();
-        let (old_position, old_id) = (rules::position(old), old.map(|mark| mark.id.0));
-        let records = entries.iter().map(|entry| entry.record.to_string());
-        let records = serde_json::Value::from_iter(records).to_string();
-        let added: usize = entries.iter().map(|entry| entry.body.len() + ENTRY_OVERHEAD).sum();
-
-        let mut statements = vec![
-            Statement::new(CREATE_SPACE, params![space]),
-            Statement::new(MOVE_HEAD, params![space, old_position, old_id, new.position, new.id.0]),
-            Statement::new(CHARGE, params![space, records.as_str(), added, self.quota]),
-            Statement::new(COUNT_REPLACED, params![space, records]),
-        ];
-        for (NewEntry { id, record, body }, offset) in entries.iter().zip(1..) {
-            let position = old_position.saturating_add(offset);
-            let row = params![space, position, record.0, body.len(), body.as_slice()];
-            statements.push(Statement::new(ADD_ENTRY, params![space, position, id.0]));
-            statements.push(Statement::new(REPLACE_BODY, row));
+    fn append_if(
+        &self,
+        condition: Condition<'_>,
+        entries: &[NewEntry],
+    ) -> Result<Appended, LogError> {
+        let last = rules::head_after(None, entries)?.id;
+        let statements = statements::append(&self.space, self.quota, condition, entries, last);
+        match self.store.write_all(statements) {
+            Ok(results) => {
+                let [.., mut outcome] = one_each::<4>(results);
+                let missing = || LogError::Failed("the database lost its log".into());
+                let mut outcome = outcome.pop().ok_or_else(missing)?;
+                if outcome.take(1)? {
+                    self.store.0.bodies_dropped();
+                }
+                Ok(Appended::Accepted(Mark { position: outcome.take(0)?, id: last }))
+            }
+            Err(Failure::Guard(CONDITION_GUARD)) => Ok(Appended::Behind),
+            Err(Failure::Guard(QUOTA_GUARD)) => {
+                Err(LogError::QuotaExceeded(format!("a space may hold {} bytes", self.quota)))
+            }
+            Err(failure) => Err(failure.into()),
         }
-        statements
     }
 
     fn rest_before_poll(&self, head: Option<Mark>) -> Duration {
@@ -126,34 +79,28 @@ impl SqlLog {
 
 impl Log for SqlLog {
     fn read(&self, after: u64, witness: Option<Mark>) -> Result<Page, LogError> {
-        let space = self.space.as_str();
-        let [head, mut witnessed, entries] = self.store.read([
-            Statement::new(HEAD, params![space]),
-            Statement::new(ENTRY_ID, params![space, rules::position(witness)]),
-            Statement::new(PAGE, params![space, after, MAX_PAGE_ENTRIES, MAX_PAGE_BYTES]),
-        ])?;
-        let witnessed = witnessed.pop().map(|mut row| row.take(0).map(EntryId)).transpose()?;
-        let agrees = witnessed == witness.map(|mark| mark.id);
-        let entries = entries.into_iter().map(entry_in).collect::<Result<_, _>>()?;
-        rules::checked_page(Page { entries, head: mark_in(head)?, agrees }, after)
+        self.read_unknown(&Known { after, ahead: Vec::new(), head: witness }, MAX_PAGE_BYTES)
     }
 
     fn append(&self, head: Option<Mark>, entries: &[NewEntry]) -> Result<Appended, LogError> {
-        let new_head = rules::head_after(head, entries)?;
-        match self.store.write_all(self.appending(head, new_head, entries)) {
-            Ok(results) => {
-                let [_, _, _, mut replaced] = one_each(results);
-                if replaced.pop().is_some_and(|mut count| count.take(0) != Ok(0_u64)) {
-                    self.store.0.bodies_dropped();
-                }
-                Ok(Appended::Accepted(new_head))
-            }
-            Err(Failure::Guard(HEAD_GUARD)) => Ok(Appended::Behind),
-            Err(Failure::Guard(QUOTA_GUARD)) => {
-                Err(LogError::QuotaExceeded(format!("a space may hold {} bytes", self.quota)))
-            }
-            Err(failure) => Err(failure.into()),
-        }
+        self.append_if(Condition::Head(head), entries)
+    }
+
+    fn read_unknown(&self, known: &Known, max_bytes: usize) -> Result<Page, LogError> {
+        let [head, mut witnessed, entries] =
+            self.store.read(statements::read(&self.space, known, max_bytes))?;
+        let witnessed = witnessed.pop().map(|mut row| row.take(0).map(EntryId)).transpose()?;
+        let agrees = witnessed == known.head.map(|mark| mark.id);
+        let entries = entries.into_iter().map(entry_in).collect::<Result<_, _>>()?;
+        rules::checked_page(Page { entries, head: mark_in(head)?, agrees }, known.after)
+    }
+
+    fn append_if_known(&self, known: &Known, entries: &[NewEntry]) -> Result<Appended, LogError> {
+        self.append_if(Condition::Known(known), entries)
+    }
+
+    fn portions(&self) -> Portions {
+        self.store.0.portions()
     }
 
     fn wait(&self, head: Option<Mark>, patience: Duration) -> Result<bool, LogError> {
@@ -182,32 +129,4 @@ fn mark_in(mut rows: Rows) -> Result<Option<Mark>, LogError> {
 
 fn entry_in(mut row: Row) -> Result<Entry, LogError> {
     Ok(Entry { position: row.take(0)?, record: RecordId(row.take(1)?), body: row.take(2)? })
-}
-
-#[cfg(test)]
-mod tests {
-    use waybook_sql::{Database, Value};
-
-    use super::*;
-
-    /// Turso bills every row that a statement visits.
-    #[test]
-    fn no_statement_walks_through_a_whole_space() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("log.db");
-        SqlLog::open_file(&path).unwrap();
-        let mut database = Database::open(&path).unwrap();
-        for (statement, params) in
-            [(HEAD, 1), (ENTRY_ID, 2), (PAGE, 4), (MOVE_HEAD, 5), (CHARGE, 4), (COUNT_REPLACED, 2)]
-        {
-            let explain = format!("EXPLAIN QUERY PLAN {statement}");
-            let plan: Vec<String> = database
-                .read(|sql| sql.rows(&explain, vec![Value::Null; params], |row| row.get(3)))
-                .unwrap();
-            let on_table = |step: &&String| step.contains(" waybook_") || step.contains(" old");
-            let by_key = |step: &String| step.contains("=? AND") || step.contains("(name=?)");
-            let steps: Vec<_> = plan.iter().filter(on_table).collect();
-            assert!(!steps.is_empty() && steps.into_iter().all(by_key), "{plan:#?}");
-        }
-    }
 }

@@ -82,3 +82,29 @@ fn a_reader_delays_the_removal_but_not_the_append() {
     store.scrub().unwrap();
     assert_eq!(bodies_on_disk(folder.path()), [].into());
 }
+
+#[test]
+fn appends_during_a_scrub_are_all_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open_file(&folder.path().join("log.db")).unwrap();
+    let logs = ["a", "b"].map(|space| store.log(space, u64::MAX));
+    let mut newest = [HashMap::new(), HashMap::new()];
+    let mut append = |number: u32| {
+        let (space, record) = (number as usize % 2, RecordId([(number % 199) as u8; 16]));
+        let id = EntryId(u128::from(number).to_be_bytes());
+        let entries = [NewEntry { id, record, body: body(number, 1000) }];
+        logs[space].append(logs[space].head().unwrap(), &entries).unwrap();
+        newest[space].insert(record, entries[0].body.clone());
+    };
+    (0..400).for_each(&mut append);
+    let last = std::thread::scope(|scope| {
+        let scrubs = [(); 2].map(|()| scope.spawn(|| store.scrub().unwrap()));
+        let is_running = |_: &u32| !scrubs.iter().all(|it| it.is_finished());
+        (400..).take_while(is_running).inspect(|&number| append(number)).last()
+    });
+    assert!(last.is_some());
+    for (log, newest) in logs.iter().zip(newest) {
+        let entries = log.read(0, None).unwrap().entries.into_iter();
+        assert!(HashMap::from_iter(entries.map(|it| (it.record, it.body))) == newest);
+    }
+}

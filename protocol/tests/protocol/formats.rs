@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use waybook_protocol::{
-    Appended, DEFAULT_SPACE, Entry, Log, LogError, Page, RecordId, SqlLog, Store, TokenHash, wire,
+    Appended, DEFAULT_SPACE, Entry, Known, Log, LogError, Page, RecordId, SqlLog, Store, TokenHash,
+    wire,
 };
 use waybook_sql::{Database, params};
 
@@ -53,6 +54,20 @@ fn version_1_of_the_wire_format_is_frozen() {
     assert_frozen(Appended::Behind, "01");
     assert_frozen(wire::Wait { head: None, patience: Duration::new(25, 3) }, "00 19 03");
     assert_frozen(true, "01");
+}
+
+#[test]
+fn version_2_of_the_wire_format_is_frozen() {
+    assert_eq!([wire::READ_UNKNOWN_PATH, wire::APPEND_IF_KNOWN_PATH], ["/v2/read", "/v2/append"]);
+    let known = || Known { after: 300, ahead: vec![(400, 500)], head: Some(mark(1)) };
+    let frozen = "ac02 01 9003 f403 01 01 01010101010101010101010101010101";
+    assert_frozen(wire::ReadUnknown { known: known(), max_bytes: 5 }, &format!("{frozen} 05"));
+    assert_frozen(
+        wire::AppendIfKnown { known: known(), entries: vec![entry(1)].into() },
+        &format!(
+            "{frozen} 01 01010101010101010101010101010101 07070707070707070707070707070707 06 7365616c6564"
+        ),
+    );
 }
 
 fn run(path: &Path, script: &str) {

@@ -7,7 +7,8 @@ use std::time::Instant;
 use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
 use parking_lot::Mutex;
-use waybook_protocol::{DEFAULT_SPACE, Store, TokenHash};
+use tokio::sync::Semaphore;
+use waybook_protocol::{DEFAULT_SPACE, LogError, Store, TokenHash};
 
 use super::blocking;
 use super::bucket::Bucket;
@@ -18,6 +19,8 @@ use crate::secret;
 /// Failed look-ups a second, from all callers together. This bounds what strangers can add to the
 /// database's load, and to a Turso bill.
 const STRANGER_RATE: u32 = 10;
+
+const CALLS_AT_ONCE: usize = 4;
 
 /// Admits requests. A stored token is looked up for each, so that revoking it takes effect at once
 /// on every instance.
@@ -34,12 +37,29 @@ pub(super) struct Gate {
 pub(super) struct Allowance {
     requests: Bucket,
     pub(super) transfers: Share,
+    /// Its calls to the database, which would otherwise fill the queue that all tokens wait in.
+    calls: Arc<Semaphore>,
 }
 
 /// The sender of an admitted request.
 pub(super) struct Caller {
     pub(super) space: String,
     pub(super) allowance: Arc<Allowance>,
+}
+
+impl Caller {
+    /// Calls the store in this token's turn.
+    pub(super) async fn call<T: Send + 'static>(
+        self,
+        call: impl FnOnce(&str) -> Result<T, LogError> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let turn = self.allowance.calls.clone().acquire_owned().await.or(Err(Refusal::Stopping))?;
+        let call = move || {
+            let _turn = turn;
+            call(&self.space)
+        };
+        Ok(blocking(call).await?)
+    }
 }
 
 impl Gate {
@@ -62,8 +82,14 @@ impl Gate {
             self.strangers.take(Instant::now());
             return Err(Refusal::BadToken);
         };
-        let new =
-            || Arc::new(Allowance { requests: Bucket::full(self.rate), transfers: Share::new() });
+        let new = || {
+            let calls = Semaphore::new(CALLS_AT_ONCE).into();
+            Arc::new(Allowance {
+                requests: Bucket::full(self.rate),
+                transfers: Share::new(),
+                calls,
+            })
+        };
         Ok(Caller { space, allowance: self.known.lock().entry(token).or_insert_with(new).clone() })
     }
 

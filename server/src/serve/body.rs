@@ -1,4 +1,4 @@
-//! Reads request bodies, within bounds of size and time.
+//! Reads request bodies, however slowly they come, within bounds of size and silence.
 
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -17,20 +17,19 @@ const DISCARD_BYTES: usize = 2 * wire::MAX_REQUEST_BYTES;
 pub(super) async fn decode<T: DeserializeOwned>(
     mut body: Body,
     max_bytes: usize,
-    max_time: Duration,
+    max_silence: Duration,
 ) -> Result<T, Refusal> {
-    let receive = async {
-        let mut bytes = Vec::new();
-        while let Some(chunk) = next_chunk(&mut body).await? {
-            if bytes.len() + chunk.len() > max_bytes {
-                discard(body).await;
-                return Err(Refusal::TooLarge(max_bytes));
-            }
-            bytes.extend_from_slice(&chunk);
+    let mut bytes = Vec::new();
+    while let Some(chunk) =
+        timeout(max_silence, next_chunk(&mut body)).await.or(Err(Refusal::Stalled))??
+    {
+        if bytes.len() + chunk.len() > max_bytes {
+            discard(body).await;
+            return Err(Refusal::TooLarge(max_bytes));
         }
-        wire::decode(&bytes).ok_or(Refusal::Malformed)
-    };
-    timeout(max_time, receive).await.map_err(|_| Refusal::TooSlow)?
+        bytes.extend_from_slice(&chunk);
+    }
+    wire::decode(&bytes).ok_or(Refusal::Malformed)
 }
 
 /// Lets a refused upload finish. Cut off, its sender would see a broken connection, not the reason.

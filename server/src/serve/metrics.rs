@@ -13,6 +13,7 @@ pub(super) struct Metrics {
     /// Answered requests, by operation and status.
     requests: Mutex<BTreeMap<(&'static str, u16), Tally>>,
     appended_entries: AtomicUsize,
+    refused_appends: AtomicU64,
     head_lookups: AtomicU64,
     pub(super) connections: AtomicUsize,
 }
@@ -35,6 +36,10 @@ impl Metrics {
         self.appended_entries.fetch_add(entries, Relaxed);
     }
 
+    pub(super) fn count_refused_append(&self) {
+        self.refused_appends.fetch_add(1, Relaxed);
+    }
+
     pub(super) fn count_head_lookup(&self) {
         self.head_lookups.fetch_add(1, Relaxed);
     }
@@ -50,6 +55,7 @@ impl Metrics {
             text += &format!("# TYPE waybook_{name} {kind}\nwaybook_{name} {value}\n");
         };
         add("appended_entries_total", "counter", &self.appended_entries.load(Relaxed));
+        add("refused_appends_total", "counter", &self.refused_appends.load(Relaxed));
         add("head_lookups_total", "counter", &self.head_lookups.load(Relaxed));
         add("connections", "gauge", &self.connections.load(Relaxed));
         add("waiting_devices", "gauge", &waiting_devices);

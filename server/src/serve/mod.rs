@@ -7,6 +7,7 @@ mod connections;
 mod logging;
 mod metrics;
 mod news;
+mod operation;
 mod refusal;
 mod routes;
 mod stall;
@@ -29,10 +30,10 @@ use crate::secret;
 /// Calls to Turso mostly wait for the network, so many may run at once.
 const TURSO_THREADS: usize = 32;
 /// Calls to a file take turns anyway, and the allocator keeps a few pages' worth for each thread.
-const FILE_THREADS: usize = 4;
+const FILE_THREADS: usize = 6;
 const SHORT_TOKEN_BYTES: usize = 20;
-/// Requests wait during a scrub, so scrubs are spaced out to take a thousandth of the time.
-const REST_PER_SCRUB: u32 = 1000;
+/// A scrub writes every body anew, so scrubs are spaced out to take a hundredth of the time.
+const REST_PER_SCRUB: u32 = 100;
 const LEAST_REST: Duration = Duration::from_secs(5);
 
 /// What all requests share.

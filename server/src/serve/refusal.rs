@@ -14,8 +14,8 @@ pub(super) enum Refusal {
     TooManyRequests,
     #[error("the request is larger than {0} bytes")]
     TooLarge(usize),
-    #[error("the request took too long to arrive")]
-    TooSlow,
+    #[error("the request stopped arriving")]
+    Stalled,
     #[error("the request is malformed")]
     Malformed,
     #[error("{0}")]
@@ -48,7 +48,7 @@ impl Refusal {
             Self::BadToken => StatusCode::UNAUTHORIZED,
             Self::TooManyRequests => StatusCode::TOO_MANY_REQUESTS,
             Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
+            Self::Stalled => StatusCode::REQUEST_TIMEOUT,
             Self::Malformed | Self::BrokenRule(_) => StatusCode::BAD_REQUEST,
             Self::OverQuota(_) => StatusCode::INSUFFICIENT_STORAGE,
             Self::NoSuchPath => StatusCode::NOT_FOUND,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::Router;
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
@@ -12,26 +12,27 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde::de::DeserializeOwned;
-use waybook_protocol::{Appended, Log, wire};
+use waybook_protocol::{Appended, Page, wire};
 
 use super::access::{Caller, bearer};
+use super::operation::Operation;
 use super::refusal::Refusal;
-use super::transfers::Outgoing;
-use super::{App, blocking, body, news};
+use super::transfers::{Outgoing, SMALL_BYTES};
+use super::{App, body, news};
 
 const HEALTH_PATH: &str = "/healthz";
 const METRICS_PATH: &str = "/metrics";
 /// Ample for a read or a wait.
 const SMALL_REQUEST_BYTES: usize = 1024;
-/// A body may take this many idle timeouts to arrive, which lets a full append use a slow link.
-const UPLOAD_TIMEOUTS: u32 = 4;
 
 type Shared = State<Arc<App>>;
 
 pub(super) fn router(app: &Arc<App>) -> Router {
     Router::new()
-        .route(wire::READ_PATH, post(read))
-        .route(wire::APPEND_PATH, post(append))
+        .route(wire::READ_PATH, post(read::<wire::Read>))
+        .route(wire::APPEND_PATH, post(append::<wire::Append<'static>>))
+        .route(wire::READ_UNKNOWN_PATH, post(read::<wire::ReadUnknown>))
+        .route(wire::APPEND_IF_KNOWN_PATH, post(append::<wire::AppendIfKnown<'static>>))
         .route(wire::WAIT_PATH, post(wait))
         .route(HEALTH_PATH, get(async || "ok\n"))
         .route(METRICS_PATH, get(metrics))
@@ -40,27 +41,39 @@ pub(super) fn router(app: &Arc<App>) -> Router {
         .with_state(app.clone())
 }
 
-async fn read(State(app): Shared, headers: HeaderMap, body: Body) -> Result<Response, Refusal> {
+async fn read<R: Operation<Page>>(
+    State(app): Shared,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, Refusal> {
     let (caller, body) = admit(&app, &headers, body).await?;
-    let wire::Read { after, witness } = receive(&app, body, SMALL_REQUEST_BYTES).await?;
+    let request: R = receive(&app, body, SMALL_REQUEST_BYTES).await?;
     let turn = app.transfers.wait_for_turn(&caller.allowance.transfers).await?;
-    let page = blocking(move || {
-        let page = app.log(&caller.space).read(after, witness)?;
-        Ok(Outgoing { bytes: wire::encode(&page)?, _turn: turn })
+    let page = caller.call(move |space| {
+        Ok(Outgoing { bytes: wire::encode(&request.run(&app.log(space))?)?, _turn: turn })
     });
     Ok(answer(Bytes::from_owner(page.await?)))
 }
 
-async fn append(State(app): Shared, headers: HeaderMap, body: Body) -> Result<Response, Refusal> {
+async fn append<R: Operation<(Appended, usize)>>(
+    State(app): Shared,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, Refusal> {
     let (caller, body) = admit(&app, &headers, body).await?;
-    let turn = app.transfers.wait_for_turn(&caller.allowance.transfers).await?;
-    let wire::Append { head, entries } = receive(&app, body, wire::MAX_REQUEST_BYTES).await?;
-    let outcome = blocking(move || {
+    let turn = match body.size_hint().upper() {
+        Some(bytes) if bytes <= SMALL_BYTES as u64 => None,
+        _ => Some(app.transfers.wait_for_turn(&caller.allowance.transfers).await?),
+    };
+    let request: R = receive(&app, body, wire::MAX_REQUEST_BYTES).await?;
+    let outcome = caller.call(move |space| {
         let _turn = turn;
-        let outcome = app.log(&caller.space).append(head, &entries)?;
-        if let Appended::Accepted(_) = outcome {
-            app.news.ring(&caller.space);
-            app.metrics.count_appended(entries.len());
+        let (outcome, entries) = request.run(&app.log(space))?;
+        if outcome == Appended::Behind {
+            app.metrics.count_refused_append();
+        } else {
+            app.news.ring(space);
+            app.metrics.count_appended(entries);
         }
         wire::encode(&outcome)
     });
@@ -98,7 +111,7 @@ async fn admit(app: &App, headers: &HeaderMap, body: Body) -> Result<(Caller, Bo
 }
 
 async fn receive<T: DeserializeOwned>(app: &App, body: Body, limit: usize) -> Result<T, Refusal> {
-    body::decode(body, limit, app.idle_timeout() * UPLOAD_TIMEOUTS).await
+    body::decode(body, limit, app.idle_timeout()).await
 }
 
 fn answer(bytes: impl Into<Body>) -> Response {
@@ -108,8 +121,8 @@ fn answer(bytes: impl Into<Body>) -> Response {
 /// Counts and logs a request under a name of ours, since its path could hold anything.
 async fn observe(State(app): Shared, request: Request, next: Next) -> Response {
     let operation = match request.uri().path() {
-        wire::READ_PATH => "read",
-        wire::APPEND_PATH => "append",
+        wire::READ_PATH | wire::READ_UNKNOWN_PATH => "read",
+        wire::APPEND_PATH | wire::APPEND_IF_KNOWN_PATH => "append",
         wire::WAIT_PATH => "wait",
         HEALTH_PATH => "health",
         METRICS_PATH => "metrics",

@@ -1,4 +1,4 @@
-//! Bounds memory by bounding the pages and appends that are in it at once.
+//! Bounds the pages and appends that are in memory at once, and keeps tokens out of each other's way.
 
 use std::sync::Arc;
 
@@ -6,15 +6,20 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::refusal::Refusal;
 
-const IN_ALL: usize = 16;
-/// Less than all, so that the slow devices of one token cannot hold up everyone else.
-const PER_TOKEN: usize = 4;
+/// Beside these, each token has one turn of its own, which no other can hold up.
+const SHARED_TURNS: usize = 16;
+const TURNS_PER_TOKEN: usize = 8;
+/// What is this small needs no turn, since a connection's buffer is as large.
+pub(super) const SMALL_BYTES: usize = 32 << 10;
 
-/// The server's turns.
+/// The turns that all tokens share.
 pub(super) struct Transfers(Arc<Semaphore>);
 
 /// The turns that one token may hold.
-pub(super) struct Share(Arc<Semaphore>);
+pub(super) struct Share {
+    all: Arc<Semaphore>,
+    own: Arc<Semaphore>,
+}
 
 /// The right to keep one page or append in memory.
 pub(super) struct Turn {
@@ -23,19 +28,23 @@ pub(super) struct Turn {
 
 impl Share {
     pub(super) fn new() -> Self {
-        Self(Arc::new(Semaphore::new(PER_TOKEN)))
+        Self { all: Semaphore::new(TURNS_PER_TOKEN).into(), own: Semaphore::new(1).into() }
     }
 }
 
 impl Transfers {
     pub(super) fn new() -> Self {
-        Self(Arc::new(Semaphore::new(IN_ALL)))
+        Self(Semaphore::new(SHARED_TURNS).into())
     }
 
     pub(super) async fn wait_for_turn(&self, share: &Share) -> Result<Turn, Refusal> {
-        let own = share.0.clone().acquire_owned().await.map_err(|_| Refusal::Stopping)?;
-        let shared = self.0.clone().acquire_owned().await.map_err(|_| Refusal::Stopping)?;
-        Ok(Turn { _permits: [own, shared] })
+        let within_share = share.all.clone().acquire_owned().await.or(Err(Refusal::Stopping))?;
+        let turn = tokio::select! {
+            biased;
+            own = share.own.clone().acquire_owned() => own,
+            shared = self.0.clone().acquire_owned() => shared,
+        };
+        Ok(Turn { _permits: [within_share, turn.or(Err(Refusal::Stopping))?] })
     }
 }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tempfile::tempdir;
 use waybook_protocol::{
-    Appended, EntryId, Log, LogError, MAX_BODY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark, Page,
-    SqlLog,
+    Appended, EntryId, Known, Log, LogError, MAX_BODY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES,
+    Mark, NewEntry, Page, RecordId, SqlLog,
 };
 
 use crate::support::{LONG, Server, TOKEN, Turso, entry, open, push, read_all};
@@ -53,6 +53,8 @@ macro_rules! on_every_log {
 on_every_log!(
     entries_come_back_in_order,
     an_append_needs_the_current_head,
+    an_append_needs_only_its_own_records_known,
+    a_read_leaves_out_what_is_known_and_ends_where_it_is_told,
     a_new_entry_drops_the_old_body_but_not_its_mark,
     a_witness_from_another_history_disagrees,
     pages_are_bounded_in_entries,
@@ -97,6 +99,46 @@ fn an_append_needs_the_current_head(one: &dyn Log, other: &dyn Log) {
     let page = other.read(0, None).unwrap();
     assert_eq!(page.head, head);
     assert_eq!(bodies(page), [(1, "first".into()), (2, "second".into())]);
+}
+
+fn an_append_needs_only_its_own_records_known(one: &dyn Log, other: &dyn Log) {
+    let first = push(one, None, &[entry(1, "first")]);
+    push(one, first, &[entry(2, "unread"), entry(3, "read")]);
+    let mut known = Known { after: 1, ahead: vec![], head: first };
+    let append = |known: &Known, record| {
+        let entries = [entry(9, ""), entry(record, "new")];
+        match other.append_if_known(known, &entries).unwrap() {
+            Appended::Accepted(head) => Some(head).inspect(|it| assert_eq!(it.id, entries[1].id)),
+            Appended::Behind => None,
+        }
+    };
+    assert_eq!([append(&known, 2), append(&known, 3)], [None; 2]);
+    let head = append(&known, 1);
+    assert_eq!(head.map(|it| it.position), Some(5));
+    // This is the retry after a lost acknowledgement.
+    assert_eq!(append(&known, 1), None);
+
+    known.add(2, 5);
+    let restored =
+        Known { head: Some(Mark { position: 5, id: EntryId([0; 16]) }), ..known.clone() };
+    assert_eq!([append(&known, 2), append(&restored, 3)], [None; 2]);
+    let head = append(&known, 3);
+    known.add(5, 7);
+    push(one, head, &[NewEntry { record: RecordId::KEY_CHECK, ..entry(4, "key") }]);
+    assert_eq!(append(&known, 4), None);
+    let expected = [(2, "unread"), (5, "new"), (6, ""), (7, "new"), (8, "key")];
+    assert_eq!(bodies(one.read(0, None).unwrap()), expected.map(|(at, body)| (at, body.into())));
+}
+
+fn a_read_leaves_out_what_is_known_and_ends_where_it_is_told(one: &dyn Log, other: &dyn Log) {
+    let head = push(one, None, &Vec::from_iter((1..=9).map(|record| entry(record, [7; 1000]))));
+    let known = Known { after: 1, ahead: vec![(2, 4), (6, 8)], head };
+    let positions = |max_bytes| {
+        Vec::from_iter(
+            other.read_unknown(&known, max_bytes).unwrap().entries.iter().map(|it| it.position),
+        )
+    };
+    assert_eq!([usize::MAX, 2999, 0].map(positions), [vec![2, 5, 6, 9], vec![2, 5], vec![2]]);
 }
 
 fn a_new_entry_drops_the_old_body_but_not_its_mark(one: &dyn Log, other: &dyn Log) {

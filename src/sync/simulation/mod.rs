@@ -16,6 +16,7 @@ use rand::{RngExt, SeedableRng};
 
 use self::story::Story;
 use self::user::User;
+use super::entry::{self, Content};
 use super::test_log::{Fault, Sabotage, TestLog};
 use super::{Keyring, SealingKey};
 use crate::SyncReport;
@@ -25,6 +26,8 @@ const QUICK_SET: Range<u64> = 0..300;
 /// Most schedules are short, since what can go wrong takes few steps and the right ones.
 const STEPS: [usize; 8] = [12, 14, 16, 18, 20, 24, 30, 60];
 const DEVICES: [usize; 8] = [2, 2, 2, 2, 2, 3, 3, 4];
+/// The bytes that a link carries at a time.
+const PORTIONS: [usize; 4] = [0, 2000, usize::MAX, usize::MAX];
 /// Chance alone too seldom makes a conflict and then has two devices settle it.
 const ONE_CONFLICT_IN: u64 = 8;
 const SHOWN_VIOLATIONS: usize = 10;
@@ -47,8 +50,12 @@ fn every_schedule_converges_and_loses_nothing() {
 
 #[test]
 fn the_simulation_notices_a_log_that_breaks_a_rule() {
-    for sabotage in [Sabotage::UnconditionalAppend, Sabotage::UncheckedHead, Sabotage::ForgottenIds]
-    {
+    for sabotage in [
+        Sabotage::UnconditionalAppend,
+        Sabotage::UnwitnessedAppend,
+        Sabotage::UncheckedHead,
+        Sabotage::ForgottenIds,
+    ] {
         assert!(
             QUICK_SET.into_iter().any(|seed| World::new(seed, Some(sabotage)).run().is_err()),
             "{sabotage:?}"
@@ -108,6 +115,7 @@ impl World {
             self.tell();
         }
         self.settle()?;
+        self.check_replacements()?;
         self.tell();
         self.user.lock().expectations.check(&self.devices)
     }
@@ -175,19 +183,58 @@ impl World {
 
     fn sync_with_faults(&mut self, one: usize, other: usize) {
         let Self { devices, keys, log, user, random, .. } = self;
+        let backup = self.log_may_be_replaced.then_some(&self.log_backup[..]);
         let (keys, others_keys) = (&keys[one], &keys[other]);
         let (device, other, log, user) = (&devices[one], &devices[other], &*log, &*user);
-        let faults = [(); 4].map(|()| match random.random_range(0..20) {
-            0 => Fault::Unreachable,
-            1..3 => Fault::LostAnswer,
-            3..6 => Fault::ShortPage,
-            6..8 => Fault::Meanwhile(Box::new(move || user.lock().act(device))),
-            8..10 => {
-                Fault::Meanwhile(Box::new(move || drop(other.engine(log, others_keys).round())))
+        // A slow device takes many requests, and so meets more of what the others do.
+        let portion = *PORTIONS.choose(random).unwrap();
+        let requests = if portion == usize::MAX { 4 } else { 10 };
+        let faults = Vec::from_iter((0..requests).map(|_| {
+            let event: Box<dyn FnOnce() + Send> = match random.random_range(0..9) {
+                0..3 => Box::new(move || user.lock().act(device)),
+                3..5 => Box::new(move || drop(other.engine(log, others_keys).round())),
+                5..7 => Box::new(move || {
+                    user.lock().act(other);
+                    drop(other.engine(log, others_keys).round());
+                }),
+                // Its process is stopped, and another on the same replica takes over.
+                7 => Box::new(move || {
+                    user.lock().act(device);
+                    drop(device.engine(log, keys).round());
+                }),
+                _ => Box::new(move || backup.into_iter().for_each(|it| log.restore(it))),
+            };
+            match random.random_range(0..5 * requests) {
+                0 => Fault::Unreachable,
+                1..3 => Fault::LostAnswer,
+                3..7 => Fault::Meanwhile(event),
+                7..10 => Fault::Afterwards(event),
+                _ => Fault::None,
             }
-            _ => Fault::None,
-        });
-        let _may_fail = device.engine(&log.with_faults(faults), keys).round();
+        }));
+        let mut link = log.with_faults(faults);
+        (link.portion, link.has_only_version_1) = (portion, random.random_bool(0.1));
+        let _may_fail = device.engine(&link, keys).round();
+    }
+
+    /// Its writer would mend a loss, and so hide it, unless that device were lost too.
+    fn check_replacements(&self) -> Result<(), String> {
+        for (id, bodies) in self.log.replacements.lock().iter() {
+            let opened = |body: &Vec<u8>| {
+                let plain = self.keys[0].open(*id, body).ok()?.plain;
+                let Ok(Content::Record(arrival, _)) = entry::decode(*id, &plain) else {
+                    return None;
+                };
+                // A new key starts afresh, and the header names the key.
+                (body[..9] == bodies[1][..9]).then_some(arrival.record)
+            };
+            if let [Some(old), Some(new)] = bodies.each_ref().map(opened)
+                && new.digest() != old.merge(new).unwrap().digest()
+            {
+                return Err("an entry lacks what the one that it replaced held".into());
+            }
+        }
+        Ok(())
     }
 
     /// Without faults, sync must come to rest within a few rounds, with the log equal to all.

@@ -31,7 +31,7 @@ pub struct BoltLogin {
     pub user: Option<String>,
     /// The user's password.
     pub password: Option<String>,
-    /// Which of the server's databases to use.
+    /// Which of the server's databases to use. On Neo4j, the default is the user's home.
     pub database: Option<String>,
 }
 

@@ -1,8 +1,6 @@
 //! A sync log as one end of a migration. A draft syncs with it as any device would, so the devices
 //! that use the log can go on doing so.
 
-use std::time::Duration;
-
 use waybook_protocol::Log;
 
 use super::{Home, Place};
@@ -11,8 +9,6 @@ use crate::sync::{Engine, Keyring, Remote, SealingKey};
 use crate::transfer::Job;
 use crate::transfer::scratch::Draft;
 use crate::{Error, Result};
-
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) struct SealedLog<'a> {
     job: Job<'a>,
@@ -34,7 +30,7 @@ impl<'a> SealedLog<'a> {
         let keys = key.map_or_else(|| home.keys(), |key| Ok(Some(Keyring::new(key))))?;
         let are_keys_new = keys.is_none();
         let keys = keys.unwrap_or_else(|| Keyring::new(SealingKey::generate(job.store.ambient())));
-        let log = remote.connect(REQUEST_TIMEOUT)?;
+        let log = remote.connect()?;
         let sealed = Self { job, home, url: remote.url.clone(), log, keys, are_keys_new };
         sealed.run(job.store, |engine| engine.check_key())?;
         Ok(sealed)

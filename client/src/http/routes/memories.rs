@@ -204,6 +204,7 @@ pub(super) const ERASE: Route = Route {
         ("related", Integer),
         ("links", Integer),
         ("backups", List(&Text)),
+        ("awaits_reader", Boolean),
     ]),
     run: erase,
 };
@@ -220,6 +221,7 @@ fn erase(call: &Call<'_>, arguments: Arguments) -> Result<Value> {
         "memories": erased.memories,
         "related": erased.related,
         "links": erased.links,
+        "awaits_reader": erased.awaits_reader,
         "backups": Vec::from_iter(erased.backups.iter().map(|path| path.to_string_lossy())),
     }))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::http::route::Shape::{Fields, Integer, OrNull, Text};
+use crate::http::route::Shape::{Boolean, Fields, Integer, OrNull, Text};
 use crate::http::route::{Route, Verb};
 
 pub(super) const STATUS: Route = Route {
@@ -18,6 +18,8 @@ pub(super) const STATUS: Route = Route {
         ("set_aside_remedy", OrNull(&Text)),
         ("last_success", OrNull(&Text)),
         ("last_error", OrNull(&Fields(&[("at", Text), ("message", Text), ("remedy", Text)]))),
+        ("process", OrNull(&Integer)),
+        ("is_process_stopped", Boolean),
     ]),
     run: |call, _| Ok(json!(call.replica.sync_status()?)),
 };

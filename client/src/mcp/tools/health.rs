@@ -58,6 +58,7 @@ fn health(call: &Call<'_>, _: &Arguments) -> Result<String> {
         "integrity": {"status": "not checked", "checked_by": "waybook doctor"},
         "performance": {"uptime_seconds": call.session.started.elapsed().as_secs()},
         "sync": health.sync,
+        "waits": health.waits,
     }))?;
     Ok(format!("Database Health Check Results:\n{report}"))
 }

@@ -25,16 +25,22 @@ pub(super) struct Connection {
 pub(super) type Statement = (String, Vec<Value>);
 
 impl Connection {
-    /// Connects, logs in, and sees that the database exists.
-    pub(super) fn open(url: &Url, user: &str, password: &str, database: &str) -> Result<Self> {
+    /// Connects, logs in, and sees that the database exists. Without one, it is the user's home.
+    pub(super) fn open(
+        url: &Url,
+        user: &str,
+        password: &str,
+        database: Option<&str>,
+    ) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Error::backend(url, error))?;
-        let config = (ConfigBuilder::new().uri(url.as_str()).user(user).password(password))
-            .db(database)
+        let mut config = (ConfigBuilder::new().uri(url.as_str()).user(user).password(password))
             .fetch_size(ROWS_PER_FETCH)
-            .connection_timeout(ANSWER_TIMEOUT)
-            .build();
-        let driver = runtime.block_on(async { neo4rs::Graph::connect(config?) });
+            .connection_timeout(ANSWER_TIMEOUT);
+        if let Some(database) = database {
+            config = config.db(database);
+        }
+        let driver = runtime.block_on(async { neo4rs::Graph::connect(config.build()?) });
         let driver = driver.map_err(|error| Error::backend(url, error))?;
         let connection = Self { driver, url: url.clone(), runtime };
         connection.wait(async {

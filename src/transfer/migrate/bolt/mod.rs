@@ -34,11 +34,11 @@ pub(super) enum Dialect {
 }
 
 impl Dialect {
-    /// The usual user and database.
-    fn defaults(self) -> (&'static str, &'static str) {
+    /// The usual user and database. On Neo4j, each user has a home database.
+    fn defaults(self) -> (&'static str, Option<&'static str>) {
         match self {
-            Self::Neo4j => ("neo4j", "neo4j"),
-            Self::Memgraph => ("", "memgraph"),
+            Self::Neo4j => ("neo4j", None),
+            Self::Memgraph => ("", Some("memgraph")),
         }
     }
 
@@ -79,7 +79,7 @@ impl<'a> Graph<'a> {
             url,
             login.user.as_deref().unwrap_or(user),
             login.password.as_deref().unwrap_or_default(),
-            login.database.as_deref().unwrap_or(database),
+            login.database.as_deref().or(database),
         )?;
         Ok(Self { job, dialect, connection, published: None, has_schema: false })
     }

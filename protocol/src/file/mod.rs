@@ -1,9 +1,11 @@
+mod rewrite;
+
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use waybook_sql::{Connection, Database, Error, params};
+use waybook_sql::{Connection, Database, Error};
 
 use crate::LogError;
 use crate::executor::{Access, Executor, Failure, Row, Rows, Statement};
@@ -12,7 +14,7 @@ use crate::executor::{Access, Executor, Failure, Row, Rows, Statement};
 ///
 /// A dropped body leaves the disk in two steps. Its row is zeroed and the write-ahead log emptied
 /// at once. But when SQLite rebalances a page it may leave a stray copy of a row in unused space,
-/// where `secure_delete` does not look, so [`Executor::scrub`] rewrites the file as well.
+/// where `secure_delete` does not look, so [`Executor::scrub`] rewrites the table as well.
 pub(crate) struct File {
     database: Mutex<Database>,
     needs_scrub: AtomicBool,
@@ -21,11 +23,38 @@ pub(crate) struct File {
 impl File {
     pub(crate) fn open(path: &Path) -> Result<Self, LogError> {
         let mut database = Database::open(path).map_err(failed)?;
-        // A rewrite goes through a temporary copy, which must not have to fit in memory.
-        let settings = "PRAGMA secure_delete = ON; PRAGMA temp_store = FILE";
-        database.locked(|sql| sql.execute_script(settings)).map_err(failed)?;
+        let prepare = |sql: &Connection| {
+            sql.execute_script("PRAGMA secure_delete = ON").and_then(|()| rewrite::prepare(sql))
+        };
+        database.locked(prepare).map_err(failed)?;
         // The last process may have ended before it could scrub.
         Ok(Self { database: Mutex::new(database), needs_scrub: AtomicBool::new(true) })
+    }
+
+    /// Gives way at once to a reader, such as a backup, since every request would wait along.
+    fn empty_wal(&self) -> Result<(), Error> {
+        self.database.lock().checkpoint_within(Duration::ZERO).map(drop)
+    }
+
+    fn rewrite_bodies(&self) -> Result<(), Error> {
+        // One that an earlier process began may have copied bodies that were dropped since.
+        self.finish_rewrite()?;
+        self.database.lock().write(rewrite::begin)?;
+        self.finish_rewrite()
+    }
+
+    /// Leaves the database to the other calls for half of the time.
+    fn finish_rewrite(&self) -> Result<(), Error> {
+        loop {
+            let (is_done, took) = {
+                let (mut database, started) = (self.database.lock(), Instant::now());
+                (database.write(rewrite::advance)?, started.elapsed())
+            };
+            if is_done {
+                return Ok(());
+            }
+            std::thread::sleep(took);
+        }
     }
 }
 
@@ -47,18 +76,15 @@ impl Executor for File {
     fn bodies_dropped(&self) {
         self.needs_scrub.store(true, Ordering::SeqCst);
         // The append has committed whatever happens here, and the next scrub tries again.
-        let _ = self.database.lock().locked(empty_wal);
+        let _ = self.empty_wal();
     }
 
     fn scrub(&self) -> Result<(), LogError> {
-        let rewrite = |sql: &Connection| {
-            if self.needs_scrub.swap(false, Ordering::SeqCst) {
-                let rewritten = sql.execute_script("VACUUM");
-                rewritten.inspect_err(|_| self.needs_scrub.store(true, Ordering::SeqCst))?;
-            }
-            empty_wal(sql)
-        };
-        self.database.lock().locked(rewrite).map_err(failed)
+        if self.needs_scrub.swap(false, Ordering::SeqCst) {
+            let rewritten = self.rewrite_bodies().map_err(failed);
+            rewritten.inspect_err(|_| self.needs_scrub.store(true, Ordering::SeqCst))?;
+        }
+        self.empty_wal().map_err(failed)
     }
 
     fn copy_to(&self, target: &Path) -> Result<(), LogError> {
@@ -69,15 +95,6 @@ impl Executor for File {
 fn run_one(sql: &Connection, index: usize, statement: &Statement) -> Result<Rows, Failure> {
     let rows = sql.rows(statement.sql, statement.params.clone(), |row| row.values().map(Row));
     rows.map_err(|error| Failure::of_statement(index, &error.to_string(), failed(error)))
-}
-
-/// Gives way at once to a reader, such as a backup, since every request would wait along.
-fn empty_wal(sql: &Connection) -> Result<(), Error> {
-    let usual: u64 = sql.value("PRAGMA busy_timeout", params![])?;
-    sql.execute_script("PRAGMA busy_timeout = 0")?;
-    let emptied = sql.execute("PRAGMA wal_checkpoint(TRUNCATE)", params![]);
-    sql.execute_script(&format!("PRAGMA busy_timeout = {usual}"))?;
-    emptied.map(drop)
 }
 
 fn failed(error: Error) -> LogError {

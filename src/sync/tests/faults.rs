@@ -1,29 +1,13 @@
 //! Known ways in which sync goes wrong, one at a time. Those that need real processes, such as a
 //! crash or a takeover, are among the client's tests.
 
-use super::entry::{self, KEY_CHECK};
-use super::test_log::{Fault, TestLog};
-use super::{Keyring, SealingKey};
+use super::{pair, record_of, tag};
 use crate::ambient::Ambient;
-use crate::record::{Kind, RecordId};
+use crate::sync::entry::{self, KEY_CHECK};
+use crate::sync::test_log::{Fault, TestLog};
+use crate::sync::{Keyring, SealingKey};
 use crate::testing::{Device, converge, keys};
-use crate::{Error, Key, NewLink, NewMemory, State, limits};
-
-/// Two devices that share one memory.
-fn pair() -> (TestLog, Device, Device, Key) {
-    let (log, a, b) = (TestLog::new(), Device::new(1), Device::new(2));
-    let key = a.add("The ferry leaves at six");
-    converge(&log, &[&a, &b]);
-    (log, a, b, key)
-}
-
-fn tag(device: &Device, key: &Key, tag: &str) {
-    device.edit(key, |update| update.add_tags = [tag].into());
-}
-
-fn record_of(device: &Device, key: &Key) -> RecordId {
-    device.storage().read(|db| db.record_ids(Kind::Memory, key)).unwrap()[0]
-}
+use crate::{Error, NewLink, NewMemory, State, limits};
 
 #[test]
 fn a_lost_acknowledgement_stores_one_copy() {
@@ -52,7 +36,9 @@ fn a_read_that_breaks_off_goes_on_where_it_stopped() {
         a.add(text);
     }
     a.try_sync(&log).unwrap();
-    assert!(b.try_sync(&log.with_faults([Fault::ShortPage, Fault::Unreachable])).is_err());
+    let mut link = log.with_faults([Fault::None, Fault::Unreachable]);
+    link.portion = 0;
+    assert!(b.try_sync(&link).is_err());
     assert_eq!(b.find("tide").len(), 1);
     assert_eq!(b.try_sync(&log).unwrap().pulled, 2);
 }
@@ -248,24 +234,6 @@ fn whatever_can_be_stored_can_be_synced() {
     assert!(matches!(a.store(largest("ab")), Err(Error::TooLarge { .. })));
     converge(&log, &[&a, &b]);
     assert_eq!(b.health().unwrap().counts.memories, 5);
-}
-
-#[test]
-fn a_rekey_that_is_cut_off_is_finished_by_the_next_round_and_shuts_out_the_old_key() {
-    let (log, a, lost, key) = pair();
-    let mut rotated = keys();
-    rotated.rotate(SealingKey([5; 32]));
-    let after_the_check = log.with_faults([Fault::None, Fault::None, Fault::Unreachable]);
-    assert!(a.engine(&after_the_check, &rotated).round().is_err());
-
-    tag(&lost, &key, "thief");
-    assert!(matches!(lost.try_sync(&log), Err(Error::WrongKey)));
-    a.engine(&log, &rotated).round().unwrap();
-    assert!(log.entries().iter().all(|entry| entry::open(&keys(), entry).is_err()));
-
-    let newcomer = Device::new(3);
-    newcomer.engine(&log, &Keyring::new(rotated.key)).round().unwrap();
-    assert_eq!(newcomer.exported(), a.exported());
 }
 
 #[test]
