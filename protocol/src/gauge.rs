@@ -9,7 +9,8 @@ const TRANSFER_TIME: Duration = Duration::from_secs(4);
 const FIRST_BYTES: usize = 64 << 10;
 const LEAST_BYTES: usize = 2 << 10;
 /// A small transfer says little about the rate, since buffers take it at once.
-const MOST_GROWTH: usize = 8;
+const MOST_GROWTH: f64 = 8.0;
+const MOST_GROWTH_AFTER_FAILURE: f64 = 1.5;
 /// A link may get this many times slower during an upload, before that is taken for a stall.
 const SLACK: u32 = 3;
 
@@ -17,11 +18,12 @@ const SLACK: u32 = 3;
 #[derive(Clone, Copy)]
 pub(crate) struct Gauge {
     pub(crate) bytes: usize,
+    most_growth: f64,
 }
 
 impl Default for Gauge {
     fn default() -> Self {
-        Self { bytes: FIRST_BYTES }
+        Self { bytes: FIRST_BYTES, most_growth: MOST_GROWTH }
     }
 }
 
@@ -31,12 +33,13 @@ impl Gauge {
         self.set(if took > TRANSFER_TIME {
             carried
         } else {
-            carried.min(bytes.saturating_mul(MOST_GROWTH)).max(self.bytes)
+            carried.min((bytes as f64 * self.most_growth) as usize).max(self.bytes)
         });
     }
 
     /// Follows a transfer that came to nothing.
     pub(crate) fn back_off(&mut self) {
+        self.most_growth = MOST_GROWTH_AFTER_FAILURE;
         self.set(self.bytes / 4);
     }
 

@@ -113,6 +113,8 @@ impl Remote {
         let response = request.send().map_err(|error| {
             if sent > SMALL_REQUEST_BYTES {
                 self.back_off_from(uplink);
+            } else if patience.is_zero() && !error.is_connect() && !error.is_timeout() {
+                self.downlink.lock().back_off();
             }
             self.unreachable(&error)
         })?;

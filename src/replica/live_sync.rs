@@ -59,6 +59,7 @@ struct Leader<'a> {
 
 impl Leader<'_> {
     fn run(&mut self) {
+        let mut reached = None;
         while let Err(error) = self.follow_log() {
             if !self.is_wanted() {
                 return;
@@ -67,6 +68,11 @@ impl Leader<'_> {
                 tracing::warn!("sync failed, and will be tried again: {error}");
             }
             let _ = sync::note_outcome(self.replica.storage(), Some(&error), false);
+            let known = self.replica.storage().read(sync::known_of_log).ok();
+            if std::mem::replace(&mut reached, known) != reached && is_passing(&error) {
+                // A link that keeps breaking is worth using while it carries anything.
+                self.failures = self.failures.min(1);
+            }
             let [jitter] = self.replica.storage().ambient().random();
             let resume_at = Instant::now() + pause_after(&error, self.failures, jitter);
             self.failures += 1;
@@ -130,13 +136,20 @@ impl Leader<'_> {
     }
 }
 
+fn is_passing(error: &Error) -> bool {
+    matches!(
+        error,
+        Error::Remote(LogError::Unreachable(_) | LogError::Failed(_))
+            | Error::Busy { .. }
+            | Error::Unfinished(_)
+    )
+}
+
 /// Doubles with each failure, less up to a half, so that devices do not all come back at once.
 fn pause_after(error: &Error, earlier_failures: u32, jitter: u8) -> Duration {
     let (at_least, at_most) = match error {
         Error::Remote(LogError::RateLimited { retry_after }) => (*retry_after, LONGEST_PAUSE),
-        Error::Remote(LogError::Unreachable(_) | LogError::Failed(_))
-        | Error::Busy { .. }
-        | Error::Unfinished(_) => (None, LONGEST_PAUSE_OFFLINE),
+        _ if is_passing(error) => (None, LONGEST_PAUSE_OFFLINE),
         _ => (None, LONGEST_PAUSE),
     };
     let doubled = FIRST_PAUSE.saturating_mul(1 << earlier_failures.min(16)).min(at_most);

@@ -1,20 +1,14 @@
 // What a user does on several devices, through the command line.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { randomBytes, randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { TestContext } from "node:test";
 
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+
+import { ownServer, token } from "./logs.ts";
 import { deviceWithoutModel, importInto, type Json } from "./serving.ts";
-import { type Device, launch, programs, scratchFolder, stop } from "./support.ts";
-
-export const token = "a-token-for-the-tests-0123456789";
-
-export async function ownServer(t: TestContext, folder = programs): Promise<string> {
-  const flags = ["serve", "--listen", "127.0.0.1:0", "--data", scratchFolder()];
-  const [program, ready] = [resolve(folder, "waybook-server"), /listening on (http:\/\/[\d.]+:\d+)\D/];
-  const [server, [, url = ""]] = await launch(program, flags, { WAYBOOK_SERVER_TOKEN: token }, ready);
-  t.after(() => stop(server));
-  return url;
-}
+import { call, type Device, type Ending, scratchFolder } from "./support.ts";
 
 /** Two devices that share a log. */
 export async function pair(t: TestContext): Promise<[Device, Device]> {
@@ -26,6 +20,38 @@ export async function pair(t: TestContext): Promise<[Device, Device]> {
 export function share(url: string, first: Device, ...others: Device[]): void {
   first.run("sync", "init", url, "--token", token);
   for (const other of others) other.run("sync", "join", first.run("sync", "invite").trim());
+}
+
+/** Imports memories of about this many bytes each, which are not pushed. */
+export function addBacklog(device: Device, count: number, bytes: number): void {
+  const text = (): string => randomBytes(bytes / 2).toString("hex");
+  const settings = join(device.home, "sync.json");
+  const isSetUp = existsSync(settings);
+  if (isSetUp) renameSync(settings, `${settings}.aside`);
+  importInto(device, Array.from({ length: count }, () => ({ content: text() })));
+  if (isSetUp) renameSync(`${settings}.aside`, settings);
+}
+
+/** Has an agent store a note every so often, until the test ends. */
+export function keepWriting(t: Ending, agent: Client, everyMs: number): void {
+  const store = (): Promise<unknown> => call(agent, "memory_store", { content: `Busy ${randomUUID()}` });
+  const timer = setInterval(() => void store().catch(() => clearInterval(timer)), everyMs);
+  t.after(() => clearInterval(timer));
+}
+
+/** An agent whose server syncs in the background. */
+export async function agentOn(t: Ending, device: Device): Promise<Client> {
+  const agent = await device.connect();
+  t.after(() => agent.close());
+  return agent;
+}
+
+export async function finds(agent: Client, word: string): Promise<boolean> {
+  return (await call(agent, "memory_search", { query: word, mode: "exact" })).includes("Hash:");
+}
+
+export async function countOf(agent: Client): Promise<number> {
+  return JSON.parse(await call(agent, "memory_list", { page_size: 1 })).total;
 }
 
 /** Runs what the devices do while none of them can reach the log, and then syncs them. */

@@ -1,11 +1,12 @@
 // Real processes for the end-to-end tests.
 import assert from "node:assert/strict";
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -13,8 +14,21 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 export const programs = process.env.WAYBOOK_PROGRAMS ?? fileURLToPath(new URL("../../target/debug", import.meta.url));
 export const waybook = resolve(programs, "waybook");
 
+const HANG_MS = 180_000;
+
+/** Whatever cleans up when it ends, such as a test. */
+export interface Ending {
+  after(cleanUp: () => unknown): void;
+}
+
 const scratch = mkdtempSync(join(tmpdir(), "waybook-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+export function variable(name: string): string {
+  const value = process.env[name];
+  assert.ok(value, `${name} is not set; use tests/run or tests/compat`);
+  return value;
+}
 
 /** A folder that is removed when the tests end. */
 export function scratchFolder(): string {
@@ -47,7 +61,7 @@ export async function stop(child: ChildProcess): Promise<void> {
 
 /** Waits for a condition. The limit is there to end a test that would hang. */
 export async function eventually(what: string, condition: () => Promise<boolean> | boolean): Promise<void> {
-  const deadline = Date.now() + 120_000;
+  const deadline = Date.now() + HANG_MS;
   while (!(await condition())) {
     assert.ok(Date.now() < deadline, `it never happened that ${what}`);
     await new Promise((resolve) => setTimeout(resolve, 50));
@@ -76,9 +90,29 @@ export class Device {
     return execFileSync(this.program, args, { env: this.env, cwd: this.folder, encoding: "utf8", stdio: "pipe" });
   }
 
+  /** Like `run`, while the test goes on. The limit is there to end a test that would hang. */
+  async runAside(...args: string[]): Promise<string> {
+    const options = { env: this.env, cwd: this.folder, timeout: HANG_MS, killSignal: "SIGKILL" } as const;
+    return (await promisify(execFile)(this.program, args, options)).stdout;
+  }
+
+  /** A process that the test may stop, and that ends with it. */
+  start(t: Ending, ...args: string[]): ChildProcessWithoutNullStreams {
+    const child = spawn(this.program, args, { env: this.env, cwd: this.folder });
+    t.after(() => child.kill("SIGKILL"));
+    return child;
+  }
+
   in(folder: string): this {
     this.folder = folder;
     return this;
+  }
+
+  /** Changes the address of its log without a round of sync, as a change of networks would. */
+  moveTo(url: string): void {
+    const file = join(this.home, "sync.json");
+    const settings = JSON.parse(readFileSync(file, "utf8"));
+    writeFileSync(file, JSON.stringify({ ...settings, remote: { ...settings.remote, url } }));
   }
 
   /** Whether any file of its home holds this text. */

@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { add, apart, checkout, converge, exported, found, json, neighbours } from "../devices.ts";
-import { oldDecisions, ownServer, rewrite, share } from "../devices.ts";
+import { oldDecisions, rewrite, share } from "../devices.ts";
+import { ownServer } from "../logs.ts";
 import { deviceWithoutModel } from "../serving.ts";
 import { waybook } from "../support.ts";
 import { releasedDevice, releasedFields } from "./support.ts";
