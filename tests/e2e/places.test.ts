@@ -75,6 +75,16 @@ test("a text stays in a project where one device stores it while another takes i
   for (const device of [a, b]) assert.deepEqual(seenIn(device), [[rule], [rule]]);
 });
 
+test("a text stays where one device stores it, although another made and deleted it there", async (t) => {
+  const [a, b] = await pair(t);
+  apart([a, b], () => {
+    const [draft = ""] = [harbor, tide].map((place) => add(a.in(place), "A draft"));
+    a.in(a.home).run("delete", rewrite(a, draft, rule));
+    for (const place of [harbor, b.home]) add(b.in(place), rule);
+  });
+  assert.deepEqual(seenIn(a), [[rule], []]);
+});
+
 test("a project's text survives another project's deleting it and emptying the trash", async (t) => {
   const [a, b] = await pair(t);
   const key = add(a.in(harbor), rule);

@@ -67,7 +67,8 @@ fn stays(document: &Document) -> Vec<Stay> {
     let mut stays = homes(document);
     // A register speaks for its place, but a leaving not for a birth that its writer had not seen.
     stays.retain(|stay| {
-        let writes = document.writes::<Option<i64>>(&register(&stay.place));
+        let mut writes = document.writes::<Option<i64>>(&register(&stay.place));
+        writes.retain(|it| stands(&it.actor));
         writes.iter().all(|it| it.value.is_none() && document.unseen_by(it).contains(&stay.actor))
     });
     for place in registered(document) {

@@ -167,6 +167,15 @@ impl Expectations {
         }
     }
 
+    /// It also brings the deletions that came after this device's last edit.
+    pub(super) fn importing(&mut self, device: &Device, memories: &[Memory]) {
+        for Memory { key, trashed_at, .. } in memories {
+            if device.get(key.as_str()).is_ok_and(|it| *trashed_at > Some(it.updated_at)) {
+                self.fact(key).threats.push(seen(device, key));
+            }
+        }
+    }
+
     /// The devices have converged.
     pub(super) fn check(&self, devices: &[Device]) -> Verdict {
         let (device, shown) = (&devices[0], all_memories(&devices[0]));

@@ -20,7 +20,7 @@ pub(super) struct User {
     last_name: usize,
     /// Each schedule dwells on a few kinds of action, so that those meet.
     habits: Vec<Action>,
-    export: Option<tempfile::NamedTempFile>,
+    export: Option<(tempfile::NamedTempFile, Vec<Memory>)>,
     pub(super) expectations: Expectations,
     pub(super) deeds: Vec<String>,
 }
@@ -237,11 +237,14 @@ impl User {
     }
 
     fn export_or_import(&mut self, device: &Device, _: &Memory) {
-        if let Some(file) = self.export.take() {
+        if let Some((file, memories)) = self.export.take() {
+            self.expectations.importing(device, &memories);
             assert_eq!(device.import(file.path(), &()).unwrap().rejections, []);
         } else {
-            device.export(self.export.insert(tempfile::NamedTempFile::new().unwrap())).unwrap();
-            self.expectations.exported(&all_memories(device));
+            let (file, memories) =
+                self.export.insert((tempfile::NamedTempFile::new().unwrap(), all_memories(device)));
+            device.export(file).unwrap();
+            self.expectations.exported(memories);
         }
     }
 
