@@ -24,7 +24,7 @@ pub const PLACES: usize = 100;
 pub const NAME_BYTES: usize = KIB;
 /// A link's context or a rating's feedback, in bytes.
 pub const NOTE_BYTES: usize = 16 * KIB;
-/// A query, in bytes.
+/// A query or a time expression, in bytes.
 pub const QUERY_BYTES: usize = 16 * KIB;
 /// One request, or one item of an import, in bytes.
 pub const REQUEST_BYTES: usize = 8 * MIB;

@@ -1,5 +1,6 @@
 // Times sync on bad links, and the server and a request's memory under strain, for each build.
 // Usage: npm run bench:links -- FOLDER_OF_PROGRAMS… [--only WORD]
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
@@ -13,7 +14,9 @@ import { administer, ownServer, token, tursoServer } from "../e2e/logs.ts";
 import { deviceWithoutModel } from "../e2e/serving.ts";
 import { call, type Device, type Ending, eventually, scratchFolder } from "../e2e/support.ts";
 
-const NEVER = "not in 180 s";
+type Client = Awaited<ReturnType<typeof agentOn>>;
+
+const NOTES = 5;
 
 class Run implements Ending {
   private readonly cleanUps: (() => unknown)[] = [];
@@ -42,10 +45,23 @@ class Run implements Ending {
   }
 }
 
-async function secondsUntil(condition: () => Promise<boolean>): Promise<string> {
+async function secondsUntil(condition: () => Promise<boolean>): Promise<number> {
   const started = performance.now();
-  const taken = (): string => `${((performance.now() - started) / 1000).toFixed(1)} s`;
-  return eventually("it ends", condition).then(taken, () => NEVER);
+  return eventually("it ends", condition).then(() => (performance.now() - started) / 1000, () => Infinity);
+}
+
+function shown(seconds: number): string {
+  return seconds === Infinity ? "not in 180 s" : `${seconds.toFixed(1)} s`;
+}
+
+async function slowestNote(from: Client, to: Client, everyMs: number): Promise<number> {
+  const note = async (_: unknown, number: number): Promise<number> => {
+    const content = `Note ${randomUUID()}`;
+    await sleep((number + 1) * everyMs);
+    await call(from, "memory_store", { content });
+    return secondsUntil(() => finds(to, content));
+  };
+  return Math.max(...(await Promise.all(Array.from({ length: NOTES }, note))));
 }
 
 async function slowLink(run: Run, isUp: boolean): Promise<string> {
@@ -54,14 +70,10 @@ async function slowLink(run: Run, isUp: boolean): Promise<string> {
   await near.runAside("sync");
   link.quality = { roundTripMs: 100, kilobits: 256 };
   const [there, here] = [await agentOn(run, near), await agentOn(run, far)];
-  const all = secondsUntil(async () => (await countOf(isUp ? there : here)) >= 702);
-  await sleep(10_000);
-  await call(here, "memory_store", { content: "heron" });
-  await call(there, "memory_store", { content: "otter" });
-  const [out, back] = [secondsUntil(() => finds(there, "heron")), secondsUntil(() => finds(here, "otter"))];
+  const all = secondsUntil(async () => (await countOf(isUp ? there : here)) === 700 + 2 * NOTES);
+  const notes = await Promise.all([slowestNote(here, there, 13_000), slowestNote(there, here, 13_000)]);
   const [taken, bytes] = [await all, (isUp ? link.up : link.down).bytes];
-  const notes = `a note goes out in ${await out}, and comes in in ${await back}`;
-  return `${taken} for ${(bytes / 1e6).toFixed(2)} MB on the link; ${notes}`;
+  return `${shown(taken)} for ${(bytes / 1e6).toFixed(2)} MB; notes out ${notes.map(shown).join(", in ")}`;
 }
 
 async function backlog(run: Run): Promise<string> {
@@ -80,9 +92,7 @@ async function busyTurso(run: Run): Promise<string> {
   link.quality = { roundTripMs: 600 };
   const [there, here] = [await agentOn(run, near), await agentOn(run, far)];
   keepWriting(run, there, 100);
-  await sleep(3000);
-  await call(here, "memory_store", { content: "heron" });
-  return secondsUntil(() => finds(there, "heron"));
+  return shown(await slowestNote(here, there, 3100));
 }
 
 async function sixteenDevices(run: Run): Promise<string> {
@@ -92,7 +102,7 @@ async function sixteenDevices(run: Run): Promise<string> {
   link.quality = { roundTripMs: 50 };
   for (const device of [first, ...others]) device.moveTo(link.url);
   const agents = await Promise.all([first, ...others].map((device) => agentOn(run, device)));
-  const write = async (agent: (typeof agents)[number], index: number): Promise<void> => {
+  const write = async (agent: Client, index: number): Promise<void> => {
     await sleep(index * 31);
     for (let number = 0; number < 60; number++) {
       await Promise.all([call(agent, "memory_store", { content: `Note ${number} of ${index}` }), sleep(500)]);
@@ -100,7 +110,7 @@ async function sixteenDevices(run: Run): Promise<string> {
   };
   await Promise.all(agents.map(write));
   const taken = await secondsUntil(async () => (await Promise.all(agents.map(countOf))).every((it) => it === 960));
-  return `${link.refusals} of ${link.appends} refused; converged ${taken} after the last write`;
+  return `${link.refusals} of ${link.appends} refused; converged ${shown(taken)} after the last write`;
 }
 
 async function compaction(run: Run): Promise<string> {

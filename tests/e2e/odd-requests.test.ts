@@ -38,6 +38,7 @@ test("every request on stdio gets an answer with its id, and the reason", () => 
     [(id) => Buffer.from(store(id, '"content":"caf\xe9"'), "latin1"), /unicode/],
     [(id) => `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":{"n":NaN}}`, /not JSON/],
     [(id) => `{"id":${id},"method":"ping"}`, /JSON-RPC/],
+    [(id) => store(id, `"after":"${"a ".repeat(1e6)}"`).replace("store", "search"), /after is too large/],
     [(id) => `[${store(id, '"content":"In a batch"')}]`, /stored/],
     [(id) => store(id, '"content":"Still there"'), /stored/],
   ];

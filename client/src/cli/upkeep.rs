@@ -118,6 +118,7 @@ impl Health {
                 text.field("Keyword only", reason);
             }
             super::sync::describe_status(text, &health.sync);
+            health.waits.iter().for_each(|wait| text.line(crate::reports::wait_report(wait)));
         })
     }
 }

@@ -6,7 +6,7 @@ mod replica;
 use serde::Serialize;
 use waybook_core::{Error, ModelOptions, Progress, Replica};
 
-use crate::reports::count;
+use crate::reports::{count, wait_report};
 use crate::settings::Settings;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -59,6 +59,10 @@ impl Doctor<'_> {
         // A damaged replica is left alone, and a client's server would open it too.
         if let Some(replica) = &sound {
             checks.extend([self.sync(replica), self.search(replica, has_model)]);
+            let waits = replica.health().map(|it| it.waits).unwrap_or_default();
+            checks.extend(
+                waits.iter().map(|it| Check::new("processes", Status::Warning, wait_report(it))),
+            );
         }
         if let Some(book) = &self.settings.chosen_book {
             for remedy in checks.iter_mut().filter_map(|check| check.remedy.as_mut()) {

@@ -3,10 +3,13 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ErrorData, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, ErrorCode, ErrorData, ServerJsonRpcMessage,
+};
 use rmcp::transport::Transport;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserializer as _, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use waybook_core::{Error, limits};
@@ -70,7 +73,7 @@ fn take_line(mut line: Line<'_>, inbox: &Inbox) -> io::Result<()> {
 }
 
 fn take_message(json: &[u8], inbox: &Inbox) -> io::Result<()> {
-    match serde_json::from_slice(json) {
+    match parse(json) {
         Ok(ClientJsonRpcMessage::Notification(_)) if Envelope::of(json).id.is_some() => {
             refuse(json, ErrorCode::INVALID_REQUEST, "its id must be a text or a whole number")
         }
@@ -83,6 +86,21 @@ fn take_message(json: &[u8], inbox: &Inbox) -> io::Result<()> {
         }
         Err(error) => refuse(json, ErrorCode::PARSE_ERROR, format!("it is not JSON: {error}")),
     }
+}
+
+/// A tool's arguments are kept from the library's parser, which would copy them several times.
+fn parse(json: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    let mut message: Value = serde_json::from_slice(json)?;
+    let is_call = message["method"] == "tools/call";
+    let arguments = message.pointer_mut("/params/arguments").and_then(Value::as_object_mut);
+    let arguments = arguments.filter(|_| is_call).map(std::mem::take);
+    let mut message = serde_json::from_value(message)?;
+    if let ClientJsonRpcMessage::Request(request) = &mut message
+        && let ClientRequest::CallToolRequest(call) = &mut request.request
+    {
+        call.params.arguments = arguments;
+    }
+    Ok(message)
 }
 
 /// Says nothing to a notification, a response or a stray line, for which nobody waits.

@@ -14,6 +14,9 @@ pub(crate) use terminal::{harmless, is_steering, note};
 pub(crate) use values::{SHORT_KEY_CHARS, day, minute, on_one_line, short_key};
 use waybook_core::{Found, Health, Key, QualityReport, Replica, ScoreParts, State, Stored, Wait};
 
+/// An error may quote an argument, which may be megabytes long.
+const MESSAGE_CHARS: usize = 5000;
+
 pub(crate) fn score_parts(parts: &ScoreParts) -> String {
     let ScoreParts { meaning, keywords, context, subject, date, similarity, rerank, .. } = *parts;
     let named = [
@@ -107,9 +110,9 @@ pub(crate) fn health_problems(health: &Health) -> Vec<String> {
     problems.into_iter().flatten().chain(health.waits.iter().map(wait_report)).collect()
 }
 
-fn wait_report(wait: &Wait) -> String {
+pub(crate) fn wait_report(wait: &Wait) -> String {
     let process = wait.process.map_or("another process".into(), |id| format!("process {id}"));
-    format!("Waiting for {process}, which is stopped or busy: {}. Resume or end it.", wait.what)
+    format!("Held up by {process}: {}. If that was stopped or paused, resume or end it.", wait.what)
 }
 
 /// "1 memory", "2 memories".
@@ -124,5 +127,5 @@ pub(crate) fn memories(number: usize) -> String {
 /// An error's message, followed by the next step where the library knows one.
 pub(crate) fn explain(error: &anyhow::Error) -> (String, Option<&'static str>) {
     let remedy = error.downcast_ref().and_then(waybook_core::Error::remedy);
-    (format!("{error:#}"), remedy)
+    (format!("{:.MESSAGE_CHARS$}", format!("{error:#}")), remedy)
 }

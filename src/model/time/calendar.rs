@@ -6,6 +6,7 @@ use jiff::{Timestamp, ZonedDateTime};
 
 use super::phrase::{self, Found};
 use super::{Time, TimeWindow};
+use crate::model::limits;
 use crate::{Error, Result};
 
 /// Reads times as a user means them: in their zone, and relative to their present.
@@ -44,7 +45,7 @@ impl Calendar {
 
     /// Reads an expression such as `yesterday morning`, `last 2 weeks` or `since March 2024`.
     pub fn window(&self, argument: &'static str, text: &str) -> Result<TimeWindow> {
-        phrase::find(text, &self.now)
+        self.find(argument, text)?
             .filter(|found| found.is_the_only_time)
             .map(|found| found.window)
             .ok_or_else(|| not_understood(argument, text))
@@ -52,13 +53,18 @@ impl Calendar {
 
     /// Finds an expression inside a question, and returns it with the rest of the question.
     pub fn find_window(&self, text: &str) -> Option<(TimeWindow, String)> {
-        let Found { window, span, .. } = phrase::find(text, &self.now)?;
+        let Found { window, span, .. } = self.find("query", text).ok()??;
         let rest = format!("{} {}", text[..span.start].trim(), text[span.end..].trim());
         Some((window, rest.trim().to_owned()))
     }
 
+    fn find(&self, argument: &'static str, text: &str) -> Result<Option<Found>> {
+        limits::check_bytes(argument, text.len(), limits::QUERY_BYTES)?;
+        Ok(phrase::find(text, &self.now))
+    }
+
     fn closed_window(&self, argument: &'static str, text: &str) -> Result<(Time, Time)> {
-        let found = phrase::find(text, &self.now).filter(|found| found.is_the_whole_text);
+        let found = self.find(argument, text)?.filter(|found| found.is_the_whole_text);
         found
             .and_then(|Found { window, .. }| window.after.zip(window.before))
             .ok_or_else(|| not_understood(argument, text))
