@@ -8,9 +8,10 @@ use crate::MAX_PAGE_BYTES;
 const TRANSFER_TIME: Duration = Duration::from_secs(4);
 const FIRST_BYTES: usize = 64 << 10;
 const LEAST_BYTES: usize = 2 << 10;
-/// A small transfer says little about the rate, since buffers take it at once.
+/// By how much a transfer may exceed the one before, and how that comes back after a failure.
 const MOST_GROWTH: f64 = 8.0;
 const MOST_GROWTH_AFTER_FAILURE: f64 = 1.5;
+const RECOVERY: f64 = 1.1;
 /// A link may get this many times slower during an upload, before that is taken for a stall.
 const SLACK: u32 = 3;
 
@@ -30,11 +31,13 @@ impl Default for Gauge {
 impl Gauge {
     pub(crate) fn measure(&mut self, bytes: usize, took: Duration) {
         let carried = (bytes as f64 * TRANSFER_TIME.div_duration_f64(took)) as usize;
-        self.set(if took > TRANSFER_TIME {
-            carried
-        } else {
-            carried.min((bytes as f64 * self.most_growth) as usize).max(self.bytes)
-        });
+        if took > TRANSFER_TIME {
+            self.set(carried);
+        } else if bytes >= self.bytes / 4 {
+            // A smaller transfer says little about the rate, since buffers take it at once.
+            self.set(carried.clamp(self.bytes, (self.bytes as f64 * self.most_growth) as usize));
+            self.most_growth = MOST_GROWTH.min(self.most_growth * RECOVERY);
+        }
     }
 
     /// Follows a transfer that came to nothing.
@@ -57,6 +60,16 @@ impl Gauge {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn transfers_of_whole_records_grow_again_after_failures() {
+        let mut gauge = Gauge::default();
+        (0..5).for_each(|_| gauge.back_off());
+        for _ in 0..15 {
+            gauge.measure(gauge.bytes / 1200 * 1200, Duration::from_millis(20));
+        }
+        assert_eq!(gauge.bytes, MAX_PAGE_BYTES);
+    }
 
     #[test]
     fn transfers_settle_at_what_the_link_carries_in_a_few_seconds() {

@@ -43,8 +43,9 @@ pub(super) struct Round<'a> {
     pub(super) cursor: Cursor,
     pub(super) report: SyncReport,
     pub(super) outbox: Outbox,
-    /// Where the log ended at the round's first read. A busy log has no end to wait for.
-    pub(super) first_end: Option<u64>,
+    /// Where the log ended at the round's first read, or at the first after a refusal. A busy log
+    /// has no end to wait for.
+    pub(super) goal: Option<u64>,
     /// Where it ended at the last pull.
     pub(super) last_end: u64,
     pub(super) setbacks: u32,
@@ -132,7 +133,11 @@ impl Engine<'_> {
     }
 
     pub(super) fn read(&self, known: &Known) -> Result<Page> {
-        let page = self.log.read_unknown(known, self.log.portions().read)?;
+        self.read_at_most(known, usize::MAX)
+    }
+
+    pub(super) fn read_at_most(&self, known: &Known, bytes: usize) -> Result<Page> {
+        let page = self.log.read_unknown(known, bytes.min(self.log.portions().read))?;
         let positions = page.entries.iter().map(|it| it.position);
         let is_in_order = std::iter::once(known.after).chain(positions).is_sorted_by(|a, b| a < b)
             && known.end() <= page.head.map_or(0, |head| head.position);
@@ -144,8 +149,8 @@ impl Engine<'_> {
 
     fn begin(&self) -> Result<Round<'_>> {
         let cursor = Cursor::load(self.store, self.keys)?;
-        let (report, outbox, first_end, last_end, setbacks, restarts) = Default::default();
-        Ok(Round { engine: self, cursor, report, outbox, first_end, last_end, setbacks, restarts })
+        let (report, outbox, goal, last_end, setbacks, restarts) = Default::default();
+        Ok(Round { engine: self, cursor, report, outbox, goal, last_end, setbacks, restarts })
     }
 }
 
@@ -169,7 +174,7 @@ impl Round<'_> {
 
     /// Whether the marks of what the log holds can be relied on, and so a backlog be pushed.
     pub(super) fn has_caught_up(&self) -> bool {
-        self.first_end.is_some_and(|end| self.cursor.known.after >= end)
+        self.goal.is_some_and(|end| self.cursor.known.after >= end)
     }
 
     /// What was appended before its own entries may be an erasure that concerns them.

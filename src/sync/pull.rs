@@ -1,6 +1,6 @@
 //! Reads pages of the log, and merges them in.
 
-use waybook_protocol::{Entry, Known, MAX_PAGE_ENTRIES};
+use waybook_protocol::{Entry, Known};
 
 use super::cursor::Cursor;
 use super::engine::Round;
@@ -10,20 +10,21 @@ use crate::store::{BATCH, Obstacle, SetAside, Transaction};
 use crate::{Error, Result};
 
 const MAX_RESTARTS: u32 = 5;
+const USUAL_ENTRY_BYTES: usize = 4 << 10;
 
 impl Round<'_> {
     /// Takes in the next page. Behind a backlog, it also takes a page of what is new since the last.
     pub(super) fn pull(&mut self) -> Result<()> {
         let (is_in_backlog, news_after) =
-            (self.first_end.is_some() && !self.has_caught_up(), self.last_end);
+            (self.goal.is_some() && !self.has_caught_up(), self.last_end);
         self.pull_after(self.cursor.known.after)?;
         let known = &self.cursor.known;
-        if known.after < news_after && news_after < known.end() && self.first_end.is_some() {
+        if known.after < news_after && news_after < known.end() && self.goal.is_some() {
             self.pull_after(news_after)?;
         }
         let known = &self.cursor.known;
         self.last_end = known.end();
-        if is_in_backlog && self.first_end.is_some() {
+        if is_in_backlog && self.goal.is_some() {
             self.setbacks = 0;
         }
         if known.is_whole() {
@@ -34,14 +35,10 @@ impl Round<'_> {
 
     pub(super) fn retry_set_aside(&mut self) -> Result<()> {
         let mut waiting = self.engine.store.read(|db| db.entries_set_aside())?;
-        while let Some((first, rest)) = waiting.split_first() {
-            let next = rest.iter().map(|it| it.position - 1).chain([u64::MAX]);
-            let between = waiting.iter().map(|it| it.position).zip(next);
+        while let Some(first) = waiting.first() {
             let (after, head) = (first.position.saturating_sub(1), self.cursor.known.head);
-            let mut unwanted = Known { after, head, ahead: Vec::new() };
-            between.take(MAX_PAGE_ENTRIES).for_each(|(after, end)| unwanted.add(after, end));
-
-            let mut page = self.engine.read(&unwanted)?;
+            let before = Known { after, head, ahead: Vec::new() };
+            let mut page = self.engine.read_at_most(&before, waiting.len() * USUAL_ENTRY_BYTES)?;
             let Some(last) = page.entries.last().map(|it| it.position) else { break };
             let is_waiting =
                 |it: &Entry| waiting.binary_search_by_key(&it.position, |it| it.position);
@@ -60,13 +57,13 @@ impl Round<'_> {
         if !page.agrees {
             tracing::warn!("the log was restored, emptied or replaced; reading all of it again");
             store.write(|tx| self.cursor.start_over(tx))?;
-            (self.outbox, self.first_end, self.last_end) = (Outbox::default(), None, 0);
+            (self.outbox, self.goal, self.last_end) = (Outbox::default(), None, 0);
             self.restarts += 1;
             let unsteady = || Error::Unfinished("the log keeps being replaced".into());
             return (self.restarts <= MAX_RESTARTS).then_some(()).ok_or_else(unsteady);
         }
         let end = page.head.map_or(0, |head| head.position);
-        self.first_end.get_or_insert(end);
+        self.goal.get_or_insert(end);
         let cover = |cursor: &mut Cursor, position| {
             cursor.known.head = page.head;
             cursor.known.add(after, position);
@@ -102,9 +99,8 @@ impl Round<'_> {
                     cursor.is_key_checked = is_key_checked;
                     cover(cursor, entry.position);
                 })?;
-                self.outbox.note_arrival(entry.record);
                 self.report.pulled += usize::from(take_one(tx, entry, opened)?);
-                Ok(())
+                self.outbox.note_arrival(tx, entry.record)
             };
             store.write_each(opened, take, |_| Ok(()))
         })

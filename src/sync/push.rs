@@ -59,10 +59,11 @@ struct Batch {
 }
 
 impl Outbox {
-    pub(super) fn note_arrival(&mut self, record: RecordId) {
-        if self.refused.contains(&record) {
+    pub(super) fn note_arrival(&mut self, db: &Snapshot<'_>, record: RecordId) -> Result<()> {
+        if self.refused.contains(&record) && db.unpushed(record)?.is_some() {
             self.contested.insert(record);
         }
+        Ok(())
     }
 
     /// Fails if the round ends with records that found no room.
@@ -125,6 +126,8 @@ impl Round<'_> {
             if let ([only], false) = (&batch.entries[..], has_caught_up) {
                 self.outbox.contested.insert(only.record);
             }
+            // The cause may lie many pages on.
+            self.goal.take_if(|_| has_caught_up);
             return Ok(Pushed::Refused);
         }
         self.outbox.note_accepted(&batch, self.cursor.known.end());

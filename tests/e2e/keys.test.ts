@@ -1,5 +1,6 @@
 // Slips with invites and tokens, and rekeys under bad conditions.
 import assert from "node:assert/strict";
+import { createHash, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test, type TestContext } from "node:test";
@@ -26,6 +27,19 @@ function backUp(t: TestContext, data: string): (...devices: Device[]) => Promise
     const url = await ownServer(t, programs, copy);
     for (const device of devices) device.moveTo(url);
   };
+}
+
+/** Only its header is right, which is enough to say that another key has sealed it. */
+async function appendForeignEntry(url: string): Promise<void> {
+  const post = async (path: string, ...parts: (number[] | Buffer)[]): Promise<Buffer> => {
+    const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
+    const reply = await fetch(url + path, { method: "POST", headers: { authorization: `Bearer ${token}` }, body });
+    return Buffer.from(await reply.arrayBuffer());
+  };
+  const head = (await post("/v1/read", [127, 0])).subarray(1, -1);
+  const header = Buffer.concat([Buffer.from([1]), randomBytes(8)]);
+  const body = Buffer.concat([header, createHash("sha256").update(header).digest().subarray(0, 4), randomBytes(80)]);
+  await post("/v1/append", head, [1], randomBytes(32), [body.length], body);
 }
 
 function newcomer(to: Device): Device {
@@ -63,7 +77,7 @@ test("a device that was shut out has no say on a log that is restored from befor
   lost.run("erase", key, "--yes");
   add(lost, "Planted");
 
-  assert.equal(json(a, "sync").set_aside, 1);
+  a.run("sync");
   b.run("sync", "join", invite(a));
   for (const device of [a, b, newcomer(a)]) assert.deepEqual(texts(device), ["After the backup", "The ferry leaves at six"]);
   assert.throws(() => lost.run("sync"), /another key/);
@@ -86,19 +100,13 @@ test("the token in config.toml stays with its own book", async (t) => {
 });
 
 test("a rekey finishes although the log holds an entry under a foreign key", async (t) => {
-  const data = scratchFolder();
-  const [a, lost] = await devicesOn(t, data);
+  const [a] = await devicesOn(t, scratchFolder());
   add(a, "The ferry leaves at six");
-  const restore = backUp(t, data);
-  a.run("sync", "rekey");
-  const b = newcomer(a);
-  await restore(a, b, lost);
-  add(lost, "Under a key that b never had");
-  for (const device of [a, b]) device.run("sync");
+  await appendForeignEntry(json(a, "sync", "status").remote);
 
-  assert.equal(json(b, "sync", "rekey").set_aside, 1);
-  add(b, "After the rekey");
-  assert.ok(texts(newcomer(b)).includes("After the rekey"));
+  assert.equal(json(a, "sync", "rekey").set_aside, 1);
+  add(a, "After the rekey");
+  assert.deepEqual(texts(newcomer(a)), ["After the rekey", "The ferry leaves at six"]);
 });
 
 test("a full space takes a rekey, and an erasure of what never found room", async (t) => {

@@ -40,6 +40,7 @@ test("every request on stdio gets an answer with its id, and the reason", () => 
     [(id) => `{"id":${id},"method":"ping"}`, /JSON-RPC/],
     [(id) => store(id, `"after":"${"a ".repeat(1e6)}"`).replace("store", "search"), /after is too large/],
     [(id) => `[${store(id, '"content":"In a batch"')}]`, /stored/],
+    [(id) => `[${store(id, `"content":"${"x".repeat(9 << 20)}"`)}]`, /8 MiB/],
     [(id) => store(id, '"content":"Still there"'), /stored/],
   ];
   const answers = replies(...cases.map(([line], index) => line(index + 1)), "a stray line", '{"method":"\\ud83d"}');

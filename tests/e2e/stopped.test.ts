@@ -14,6 +14,10 @@ async function health(device: Device): Promise<Json> {
   return JSON.parse(await device.runAside("health", "--json"));
 }
 
+async function waits(device: Device): Promise<Json[]> {
+  return (await health(device)).waits ?? [];
+}
+
 describe("beside a process that stands still", { concurrency: true }, () => {
   test("health names a stopped leader, and another takes over", async (t) => {
     const [a, b] = await pair(t);
@@ -22,11 +26,11 @@ describe("beside a process that stands still", { concurrency: true }, () => {
     await eventually("the leader syncs", () => a.run("list").includes("puffin"));
     await eventually("it is stopped outside a write", async () => {
       leader.kill("SIGSTOP");
-      const isWriting = (await health(a)).waits.some((it: Json) => it.what === "writing");
+      const isWriting = (await waits(a)).some((it) => it.what === "writing");
       return !(isWriting && leader.kill("SIGCONT"));
     });
-    await eventually("health names it", async () => (await health(a)).waits.length > 0);
-    assert.deepEqual((await health(a)).waits, [{ what: "sync", process: leader.pid }]);
+    await eventually("health names it", async () => (await waits(a)).length > 0);
+    assert.deepEqual(await waits(a), [{ what: "sync", process: leader.pid }]);
 
     const here = await agentOn(t, a);
     await call(here, "memory_store", { content: "Second: walrus" });
@@ -44,11 +48,12 @@ describe("beside a process that stands still", { concurrency: true }, () => {
     const line = (_: unknown, number: number): string => JSON.stringify({ kind: "memory", content: `Row ${number}` });
     writeFileSync(file, Array.from({ length: 50_000 }, line).join("\n"));
     const importing = device.start(t, "import", file);
+    await eventually("it has begun", async () => (await health(device)).counts.memories > 1);
     await eventually("it is stopped within a write", async () => {
       importing.kill("SIGSTOP");
-      return (await health(device)).waits.length > 0 || !importing.kill("SIGCONT");
+      return (await waits(device)).length > 0 || !importing.kill("SIGCONT");
     });
-    assert.deepEqual((await health(device)).waits, [{ what: "writing", process: importing.pid }]);
+    assert.deepEqual(await waits(device), [{ what: "writing", process: importing.pid }]);
 
     const copy = join(scratchFolder(), "copy");
     for (const reader of [["list"], ["search", "ferry"], ["show", key], ["export", copy], ["backup", copy]]) {
@@ -74,7 +79,7 @@ describe("beside a process that stands still", { concurrency: true }, () => {
     assert.equal(JSON.parse(await device.runAside("erase", key, "--yes", "--json")).awaits_reader, true);
     await call(agent, "memory_store", { content: "Meanwhile" });
     await device.runAside("sync");
-    assert.deepEqual((await health(device)).waits, [{ what: "an erasure", process: exporting.pid }]);
+    assert.deepEqual(await waits(device), [{ what: "an erasure", process: exporting.pid }]);
     await once(exporting.stdout.resume(), "end");
     await eventually("the text has left the files", () => !device.holds("zebrafish"));
   });

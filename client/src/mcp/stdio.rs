@@ -7,8 +7,8 @@ use rmcp::model::{
     ClientJsonRpcMessage, ClientRequest, ErrorCode, ErrorData, ServerJsonRpcMessage,
 };
 use rmcp::transport::Transport;
-use serde::de::{IgnoredAny, MapAccess, Visitor};
-use serde::{Deserializer as _, Serialize};
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -63,7 +63,7 @@ fn take_line(mut line: Line<'_>, inbox: &Inbox) -> io::Result<()> {
     };
     if let Err(error) = extent {
         // Some clients write the id last.
-        refuse(BufReader::new(json.chain(&mut line)), ErrorCode::INVALID_REQUEST, error)?;
+        refuse(BufReader::new(json.chain(&mut line)), ErrorCode::INVALID_REQUEST, error);
         return io::copy(&mut line, &mut io::sink()).map(drop);
     }
     match serde_json::from_slice::<Vec<&RawValue>>(json) {
@@ -74,18 +74,22 @@ fn take_line(mut line: Line<'_>, inbox: &Inbox) -> io::Result<()> {
 
 fn take_message(json: &[u8], inbox: &Inbox) -> io::Result<()> {
     match parse(json) {
-        Ok(ClientJsonRpcMessage::Notification(_)) if Envelope::of(json).id.is_some() => {
-            refuse(json, ErrorCode::INVALID_REQUEST, "its id must be a text or a whole number")
+        Ok(message) => {
+            // A request whose id is of another kind passes for a notification.
+            if matches!(message, ClientJsonRpcMessage::Notification(_)) {
+                refuse(json, ErrorCode::INVALID_REQUEST, "its id must be a text or a whole number");
+            }
+            inbox.send(message).or(Err(io::ErrorKind::BrokenPipe))?;
         }
-        Ok(message) => inbox.send(message).map_err(|_| io::ErrorKind::BrokenPipe.into()),
         Err(error) if error.is_data() => {
-            refuse(json, ErrorCode::INVALID_REQUEST, "it is not a request of JSON-RPC 2.0")
+            refuse(json, ErrorCode::INVALID_REQUEST, "it is not a request of JSON-RPC 2.0");
         }
         Err(error) if error.to_string().contains("hex escape") => {
-            refuse(json, ErrorCode::PARSE_ERROR, format!("a text has half a character: {error}"))
+            refuse(json, ErrorCode::PARSE_ERROR, format!("a text has half a character: {error}"));
         }
         Err(error) => refuse(json, ErrorCode::PARSE_ERROR, format!("it is not JSON: {error}")),
     }
+    Ok(())
 }
 
 /// A tool's arguments are kept from the library's parser, which would copy them several times.
@@ -103,23 +107,10 @@ fn parse(json: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
     Ok(message)
 }
 
-/// Says nothing to a notification, a response or a stray line, for which nobody waits.
-fn refuse(json: impl Read, code: ErrorCode, reason: impl ToString) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Refusal {
-        jsonrpc: &'static str,
-        id: Option<Box<RawValue>>,
-        error: ErrorData,
-    }
-    let Envelope { id, has_method, is_response, is_whole } = Envelope::of(json);
-    if is_response || id.is_none() && (is_whole || !has_method) {
-        return Ok(());
-    }
-    write_line(&Refusal {
-        jsonrpc: "2.0",
-        id,
-        error: ErrorData::new(code, reason.to_string(), None),
-    })
+/// Answers each request in `json`, as far as that can be read.
+fn refuse(json: impl Read, code: ErrorCode, reason: impl ToString) {
+    let refusal = Refusal(ErrorData::new(code, reason.to_string(), None));
+    let _unreadable = refusal.deserialize(&mut serde_json::Deserializer::from_reader(json));
 }
 
 fn write_line(message: &impl Serialize) -> io::Result<()> {
@@ -128,41 +119,55 @@ fn write_line(message: &impl Serialize) -> io::Result<()> {
     io::stdout().lock().write_all(&line)
 }
 
-/// What a message says of itself, as far as it can be read. All else is passed over unchecked.
-#[derive(Default)]
-struct Envelope {
+/// Reads only what a message says of itself, and passes over all else unchecked.
+struct Refusal(ErrorData);
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    jsonrpc: &'a str,
     id: Option<Box<RawValue>>,
-    has_method: bool,
-    is_response: bool,
-    is_whole: bool,
+    error: &'a ErrorData,
 }
 
-impl Envelope {
-    fn of(json: impl Read) -> Self {
-        let mut envelope = Self::default();
-        let outcome = serde_json::Deserializer::from_reader(json).deserialize_map(&mut envelope);
-        Self { is_whole: outcome.is_ok(), ..envelope }
+impl<'de> DeserializeSeed<'de> for &Refusal {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for &mut Envelope {
+impl<'de> Visitor<'de> for &Refusal {
     type Value = ();
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("a message")
+        formatter.write_str("a message, or a batch of them")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut batch: A) -> Result<(), A::Error> {
+        while batch.next_element_seed(self)?.is_some() {}
+        Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-        while let Some(name) = fields.next_key::<String>()? {
-            self.has_method |= name == "method";
-            self.is_response |= name == "result" || name == "error";
-            if name == "id" {
-                self.id = fields.next_value()?;
-            } else {
-                fields.next_value::<IgnoredAny>()?;
+        let (mut id, mut has_method, mut is_response) = (None, false, false);
+        let mut read = || {
+            while let Some(name) = fields.next_key::<String>()? {
+                has_method |= name == "method";
+                is_response |= name == "result" || name == "error";
+                match name.as_str() {
+                    "id" => id = fields.next_value()?,
+                    _ => _ = fields.next_value::<IgnoredAny>()?,
+                }
             }
+            Ok(())
+        };
+        let outcome = read();
+        // Nobody waits for an answer to a response or to a notification.
+        if !is_response && (id.is_some() || has_method && outcome.is_err()) {
+            let _client_has_gone = write_line(&Answer { jsonrpc: "2.0", id, error: &self.0 });
         }
-        Ok(())
+        outcome
     }
 }
 

@@ -10,6 +10,13 @@ use waybook_sql::{Connection, Result, params};
 const STEP_BYTES: usize = 1 << 20;
 const STEP_ROWS: usize = 1000;
 
+/// A body is only ever replaced by one at a later position, so the copy catches up by position.
+const MISSING: &str = "
+    SELECT body.rowid, body.size FROM waybook_spaces AS log CROSS JOIN waybook_bodies AS body
+    ON body.space = log.name AND body.position >
+        (SELECT coalesce(max(position), 0) FROM waybook_bodies_new WHERE space = log.name)
+    ORDER BY log.rowid, body.position LIMIT ?";
+
 /// Lets a new file shrink in steps. One from the first release only uses its free pages again.
 pub(super) fn prepare(sql: &Connection) -> Result<()> {
     if has_table(sql, "waybook_meta")? {
@@ -39,15 +46,9 @@ pub(super) fn advance(sql: &Connection) -> Result<bool> {
     Ok(false)
 }
 
-/// A body is only ever replaced by one at a later position, so the copy catches up by position.
 fn copy_some(sql: &Connection) -> Result<()> {
-    let missing = "
-        SELECT body.rowid, body.size FROM waybook_spaces AS log CROSS JOIN waybook_bodies AS body
-        ON body.space = log.name AND body.position >
-            (SELECT coalesce(max(position), 0) FROM waybook_bodies_new WHERE space = log.name)
-        ORDER BY log.name, body.position LIMIT ?";
     let copy = "REPLACE INTO waybook_bodies_new SELECT * FROM waybook_bodies WHERE rowid = ?";
-    if for_some_rows(sql, missing, copy)? {
+    if for_some_rows(sql, MISSING, copy)? {
         sql.execute_script(
             "ALTER TABLE waybook_bodies RENAME TO waybook_bodies_old;
              ALTER TABLE waybook_bodies_new RENAME TO waybook_bodies",
@@ -89,4 +90,23 @@ fn for_some_rows(sql: &Connection, query: &str, change: &str) -> Result<bool> {
 
 fn has_table(sql: &Connection, name: &str) -> Result<bool> {
     sql.value("SELECT count(*) > 0 FROM sqlite_schema WHERE name = ?", params![name])
+}
+
+#[cfg(test)]
+mod tests {
+    use waybook_sql::Database;
+
+    use super::*;
+
+    #[test]
+    fn a_step_does_not_sort_all_that_is_left() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log.db");
+        crate::SqlLog::open_file(&path).unwrap();
+        let explain = format!("EXPLAIN QUERY PLAN {MISSING}");
+        let plan = Database::open(&path).unwrap().write(|sql| {
+            begin(sql).and_then(|()| sql.rows(&explain, params![1], |row| row.get::<String>(3)))
+        });
+        assert!(!plan.unwrap().concat().contains("TEMP B-TREE"));
+    }
 }

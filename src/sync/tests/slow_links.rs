@@ -132,3 +132,20 @@ fn a_process_that_wakes_after_another_took_over_moves_no_cursor() {
     assert_eq!(a.storage().read(known_of_log).unwrap().head, log.head());
     assert_eq!(a.storage().read(|db| db.unpushed_count()).unwrap(), 0);
 }
+
+#[test]
+fn a_refused_batch_is_not_sent_again_before_its_cause_has_been_read() {
+    let (log, a, b, key) = pair();
+    b.edit(&key, |update| drop(update.metadata.insert("notes".into(), "x".repeat(20_000).into())));
+    let flood = |request| {
+        if request == 1 {
+            (0..5 * BACKLOG).for_each(|number| drop(a.add(&format!("Flood {number}"))));
+            a.try_sync(&log).unwrap();
+            tag(&a, &key, "from-a");
+            a.try_sync(&log).unwrap();
+        }
+    };
+    let link = slow_link(&log, &flood);
+    assert_eq!(b.try_sync(&link).unwrap().pushed, 1);
+    assert!(link.traffic.lock().0 < 70_000);
+}
