@@ -108,6 +108,12 @@ pub enum Error {
          give all of its memories to whoever shares that log, so nothing was changed"
     )]
     OtherLog,
+    /// An invite has a key that a rekey has replaced.
+    #[error(
+        "the invite has a key that a rekey has replaced, and the log may have been restored from \
+         before that. Joining would let the device that was shut out back in, so nothing was changed"
+    )]
+    OutdatedKey,
     /// A round of sync ended with work left.
     #[error("sync did not finish: {0}")]
     Unfinished(String),
@@ -158,10 +164,16 @@ impl Error {
             Self::NoRemote => "run `waybook sync init URL --token TOKEN`, or `waybook sync join`",
             Self::WrongKey => {
                 "join again: run `waybook sync invite` on a device that syncs, and give the \
-                 invite to `waybook sync join` here"
+                 invite to `waybook sync join` here. If the log was restored from before a rekey, \
+                 sync the device that rekeyed instead"
             }
             Self::OtherLog => {
-                "join with `--book NAME` to keep the two apart, or with `--merge` to share this book"
+                "join with `--book NAME` to keep the two apart, or with `--merge` to share this \
+                 book, as you must if your own log was emptied"
+            }
+            Self::OutdatedKey => {
+                "run `waybook sync` on the device that rekeyed; if that is gone, join with \
+                 `--merge` and rekey again"
             }
             Self::Unfinished(_) => "`waybook sync status` says what waits, and why",
             _ => return None,

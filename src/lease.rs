@@ -62,7 +62,9 @@ impl Lease {
             if started.elapsed() > PATIENCE {
                 return Err(Error::Busy { what, process: signed_by(path) });
             }
-            progress.step("Waiting for another process", 0, None)?;
+            let holder =
+                signed_by(path).map_or("another process".into(), |id| format!("process {id}"));
+            progress.step(&format!("Waiting for {holder}"), 0, None)?;
             std::thread::sleep(LOOK_EVERY);
         }
     }

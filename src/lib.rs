@@ -63,3 +63,4 @@ pub use transfer::{
     Backend, BoltLogin, ExportFormat, ImportOptions, ImportReport, MigrationOptions,
     MigrationReport, Rejection, Validation, ValidationDetails,
 };
+pub use waybook_protocol::LogError;

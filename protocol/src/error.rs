@@ -42,7 +42,8 @@ impl LogError {
         let says = |words| self.to_string().contains(words);
         match self {
             Self::Address(_) | Self::NotFound(_) => {
-                "check the address, which for Turso or sqld starts with libsql://, and set it with \
+                "check the address, which for Turso or sqld starts with libsql:// and for a Waybook \
+                 server with https://, and set it with \
                  `waybook sync init URL --token TOKEN`"
             }
             _ if says("archived") => {
@@ -52,6 +53,10 @@ impl LogError {
             Self::Unreachable(_) if says("UnknownIssuer") => {
                 "this system does not trust the authority behind the server's certificate; if you \
                  do, add it to the system's, or on Linux name its file in SSL_CERT_FILE"
+            }
+            Self::Unreachable(_) if says("certificate") => {
+                "the server's certificate must be for this host name, in date, and signed by an \
+                 authority that this system trusts rather than by itself"
             }
             Self::Unreachable(_) => {
                 "check the network, the server, and whether it speaks https or http; changes are kept until then"

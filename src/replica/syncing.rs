@@ -1,6 +1,5 @@
 //! Setting up sync, and running it on request.
 
-use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use crate::error::AtPath;
 use crate::lease::Lease;
 use crate::sync::{
     self, Credentials, Engine, Invite, Keyring, Remote, SealingKey, SyncReport, SyncStatus,
-    Verification,
+    Verification, outdated,
 };
 use crate::{Error, Progress, Result};
 
@@ -39,20 +38,31 @@ impl Replica {
     ) -> Result<SyncReport> {
         let remote = Remote::new(url, token, allow_http)?;
         let choose_keys = |saved: Option<_>| saved.unwrap_or_else(|| Keyring::new(self.new_key()));
-        self.adopt(remote, progress, choose_keys, |_| Ok(()))
+        self.adopt(remote, progress, choose_keys, |_, _| self.prefer_token(token))
     }
 
     /// Joins the devices that made `invite`, merges with what is here, and syncs once.
     ///
-    /// It fails with [`Error::OtherLog`] if the memories here have been synced with another log.
+    /// It fails with [`Error::OtherLog`] if the memories here have been synced with another log,
+    /// and with [`Error::OutdatedKey`] if the invite is from before a rekey that is known here.
     pub fn join(&self, invite: &Invite, progress: &dyn Progress) -> Result<SyncReport> {
         let choose_keys = |saved| invite.keys(saved);
-        self.adopt(invite.remote.clone(), progress, choose_keys, |engine| engine.check_same_log())
+        self.adopt(invite.remote.clone(), progress, choose_keys, |engine, saved| {
+            let keys = saved.map(|it| &it.keys);
+            engine.store.read(|db| outdated::check_key(db, keys, &invite.key))?;
+            let is_same_log = engine.check_same_log()?;
+            outdated::replace_keys(engine.store, keys.filter(|_| is_same_log), &invite.key)?;
+            saved.map_or(Ok(()), |_| self.follow_to(&invite.remote, saved))
+        })
     }
 
-    /// Like [`Self::join`], whichever log the memories here have been synced with.
+    /// Like [`Self::join`], whichever log and key the memories here have been synced with.
     pub fn join_and_merge(&self, invite: &Invite, progress: &dyn Progress) -> Result<SyncReport> {
-        self.adopt(invite.remote.clone(), progress, |saved| invite.keys(saved), |_| Ok(()))
+        let choose_keys = |saved| invite.keys(saved);
+        self.adopt(invite.remote.clone(), progress, choose_keys, |engine, saved| {
+            outdated::replace_keys(engine.store, None, &invite.key)?;
+            self.follow_to(&invite.remote, saved)
+        })
     }
 
     /// What another device needs to join. Whoever has it can read and change every memory.
@@ -110,6 +120,7 @@ impl Replica {
             remote.token = token.trim().into();
             self.engine(&Connection::open((credentials.keys.clone(), remote.clone()))?, progress)
                 .check_key()?;
+            self.prefer_token(token)?;
             self.save_credentials(&credentials, &turn)?;
         }
         self.full_round(progress)?;
@@ -126,12 +137,12 @@ impl Replica {
     pub fn leave_sync(&self) -> Result<()> {
         let _turn = self.take_turn(&())?;
         let path = self.credentials_file();
-        match std::fs::remove_file(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Err(Error::NoRemote),
-            outcome => outcome.at(&path)?,
+        if !path.try_exists().at(&path)? {
+            return Err(Error::NoRemote);
         }
         sync::start_over(self.storage())?;
-        sync::forget_outcomes(self.storage())
+        sync::forget_outcomes(self.storage())?;
+        std::fs::remove_file(&path).at(&path)
     }
 
     pub(super) fn round(&self, connection: &Connection, progress: &dyn Progress) -> Result<()> {
@@ -166,10 +177,23 @@ impl Replica {
         self.storage().check_path()?;
         let Credentials { keys, remote, .. } = self.credentials()?.ok_or(Error::NoRemote)?;
         let mut remote = remote.ok_or(Error::NoRemote)?;
-        if let Some(token) = &self.0.options.token {
+        if let Some(token) = &self.0.options.token
+            && !self.storage().read(|db| outdated::is_token_outdated(db, token))?
+        {
             remote.token.clone_from(token);
         }
         Ok((keys, remote))
+    }
+
+    /// A token that is given outright wins over the one that the options have now.
+    fn prefer_token(&self, token: &str) -> Result<()> {
+        outdated::replace_token(self.storage(), self.0.options.token.as_deref(), token.trim())
+    }
+
+    /// The token of the options stays with the address that it was meant for.
+    fn follow_to(&self, remote: &Remote, saved: Option<&Credentials>) -> Result<()> {
+        let address = saved.and_then(|it| it.remote.as_ref()).map(|it| &it.url);
+        if address == Some(&remote.url) { Ok(()) } else { self.prefer_token(&remote.token) }
     }
 
     /// Saves a remote once its log is seen to take our key, and syncs with it from the start.
@@ -178,13 +202,14 @@ impl Replica {
         remote: Remote,
         progress: &dyn Progress,
         choose_keys: impl FnOnce(Option<Keyring>) -> Keyring,
-        check: impl FnOnce(&Engine<'_>) -> Result<()>,
+        prepare: impl FnOnce(&Engine<'_>, Option<&Credentials>) -> Result<()>,
     ) -> Result<SyncReport> {
         let turn = self.take_turn(progress)?;
-        let keys = choose_keys(self.credentials()?.map(|saved| saved.keys));
+        let saved = self.credentials()?;
+        let keys = choose_keys(saved.as_ref().map(|it| it.keys.clone()));
         let connection = Connection::open((keys.clone(), remote.clone()))?;
         let engine = self.engine(&connection, progress);
-        engine.check_key().and_then(|()| check(&engine))?;
+        engine.check_key().and_then(|()| prepare(&engine, saved.as_ref()))?;
         self.save_credentials(&Credentials::new(keys, Some(remote)), &turn)?;
         self.noted(engine.round(), false)
     }
@@ -229,6 +254,11 @@ impl Replica {
 
     /// Held for a round, and while the credentials change.
     pub(super) fn take_turn(&self, progress: &dyn Progress) -> Result<Lease> {
+        if let Some(turn) = Lease::try_take(&self.turn_lock())? {
+            return Ok(turn);
+        }
+        // If its holder is stuck behind a stopped writer, there is no need to queue for the same.
+        self.storage().write(|_| Ok(()))?;
         Lease::take(&self.turn_lock(), "sync", progress)
     }
 

@@ -1,6 +1,6 @@
 //! Derives everything anew from the records, however damaged the derived tables are.
 
-use waybook_sql::{Connection, params};
+use waybook_sql::{Connection, Database, params};
 
 use super::{Store, Transaction, embeddings, schema};
 use crate::model::Key;
@@ -19,7 +19,7 @@ impl Store {
         let mut total = 0;
         self.read(|db| db.check_records(&mut total, progress))?;
         // Outside the transaction, which could not go on after it has met a damaged page.
-        self.writer.lock().locked(|sql| salvage(sql, total))?;
+        self.writer(Database::PATIENCE)?.locked(|sql| salvage(sql, total))?;
         self.write(|tx| {
             tx.start_afresh()?;
             tx.derive_all(total, progress)?;

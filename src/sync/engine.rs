@@ -70,18 +70,17 @@ impl Engine<'_> {
     }
 
     /// Fails if this replica has synced its memories, and the log holds nothing that it read then.
-    pub(crate) fn check_same_log(&self) -> Result<()> {
+    /// Returns whether it does hold that.
+    pub(crate) fn check_same_log(&self) -> Result<bool> {
         let (landmarks, counts) =
             self.store.read(|db| Ok((cursor::landmarks(db)?, db.counts()?)))?;
-        if landmarks.is_empty() || counts.memories + counts.trashed == 0 {
-            return Ok(());
-        }
+        let is_free = landmarks.is_empty() || counts.memories + counts.trashed == 0;
         for head in landmarks {
             if self.read(&Known { after: u64::MAX, head: Some(head), ..Known::default() })?.agrees {
-                return Ok(());
+                return Ok(true);
             }
         }
-        Err(Error::OtherLog)
+        if is_free { Ok(false) } else { Err(Error::OtherLog) }
     }
 
     pub(crate) fn round(&self) -> Result<SyncReport> {

@@ -27,6 +27,11 @@ impl Invite {
         Self::text_of(bytes.expect("writing to a vector cannot fail"))
     }
 
+    /// Whether the two open the same entries, whatever their addresses and tokens.
+    pub fn has_key_of(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+
     /// The keys of a device that joins. It keeps its retired ones only if its key stays.
     pub(crate) fn keys(&self, saved: Option<Keyring>) -> Keyring {
         saved.filter(|it| it.key == self.key).unwrap_or_else(|| Keyring::new(self.key.clone()))

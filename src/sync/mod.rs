@@ -9,6 +9,7 @@ mod cursor;
 mod engine;
 pub(crate) mod entry;
 mod invite;
+pub(crate) mod outdated;
 mod pull;
 mod push;
 mod seal;

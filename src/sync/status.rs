@@ -101,7 +101,8 @@ pub(crate) fn note_outcome(store: &Store, failure: Option<&Error>, is_quiet: boo
         Ok(db.setting(LAST_FAILURE)?.is_none() && db.setting(LAST_SUCCESS)?.is_some_and(covers_now))
     };
     match failure {
-        Some(Error::Cancelled) => Ok(()),
+        // Noting that it cannot write would be as long a wait again.
+        Some(Error::Cancelled | Error::Busy { .. }) => Ok(()),
         Some(error) => store.write(|tx| {
             let remedy = error.remedy().unwrap_or("try again; changes are kept until then").into();
             let failure = SyncFailure { at: tx.now(), message: error.to_string(), remedy };

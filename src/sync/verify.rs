@@ -24,12 +24,14 @@ pub struct Verification {
     pub only_in_log: usize,
     /// Entries that cannot be read.
     pub unreadable: usize,
+    /// Those of them that have another key, as a device has that was shut out.
+    pub foreign: usize,
 }
 
 impl Verification {
-    /// Whether the two hold exactly the same.
+    /// Whether the two hold exactly the same, apart from foreign entries.
     pub fn agrees(&self) -> bool {
-        self.different + self.only_here + self.only_in_log + self.unreadable == 0
+        self.different + self.only_here + self.only_in_log == 0 && self.unreadable == self.foreign
     }
 }
 
@@ -44,17 +46,18 @@ impl Engine<'_> {
                     return Err(Error::WrongKey);
                 }
                 Ok(Content::KeyCheck { .. }) => None,
-                Ok(Content::Record(it, _)) => logged.insert(entry.record, Some(it.record.digest())),
-                Err(_) => logged.insert(entry.record, None),
+                Ok(Content::Record(it, _)) => logged.insert(entry.record, Ok(it.record.digest())),
+                Err(obstacle) => logged.insert(entry.record, Err(obstacle)),
             };
             read += 1;
             self.progress.step("Verifying", read, None).map(ControlFlow::Continue)
         })?;
 
-        let unreadable = logged.values().filter(|digest| digest.is_none()).count();
-        let mut found = Verification { unreadable, ..Verification::default() };
+        let unreadable = logged.values().filter(|digest| digest.is_err()).count();
+        let foreign = logged.values().filter(|it| **it == Err(Obstacle::OtherKey)).count();
+        let mut found = Verification { unreadable, foreign, ..Verification::default() };
         self.store.read(|db| {
-            db.for_each_digest(|id, digest| match logged.remove(&id).flatten() {
+            db.for_each_digest(|id, digest| match logged.remove(&id).and_then(Result::ok) {
                 Some(theirs) if theirs == digest => found.equal += 1,
                 Some(_) => found.different += 1,
                 None => found.only_here += 1,

@@ -68,18 +68,24 @@ test("a device that was shut out has no say on a log that is restored from befor
   const data = scratchFolder();
   const [a, lost] = await devicesOn(t, data);
   const key = add(a, "The ferry leaves at six");
-  const b = newcomer(a);
+  const [b, rejoined] = [newcomer(a), newcomer(a)];
   const restore = backUp(t, data);
   add(b, "After the backup");
   a.run("sync", "rekey");
-  await restore(a, b, lost);
+  rejoined.run("sync", "join", invite(a));
+  await restore(a, b, rejoined, lost);
   lost.run("sync");
   lost.run("erase", key, "--yes");
   add(lost, "Planted");
+  for (const device of [a, rejoined]) assert.throws(() => device.run("sync", "join", invite(b)), /a rekey has replaced/);
 
   a.run("sync");
   b.run("sync", "join", invite(a));
-  for (const device of [a, b, newcomer(a)]) assert.deepEqual(texts(device), ["After the backup", "The ferry leaves at six"]);
+  for (const device of [a, b, rejoined, newcomer(a)]) {
+    device.run("sync");
+    device.run("sync", "verify");
+    assert.deepEqual(texts(device), ["After the backup", "The ferry leaves at six"]);
+  }
   assert.throws(() => lost.run("sync"), /another key/);
 });
 
@@ -97,6 +103,25 @@ test("the token in config.toml stays with its own book", async (t) => {
   device.run("--book", "team", "sync", "init", url, "--token", teamToken);
   assert.equal(json(device, "--book", "team", "sync").pulled, 0);
   assert.ok(tokenIn("team").includes(teamToken) && !tokenIn("team").includes(token));
+});
+
+test("a standing token gives way to one that is named, and does not follow to another server", async (t) => {
+  const data = scratchFolder();
+  const [device] = await devicesOn(t, data);
+  const tokens = (): string => Buffer.from(invite(device).slice(8), "base64url").toString();
+  const [old, fresh] = [administer(data, "token", "create"), administer(data, "token", "create")];
+  device.env.WAYBOOK_TOKEN = old;
+  assert.ok(tokens().includes(old));
+  administer(data, "token", "revoke", old.split("_")[1] ?? "");
+  device.run("sync", "rekey", "--token", fresh);
+  assert.ok(tokens().includes(fresh));
+
+  device.env.WAYBOOK_TOKEN = administer(data, "token", "create");
+  assert.ok(tokens().includes(device.env.WAYBOOK_TOKEN));
+  const [colleague] = await devicesOn(t, scratchFolder());
+  device.run("sync", "join", invite(colleague));
+  assert.equal(invite(device), invite(colleague));
+  device.run("sync");
 });
 
 test("a rekey finishes although the log holds an entry under a foreign key", async (t) => {

@@ -46,7 +46,7 @@ test("every request on stdio gets an answer with its id, and the reason", () => 
   const answers = replies(...cases.map(([line], index) => line(index + 1)), "a stray line", '{"method":"\\ud83d"}');
   assert.deepEqual(answers.map((it) => it.id), cases.map((_, index) => index + 1));
   cases.forEach(([, reason], index) => assert.match(said(answers[index]), reason));
-  assert.equal(replies('{"jsonrpc":"2.0","id":1.5,"method":"ping"}')[0].id, 1.5);
+  for (const id of [1.5, null]) assert.equal(replies(`{"jsonrpc":"2.0","id":${id},"method":"ping"}`)[0].id, id);
 });
 
 test("a request of very many small parts is refused before it is parsed", async (t) => {

@@ -181,7 +181,9 @@ fn is_hook() -> bool {
 fn start_logging(filter: &str) {
     // Dependencies log whole requests and statements, with texts and tokens, at their finer levels.
     let is_safe = tracing_subscriber::filter::filter_fn(|event| {
-        event.target().starts_with("waybook") || *event.level() <= tracing::Level::WARN
+        // The verifier of certificates logs what it also returns.
+        event.target().starts_with("waybook")
+            || *event.level() <= tracing::Level::WARN && !event.target().starts_with("rustls")
     });
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
     let wanted = tracing_subscriber::EnvFilter::builder().parse_lossy(filter);

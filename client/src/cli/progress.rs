@@ -31,7 +31,10 @@ impl Progress for Bar {
         if shown.bar.is_hidden() && shown.last_line.elapsed() >= PLAIN_LINE_EVERY {
             shown.last_line = Instant::now();
             let of_total = total.map(|total| format!(" of {total}")).unwrap_or_default();
-            super::note(format_args!("{task}: {done}{of_total}"));
+            match (done, total) {
+                (0, None) => super::note(task),
+                _ => super::note(format_args!("{task}: {done}{of_total}")),
+            }
         }
     }
 }

@@ -3,7 +3,7 @@ use std::io::IsTerminal;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
-use waybook_core::{Erased, Error, Filter, Key};
+use waybook_core::{Erased, Error, Filter, Key, LogError};
 
 use super::Context;
 use super::arguments::{Filters, agrees, misuse, time};
@@ -135,7 +135,8 @@ impl Erase {
             );
         }
         match replica.sync(&Bar::default()) {
-            Ok(_) | Err(Error::NoRemote) => {}
+            // A full log still takes erasures, and they go first.
+            Ok(_) | Err(Error::NoRemote | Error::Remote(LogError::QuotaExceeded(_))) => {}
             Err(error) => {
                 output::warn(format_args!("the log keeps them until the next sync: {error}"))
             }

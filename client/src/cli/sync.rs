@@ -39,7 +39,7 @@ enum Action {
     Join {
         /// The invite, or - to read it from stdin and keep it out of the shell's history
         invite: String,
-        /// Join although this book has synced with another log, and give all of it to the new one
+        /// Join although this book has synced with another log or a later key, and give all of it
         #[arg(long)]
         merge: bool,
     },
@@ -72,13 +72,25 @@ impl Sync {
                 let invite: Invite =
                     if invite == "-" { pasted_invite()? } else { invite }.parse()?;
                 let join = if merge { Replica::join_and_merge } else { Replica::join };
-                (join(replica, &invite, &bar)?, Some("This device has joined your others."))
+                let report = join(replica, &invite, &bar).inspect_err(|_| {
+                    if replica.invite().is_ok_and(|own| own.has_key_of(&invite)) {
+                        output::note("This device has the invite's key, but could not sync.");
+                    }
+                });
+                (report?, Some("This device has joined your others."))
             }
             Some(Action::Rekey { token }) => {
                 let advice = "The log has a new key. Join every other device again with a new \
                               invite, and revoke the old token: with it, a lost device can no \
                               longer read the log, but could still damage it.";
-                (replica.rekey(token.as_deref(), &bar)?, Some(advice))
+                let before = replica.invite()?;
+                let report = replica.rekey(token.as_deref(), &bar).inspect_err(|_| {
+                    output::note(match replica.invite().is_ok_and(|it| it.has_key_of(&before)) {
+                        true => "The key is unchanged.",
+                        false => "There is a new key, and the next sync finishes the rekey.",
+                    });
+                });
+                (report?, Some(advice))
             }
             Some(Action::Invite) => {
                 let invite = replica.invite()?.reveal();
@@ -113,9 +125,8 @@ impl Sync {
             .report(&report, |text| text.line(format_args!("Pulled {pulled}, pushed {pushed}.")))?;
         advice.into_iter().for_each(output::note);
         if let Some(remedy) = replica.sync_status()?.set_aside_remedy {
-            output::warn(format_args!(
-                "{set_aside} log entries cannot be read, and are set aside: {remedy}"
-            ));
+            let entries = output::count(set_aside, "log entry", "log entries");
+            output::warn(format_args!("{entries} cannot be read: {remedy}"));
         }
         Ok(())
     }
@@ -139,6 +150,9 @@ fn verify(context: &Context, bar: Bar) -> Result<()> {
         text.field("Only here", found.only_here);
         text.field("Only in log", found.only_in_log);
         text.field("Unreadable", found.unreadable);
+        if found.foreign > 0 {
+            text.field("Of another key", found.foreign);
+        }
     })?;
     ensure!(found.agrees(), "the replica and the log differ; `waybook sync` brings them together");
     Ok(())
@@ -159,6 +173,7 @@ pub(super) fn describe_status(text: &mut Text, status: &SyncStatus) {
         text.field("Remedy", &error.remedy);
     }
     if let Some(remedy) = status.set_aside_remedy {
-        text.field("Set aside", format_args!("{} log entries: {remedy}", status.set_aside));
+        let entries = output::count(status.set_aside, "log entry", "log entries");
+        text.field("Set aside", format_args!("{entries}: {remedy}"));
     }
 }

@@ -58,6 +58,8 @@ fn status_of(error: &Error) -> StatusCode {
         Error::Duplicate(_)
         | Error::NoRemote
         | Error::WrongKey
+        | Error::OtherLog
+        | Error::OutdatedKey
         | Error::Unfinished(_)
         | Error::Cancelled => StatusCode::CONFLICT,
         Error::Remote(_) => StatusCode::BAD_GATEWAY,

@@ -156,7 +156,7 @@ impl<'de> Visitor<'de> for &Refusal {
                 has_method |= name == "method";
                 is_response |= name == "result" || name == "error";
                 match name.as_str() {
-                    "id" => id = fields.next_value()?,
+                    "id" => id = Some(fields.next_value()?),
                     _ => _ = fields.next_value::<IgnoredAny>()?,
                 }
             }

@@ -112,7 +112,10 @@ pub(crate) fn health_problems(health: &Health) -> Vec<String> {
 
 pub(crate) fn wait_report(wait: &Wait) -> String {
     let process = wait.process.map_or("another process".into(), |id| format!("process {id}"));
-    format!("Held up by {process}: {}. If that was stopped or paused, resume or end it.", wait.what)
+    format!(
+        "For now, {} waits for {process}. If that was stopped or paused, resume or end it.",
+        wait.what
+    )
 }
 
 /// "1 memory", "2 memories".
