@@ -8,12 +8,15 @@
 //!
 //! # let folder = tempfile::tempdir().unwrap();
 //! let replica = Replica::open(Options::new(folder.path()))?;
-//! replica.store(NewMemory::new("The ferry leaves at six"))?;
+//! replica.store(NewMemory::new("The ferry leaves at six").with_tags(["travel"]))?;
 //!
-//! let found = replica.search(&Search::new("when do ferries leave?"))?;
+//! let found = replica.search(&Search::new("when do ferries leave?").with_limit(1))?;
 //! assert_eq!(found.hits[0].memory.content, "The ferry leaves at six");
 //! # Ok::<(), waybook_core::Error>(())
 //! ```
+
+// Without its feature, a part's types are still there, and say so when they are used.
+#![cfg_attr(not(all(feature = "bolt", feature = "pdf")), allow(dead_code, unused_imports))]
 
 mod ambient;
 mod consolidate;
@@ -25,6 +28,7 @@ mod fuzzing;
 mod graph;
 mod heap;
 mod ingest;
+mod key;
 mod lease;
 mod model;
 mod progress;
@@ -43,8 +47,8 @@ pub use consolidate::{
     CleanupReport, Consolidation, Group, Horizon, Job, Merge, NearDuplicate, Retention, RunRecord,
     Schedule, Totals, Undone, Work,
 };
-pub use embed::{ModelOptions, ModelTrial};
-pub use error::{Error, Result};
+pub use embed::{Model, ModelOptions, ModelTrial};
+pub use error::{Error, ErrorKind, NextStep, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
 pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker};
 pub use model::{

@@ -1,12 +1,13 @@
-//! The `waybook` program: the command line and the servers, which translate for the library.
+//! The `waybook` program: the command line and the servers, which translate for [`ops`].
 
-mod backends;
 mod cli;
 mod doctor;
 mod extent;
+mod form;
+mod hints;
 mod http;
-mod ingest;
 mod mcp;
+mod ops;
 mod peer;
 mod project;
 mod reports;

@@ -3,31 +3,10 @@
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
-use waybook_core::{Author, NewMemory, Place};
-
-/// Files a new memory under `project`, unless it names its own or inherits one.
-pub(crate) fn apply_default(new: &mut NewMemory, project: Option<&str>) {
-    if let Some(project) = project.filter(|_| new.supersedes.is_none()) {
-        new.metadata.entry("project").or_insert_with(|| project.into());
-    }
-}
-
-/// Has `author` work in `project`, or in none, on the branch that is checked out in `folder`.
-pub(crate) fn at_work(mut author: Author, project: Option<&str>, folder: Option<&Path>) -> Author {
-    author.place = Some(Place::new(project, None));
-    author.origin.branch = folder.and_then(branch_of);
-    author
-}
-
 /// A detached head is on no branch.
-fn branch_of(folder: &Path) -> Option<String> {
+pub(crate) fn branch_of(folder: &Path) -> Option<String> {
     let head = read_to_string(own_git_folder(checkout_of(folder)?).join("HEAD")).ok()?;
     Some(head.trim().strip_prefix("ref: refs/heads/")?.into())
-}
-
-/// The project of the current folder, if that is in a git checkout.
-pub(crate) fn current() -> Option<String> {
-    of_folder(&std::env::current_dir().ok()?)
 }
 
 /// The checkout's remote as `host/path`, or else the name of its folder.
@@ -35,7 +14,7 @@ pub(crate) fn of_folder(folder: &Path) -> Option<String> {
     let root = checkout_of(folder)?;
     let config = read_to_string(git_folder(root).join("config")).unwrap_or_default();
     let folder_name = || Some(root.file_name()?.to_string_lossy().into_owned());
-    remote_url(&config).and_then(normalize).or_else(folder_name)
+    remote_url(&config).as_deref().and_then(normalize).or_else(folder_name)
 }
 
 /// The root of the git checkout that the current folder is in.
@@ -66,28 +45,22 @@ fn git_folder(root: &Path) -> PathBuf {
 }
 
 /// The address of `origin`, or else of the first remote.
-fn remote_url(config: &str) -> Option<&str> {
-    let (mut section, mut remotes) = ("", Vec::new());
-    for line in config.lines().map(str::trim) {
-        match line.split_once('=') {
-            _ if line.starts_with('[') => section = line,
-            Some((name, url)) if section.starts_with("[remote ") && name.trim() == "url" => {
-                remotes.push((section, url.trim().trim_matches('"')));
-            }
-            _ => {}
-        }
-    }
-    remotes.into_iter().min_by_key(|(section, _)| !section.contains("\"origin\"")).map(|it| it.1)
+fn remote_url(config: &str) -> Option<String> {
+    let config = gix_config::File::try_from(config).ok()?;
+    let remotes = config.sections_by_name("remote")?.filter_map(|remote| {
+        Some((
+            remote.header().subsection_name()? != "origin",
+            remote.values("url").first()?.to_string(),
+        ))
+    });
+    remotes.min_by_key(|&(is_another, _)| is_another).map(|(_, url)| url)
 }
 
 /// Drops all that differs between two clones: scheme, user, password, port, suffix and case.
 fn normalize(url: &str) -> Option<String> {
-    let (authority, path) = match url.split_once("://") {
-        Some((_, rest)) => rest.split_once('/')?,
-        // A Windows drive is no host.
-        None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?,
-    };
-    let host = authority.rsplit('@').next()?.split(':').next().filter(|host| !host.is_empty())?;
+    let url = gix_url::parse(url).ok()?;
+    // A Windows drive is no host.
+    let (host, path) = (url.host().filter(|host| host.len() > 1)?, url.original_path().to_string());
     let path = path.split(['?', '#']).next()?.trim_matches('/').trim_end_matches(".git");
     Some(format!("{host}/{path}").to_lowercase())
 }
@@ -112,7 +85,8 @@ mod tests {
 
     #[test]
     fn origin_is_preferred() {
-        let config = "[remote \"fork\"]\n\turl = a:b\n[remote \"origin\"]\n\turl = c:d\n";
-        assert_eq!(remote_url(config), Some("c:d"));
+        let config =
+            "[remote \"fork\"]\n\turl = a:b\n[remote \"origin\"]\n\turl = c:d\n\turl = e:f\n";
+        assert_eq!(remote_url(config).as_deref(), Some("c:d"));
     }
 }

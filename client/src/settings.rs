@@ -1,13 +1,15 @@
 //! Where things are and how they are set: a flag beats a variable, which beats `config.toml`.
 
-use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
+use jiff::tz::TimeZone;
 use serde::Deserialize;
-use waybook_core::{Author, ModelOptions, Options, Schedule};
+use waybook_core::{ModelOptions, Options, Origin, Schedule};
+
+use crate::hints::Hints;
 
 const CONFIG_FORMAT: i64 = 1;
 const DEFAULT_BOOK: &str = "default";
@@ -28,7 +30,8 @@ struct Config {
 }
 
 /// Which tools a server offers. Each profile includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Profile {
     /// Store, search, list, update, delete and the graph
     Core,
@@ -38,23 +41,17 @@ pub(crate) enum Profile {
     Admin,
 }
 
-impl fmt::Display for Profile {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
+#[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) home: PathBuf,
     pub(crate) model: ModelOptions,
     pub(crate) token: Option<String>,
     pub(crate) log_filter: String,
-    /// The book, if a flag or a variable named it rather than `config.toml`.
-    pub(crate) chosen_book: Option<String>,
-    book: Option<String>,
+    pub(crate) hints: Hints,
+    /// The one to use where a caller names none.
+    pub(crate) book: String,
     device: Option<String>,
     user: Option<String>,
-    uses_model: bool,
     profile: Option<String>,
     schedule: Schedule,
 }
@@ -89,18 +86,13 @@ impl Settings {
             model,
             token: variable("WAYBOOK_TOKEN").or(config.token.filter(|_| is_configured_book)),
             log_filter: variable("WAYBOOK_LOG").or(config.log).unwrap_or_else(|| "warn".into()),
-            book: checked(chosen_book.clone().or(config.book))?,
-            chosen_book,
+            book: checked(chosen_book.clone().or(config.book))?.unwrap_or(DEFAULT_BOOK.into()),
+            hints: Hints { book: chosen_book },
             device: config.device,
             user: config.user,
-            uses_model: true,
             profile: variable("WAYBOOK_PROFILE").or(config.profile),
             schedule: config.schedule,
         })
-    }
-
-    pub(crate) fn without_model(self) -> Self {
-        Self { uses_model: false, ..self }
     }
 
     /// What a process with a bare environment needs to find the same replica and model.
@@ -123,25 +115,24 @@ impl Settings {
         Ok(variables)
     }
 
-    pub(crate) fn replica_options(&self) -> Options {
-        let mut options = Options::new(match self.book.as_deref() {
-            None | Some(DEFAULT_BOOK) => self.home.clone(),
-            Some(book) => self.home.join("books").join(book),
-        });
-        options.model = self.uses_model.then(|| self.model.clone());
-        options.zone = jiff::tz::TimeZone::system();
-        options.schedule = self.schedule;
-        options.token.clone_from(&self.token);
-        options
+    /// All but the model, which books share.
+    pub(crate) fn options_of(&self, book: &str) -> Options {
+        let folder = if book == DEFAULT_BOOK {
+            self.home.clone()
+        } else {
+            self.home.join("books").join(book)
+        };
+        let mut options = Options::new(folder).with_zone(TimeZone::system());
+        options.token = self.token.clone().filter(|_| book == self.book);
+        options.with_schedule(self.schedule)
     }
 
-    /// Who writes through `client`. An empty name in `config.toml` leaves that part out.
-    pub(crate) fn author(&self, client: Option<&str>) -> Author {
-        let mut author = Author::default();
-        author.origin.device = self.device.clone().or_else(|| whoami::hostname().ok());
-        author.origin.user = self.user.clone().or_else(|| whoami::username().ok());
-        author.origin.client = client.map(str::to_owned);
-        author
+    /// This device and its user. An empty name in `config.toml` leaves that part out.
+    pub(crate) fn origin(&self) -> Origin {
+        let mut origin = Origin::default();
+        origin.device = self.device.clone().or_else(|| whoami::hostname().ok());
+        origin.user = self.user.clone().or_else(|| whoami::username().ok());
+        origin
     }
 
     pub(crate) fn profile(&self, flag: Option<Profile>) -> Result<Profile> {

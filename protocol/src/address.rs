@@ -47,10 +47,7 @@ impl Address {
         let turso = turso || base.domain().is_some_and(|it| it.ends_with(".turso.io"));
         let address = Self { base, turso };
         if !(address.uses_tls() || address.is_loopback() || allow_plain_http) {
-            return Err(unusable(
-                "would send the token unencrypted; use TLS, or pass --allow-http on a network \
-                 that you trust",
-            ));
+            return Err(unusable("would send the token unencrypted"));
         }
         Ok(address)
     }
@@ -127,7 +124,7 @@ mod tests {
     #[test]
     fn plain_http_beyond_loopback_needs_the_flag() {
         for url in ["http://nas.example", "libsql+http://192.0.2.1", "http://localhost.example"] {
-            assert!(Address::parse(url, false).unwrap_err().to_string().contains("--allow-http"));
+            assert!(Address::parse(url, false).unwrap_err().to_string().contains("unencrypted"));
             assert!(Address::parse(url, true).is_ok());
         }
     }

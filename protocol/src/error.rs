@@ -41,10 +41,12 @@ impl LogError {
     pub fn remedy(&self) -> &'static str {
         let says = |words| self.to_string().contains(words);
         match self {
+            Self::Address(_) if says("unencrypted") => {
+                "use TLS, or allow plain HTTP on a network that you trust"
+            }
             Self::Address(_) | Self::NotFound(_) => {
                 "check the address, which for Turso or sqld starts with libsql:// and for a Waybook \
-                 server with https://, and set it with \
-                 `waybook sync init URL --token TOKEN`"
+                 server with https://, and set it anew"
             }
             _ if says("archived") => {
                 "Turso archives a free database after 10 idle days; if it has, run \
@@ -61,14 +63,12 @@ impl LogError {
             Self::Unreachable(_) => {
                 "check the network, the server, and whether it speaks https or http; changes are kept until then"
             }
-            Self::Unauthorized(_) => {
-                "get a new token, and set it with `waybook sync init URL --token TOKEN`"
-            }
+            Self::Unauthorized(_) => "get a new token, and set it",
             Self::QuotaExceeded(_) if says("blocked") => {
                 "`turso plan show` says which of the plan's limits is reached; upgrade the plan, \
                  or for rows read and written wait for the next month. Changes are kept until then"
             }
-            Self::QuotaExceeded(_) => "raise the quota, or free room with `waybook erase --trash`",
+            Self::QuotaExceeded(_) => "raise the quota, or free room",
             Self::RateLimited { .. } => "wait; sync slows down by itself",
             Self::NewerFormat(_) => "upgrade Waybook on this device",
             Self::Refused(_) | Self::Failed(_) => {

@@ -4,6 +4,7 @@
 //! runs the SQL that a device would run on Turso, and the messages in [`wire`].
 
 mod address;
+mod entry;
 mod error;
 mod executor;
 mod file;
@@ -20,13 +21,14 @@ pub mod wire;
 use std::time::Duration;
 
 pub use address::Address;
+pub use entry::{
+    Appended, Entry, EntryId, MAX_BODY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark, NewEntry,
+    Page, RecordId,
+};
 pub use error::LogError;
 pub use http::http_client;
 pub use known::Known;
-pub use log::{
-    Appended, Entry, EntryId, Log, MAX_BODY_BYTES, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, Mark,
-    NewEntry, Page, Portions, RecordId,
-};
+pub use log::{Log, Portions};
 pub use store::{DEFAULT_SPACE, Grant, SqlLog, Store, TokenHash};
 
 /// Prepares to use the log at `address`, without touching the network.

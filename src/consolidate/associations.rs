@@ -6,12 +6,10 @@ use super::neighbourhood::{Resident, pairs};
 use super::plan::{Plan, Step};
 use crate::Result;
 use crate::graph::Graph;
-use crate::model::{Key, Link};
+use crate::model::{Key, Link, Scale};
 use crate::search::Neighbours;
 use crate::store::Snapshot;
 
-/// Unrelated texts lie below 0.3, and texts on one broad subject below 0.5.
-const MIN_COSINE: f32 = 0.6;
 const MAX_PER_MEMORY: usize = 3;
 
 /// The links that a replica has, as far as a run needs to know them.
@@ -57,13 +55,14 @@ impl Plan {
         residents: &[Resident],
         survey: &[(usize, Neighbours)],
         known: &KnownLinks,
+        scale: Scale,
     ) {
         let count = |it: &Resident| known.associations.get(&it.key).copied().unwrap_or(0);
         let mut counts: Vec<usize> = residents.iter().map(count).collect();
         for (one, other, cosine) in pairs(survey) {
             let (from, to) = (&residents[one], &residents[other]);
             let has_room = counts[one].max(counts[other]) < MAX_PER_MEMORY;
-            if cosine < MIN_COSINE || !has_room || from.group.store != to.group.store {
+            if cosine < scale.associated || !has_room || from.group.store != to.group.store {
                 continue;
             }
             if !known.pairs.contains(&(from.key.clone(), to.key.clone())) {

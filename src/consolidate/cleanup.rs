@@ -8,13 +8,13 @@ use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
 use super::neighbourhood::{Neighbourhood, pairs};
-use crate::model::{Key, Memory, ModelId, Place, Time};
-use crate::search::{RELATED_MEANING, Reach, are_alike};
+use crate::model::{Key, Memory, ModelId, Place, Scale, Time};
+use crate::search::{Reach, are_alike};
 use crate::store::{Store, Transaction};
 use crate::summary::one_line;
 use crate::{Progress, Result};
 
-const REACH: Reach = Reach { count: 3, min_cosine: RELATED_MEANING };
+const NEIGHBOURS: usize = 3;
 const LISTED_PAIRS: usize = 50;
 
 /// What a clean-up merged and found.
@@ -52,6 +52,7 @@ pub struct NearDuplicate {
 pub(crate) fn clean_up(
     store: &Store,
     model: Option<ModelId>,
+    scale: Scale,
     dry_run: bool,
     progress: &dyn Progress,
 ) -> Result<CleanupReport> {
@@ -78,7 +79,7 @@ pub(crate) fn clean_up(
     }
     merges.sort_by(|a, b| a.kept.cmp(&b.kept));
 
-    let near_duplicates = near_duplicates(store, &neighbourhood, progress)?;
+    let near_duplicates = near_duplicates(store, &neighbourhood, scale, progress)?;
     if !dry_run {
         let each =
             merges.iter().flat_map(|it| it.removed.iter().map(|removed| (&it.kept, removed)));
@@ -114,16 +115,18 @@ fn plain_form(text: &str) -> Key {
 fn near_duplicates(
     store: &Store,
     neighbourhood: &Neighbourhood,
+    scale: Scale,
     progress: &dyn Progress,
 ) -> Result<Vec<NearDuplicate>> {
-    let pairs = pairs(&neighbourhood.survey(Time::MIN, REACH, progress)?);
+    let reach = Reach { count: NEIGHBOURS, min_cosine: scale.related };
+    let pairs = pairs(&neighbourhood.survey(Time::MIN, reach, progress)?);
     store.read(|db| {
         let mut found = Vec::new();
         for (one, other, similarity) in pairs {
             let [one, other] = [one, other].map(|it| db.memory(&neighbourhood.residents[it].key));
             let pair = one?
                 .zip(other?)
-                .filter(|(one, other)| are_alike(&one.content, &other.content, similarity));
+                .filter(|(one, other)| are_alike(&one.content, &other.content, similarity, scale));
             found.extend(pair.map(|pair| NearDuplicate { memories: pair.into(), similarity }));
             if found.len() == LISTED_PAIRS {
                 break;

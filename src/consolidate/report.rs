@@ -1,12 +1,13 @@
 //! What a run did, or would do.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Horizon;
 use crate::model::{Key, Time};
 
 /// The outcome of retention, or of a run by horizon.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Consolidation {
     /// The run's time, which names it for `undo`. A run that changed nothing has none.
@@ -24,7 +25,7 @@ pub struct Consolidation {
 }
 
 /// One summary, and what it stands for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Group {
     /// `decisions`, `reflexions` or `cluster`.
@@ -40,7 +41,7 @@ pub struct Group {
 }
 
 /// A run in numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Totals {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use derive_setters::Setters;
+
 use super::is_protected;
 use super::plan::{Plan, Step};
 use super::summary::{current_sources, current_summaries};
@@ -13,12 +15,15 @@ use crate::summary::{GroupId, Kind};
 const SESSION_TYPES: [&str; 2] = ["session", "session_summary"];
 
 /// How old a memory must be for retention to take it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Retention {
     /// For decisions and reflexions, 90 by default.
+    #[setters(into = false)]
     pub decision_age_days: u32,
     /// For sessions, 180 by default.
+    #[setters(into = false)]
     pub session_age_days: u32,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Consolidation, Horizon, Totals};
@@ -14,7 +15,7 @@ const TIMETABLE: Setting<Timetable> = Setting::named("consolidation");
 const REMEMBERED_RUNS: usize = 20;
 
 /// What a running process consolidates by itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Schedule {
@@ -28,7 +29,7 @@ pub enum Schedule {
 }
 
 /// One horizon's place in the schedule.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Job {
     /// The horizon.
@@ -40,7 +41,7 @@ pub struct Job {
 }
 
 /// A run on this device that changed something, and has not been undone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunRecord {
     /// Its time, which names it.

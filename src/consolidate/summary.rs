@@ -145,7 +145,7 @@ impl Plan {
         totals.summarized += sources;
         let GroupId { kind, month, project, .. } = group.clone();
         self.report.groups.push(Group {
-            kind: kind.name(),
+            kind: kind.into(),
             month,
             project,
             sources,

@@ -1,5 +1,6 @@
 //! Reverses a run by the time that marks its changes, which replicates with them.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::plan::{Plan, RUN_STAMP, Step};
@@ -9,7 +10,7 @@ use crate::store::{Snapshot, Store};
 use crate::{Progress, Result};
 
 /// What undoing a run changed, or would.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Undone {
     /// The run.

@@ -1,5 +1,7 @@
 //! Condenses an agent's work into a note that quotes it.
 
+use derive_setters::Setters;
+
 use crate::model::without_credentials;
 use crate::summary::{one_line, points, shortened};
 
@@ -13,8 +15,9 @@ const MIN_REQUEST_WORDS: usize = 3;
 const READ_BYTES: usize = 16 << 10;
 
 /// What an agent was asked, and what it did.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Work {
     /// Stays the same when the work is resumed.
     pub id: String,

@@ -1,32 +1,43 @@
+use super::description::{Description, Pooling};
 use super::engine::Engine;
 use super::models::ModelFiles;
 use super::{ModelOptions, model_error, passages};
 use crate::model::{Embedding, ModelId, Passage, Vector};
 use crate::{Error, Progress, Result};
 
-/// Sentence models are trained on no more than this.
-const MAX_TOKENS: usize = 256;
-
-/// A loaded embedding model.
+/// A loaded embedding model. Any number of threads may use it at once.
 pub(crate) struct Encoder {
     engine: Engine,
+    description: Description,
     id: ModelId,
 }
 
 impl Encoder {
-    pub(super) fn load(files: &ModelFiles, options: &ModelOptions) -> Result<Self> {
-        Ok(Self { engine: Engine::load(files, options, MAX_TOKENS)?, id: files.id()? })
+    pub(super) fn load(description: Description, options: &ModelOptions) -> Result<Self> {
+        let files = ModelFiles::new(description.source.clone(), options)?;
+        Ok(Self { engine: Engine::load(&files, options)?, description, id: files.id()? })
     }
 
     pub(crate) fn id(&self) -> ModelId {
         self.id
     }
 
-    /// The unit vector of a query or a passage.
-    pub(crate) fn vector(&self, text: &str) -> Result<Vec<f32>> {
-        let output = self.engine.run(&self.engine.tokenize(text)?)?;
+    pub(crate) fn query_vector(&self, query: &str) -> Result<Vec<f32>> {
+        self.unit_vector(&self.description.query_prefix, query)
+    }
+
+    pub(crate) fn passage_vector(&self, passage: &str) -> Result<Vector> {
+        Ok(Vector::from_unit(&self.unit_vector(&self.description.passage_prefix, passage)?))
+    }
+
+    fn unit_vector(&self, prefix: &str, text: &str) -> Result<Vec<f32>> {
+        let output = self.engine.run(&self.engine.tokenize([prefix, text].concat())?)?;
+        let pooled = match self.description.pooling {
+            Pooling::Mean => usize::MAX,
+            Pooling::First => 1,
+        };
         let mut sum = vec![0.0_f32; output.width];
-        for token in output.values.chunks_exact(output.width) {
+        for token in output.values.chunks_exact(output.width).take(pooled) {
             sum.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
         }
         let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt();
@@ -50,9 +61,34 @@ impl Encoder {
             if progress.is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            Ok(Passage { span, vector: Vector::from_unit(&self.vector(text)?) })
+            Ok(Passage { span, vector: self.passage_vector(text)? })
         });
         let text_digest = Embedding::digest_of(title, content);
         Ok(Embedding { model: self.id, text_digest, passages: passages.collect::<Result<_>>()? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_description_decides_on_prefixes_and_pooling() {
+        let options = crate::testing::model();
+        let load = |change: fn(&mut Description)| {
+            let mut description = Description::of(&options.name);
+            change(&mut description);
+            Encoder::load(description, &options).unwrap()
+        };
+        let plain = load(|_| {});
+        let prefixed =
+            load(|it| (it.query_prefix, it.passage_prefix) = ("q: ".into(), "p: ".into()));
+        assert_eq!(prefixed.query_vector("tide").unwrap(), plain.query_vector("q: tide").unwrap());
+        assert_eq!(
+            prefixed.passage_vector("tide").unwrap(),
+            plain.passage_vector("p: tide").unwrap()
+        );
+        let by_first_token = load(|it| it.pooling = Pooling::First).passage_vector("tide").unwrap();
+        assert!(by_first_token.dot(&plain.query_vector("tide").unwrap()) < 0.9);
     }
 }

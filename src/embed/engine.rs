@@ -18,13 +18,8 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    /// Input past `max_tokens` is cut off.
-    pub(super) fn load(
-        files: &ModelFiles,
-        options: &ModelOptions,
-        max_tokens: usize,
-    ) -> Result<Self> {
-        let tokenizer = files.tokenizer()?;
+    pub(super) fn load(files: &ModelFiles, options: &ModelOptions) -> Result<Self> {
+        let (tokenizer, max_tokens) = (files.tokenizer()?, files.source.max_tokens);
         let cannot_load = |reason| {
             files.discard_damaged();
             model_error("cannot load the model", reason)

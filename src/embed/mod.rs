@@ -1,5 +1,6 @@
 //! Turns text into vectors with a real model. Without one there are no vectors, never made-up ones.
 
+mod description;
 mod download;
 mod encoder;
 mod engine;
@@ -14,6 +15,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use derive_setters::Setters;
+use description::{Description, Source};
 pub(crate) use encoder::Encoder;
 use models::ModelFiles;
 use parking_lot::Mutex;
@@ -21,12 +24,13 @@ pub(crate) use passages::sentences;
 pub(crate) use reranker::Reranker;
 use runtime::Runtime;
 
-use crate::model::{ModelId, Vector};
+use crate::model::{ModelId, Scale};
 use crate::{Error, Progress, Result};
 
 /// Which model to use, and where to find or put it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct ModelOptions {
     /// A model's name on Hugging Face, or a folder with an ONNX model and its `tokenizer.json`.
     pub name: String,
@@ -50,13 +54,13 @@ impl ModelOptions {
 
     /// Fetches the model and its runtime where they are missing. Needs no replica.
     pub fn pull(&self, progress: &dyn Progress) -> Result<()> {
-        ModelFiles::embedder(self)?.fetch(self, progress)
+        self.files()?.fetch(self, progress)
     }
 
     /// Like [`Self::pull`], but it also replaces damaged files, and tries for ONNX Runtime again
     /// where the built-in engine has taken its place.
     pub fn repair(&self, progress: &dyn Progress) -> Result<()> {
-        ModelFiles::embedder(self)?.discard_damaged();
+        self.files()?.discard_damaged();
         if let Ok(Runtime::Builtin(_)) = Runtime::find(self) {
             match library::fetch(self, progress) {
                 Ok(_) | Err(Error::Model(_)) => {}
@@ -68,9 +72,9 @@ impl ModelOptions {
 
     /// Loads the model and has it tell related sentences from unrelated ones. It fetches nothing.
     pub fn try_out(&self) -> Result<ModelTrial> {
-        let encoder = Encoder::load(&ModelFiles::embedder(self)?, self)?;
-        let probe = encoder.vector("The ferry leaves at six")?;
-        let cosine = |text| Ok::<_, Error>(Vector::from_unit(&encoder.vector(text)?).dot(&probe));
+        let encoder = Encoder::load(Description::of(&self.name), self)?;
+        let probe = encoder.query_vector("The ferry leaves at six")?;
+        let cosine = |text| Ok::<_, Error>(encoder.passage_vector(text)?.dot(&probe));
         if cosine("The boat departs at six")? <= cosine("Unused variables upset the compiler")? {
             return Err(model_error("the model failed", "it cannot tell sentences apart"));
         }
@@ -79,6 +83,21 @@ impl ModelOptions {
             Runtime::Builtin(reason) => Some(reason),
         };
         Ok(ModelTrial { dimensions: probe.len(), builtin_because })
+    }
+
+    fn files(&self) -> Result<ModelFiles> {
+        ModelFiles::new(Description::of(&self.name).source, self)
+    }
+}
+
+/// A model that several replicas share, so that it is loaded once. Clones are the same model.
+#[derive(Clone)]
+pub struct Model(pub(crate) Arc<Embedder>);
+
+impl Model {
+    /// Nothing is loaded or fetched until a replica needs it.
+    pub fn new(options: ModelOptions) -> Self {
+        Self(Arc::new(Embedder::new(Some(options))))
     }
 }
 
@@ -94,7 +113,8 @@ pub struct ModelTrial {
 
 /// Loads the models when they are first needed, and knows why if it cannot.
 pub(crate) struct Embedder {
-    options: Option<ModelOptions>,
+    pub(crate) options: Option<ModelOptions>,
+    description: Description,
     encoder: Mutex<Option<Arc<Encoder>>>,
     reranker: Mutex<Option<Arc<Reranker>>>,
     is_downloading: AtomicBool,
@@ -104,7 +124,8 @@ pub(crate) struct Embedder {
 impl Embedder {
     pub(crate) fn new(options: Option<ModelOptions>) -> Self {
         let (encoder, reranker, is_downloading, download_failure) = Default::default();
-        Self { options, encoder, reranker, is_downloading, download_failure }
+        let description = Description::of(options.as_ref().map_or("", |it| &it.name));
+        Self { options, description, encoder, reranker, is_downloading, download_failure }
     }
 
     fn options(&self) -> Result<&ModelOptions> {
@@ -117,8 +138,12 @@ impl Embedder {
 
     /// The model's id, if that is known without waiting for the model to load.
     pub(crate) fn known_id(&self) -> Option<ModelId> {
-        let pinned = || ModelFiles::embedder(self.options.as_ref()?).ok()?.pinned_id();
-        pinned().or_else(|| self.if_loaded().map(|encoder| encoder.id()))
+        let pinned = models::pinned_id(&self.description.source);
+        pinned.or_else(|| self.if_loaded().map(|encoder| encoder.id()))
+    }
+
+    pub(crate) fn scale(&self) -> Scale {
+        self.description.scale
     }
 
     /// Waits for a model that is on disk to load. Never waits for a download.
@@ -127,13 +152,9 @@ impl Embedder {
         if let Some(encoder) = &*loaded {
             return Ok(Arc::clone(encoder));
         }
-        let encoder = self.load_another().map_err(|error| self.explain(error))?;
+        let encoder = Encoder::load(self.description.clone(), self.options()?);
+        let encoder = encoder.map_err(|error| self.explain(error))?;
         Ok(Arc::clone(loaded.insert(Arc::new(encoder))))
-    }
-
-    /// Loads a copy of the model, for a thread of its own.
-    pub(crate) fn load_another(&self) -> Result<Encoder> {
-        Encoder::load(&ModelFiles::embedder(self.options()?)?, self.options()?)
     }
 
     /// Fetches the cross-encoder at its first use.
@@ -142,7 +163,7 @@ impl Embedder {
         if let Some(reranker) = &*loaded {
             return Ok(Arc::clone(reranker));
         }
-        let files = ModelFiles::reranker(self.options()?);
+        let files = ModelFiles::new(Source::reranker(), self.options()?)?;
         files.fetch(self.options()?, progress)?;
         Ok(Arc::clone(loaded.insert(Arc::new(Reranker::load(&files, self.options()?)?))))
     }

@@ -3,15 +3,12 @@ use super::engine::Engine;
 use super::models::ModelFiles;
 use crate::Result;
 
-/// Time grows faster than length, and a passage with its query is well below this.
-const MAX_TOKENS: usize = 384;
-
 /// A loaded cross-encoder, which reads a query and a text together.
 pub(crate) struct Reranker(Engine);
 
 impl Reranker {
     pub(super) fn load(files: &ModelFiles, options: &ModelOptions) -> Result<Self> {
-        Engine::load(files, options, MAX_TOKENS).map(Self)
+        Engine::load(files, options).map(Self)
     }
 
     /// How well `text` answers `query`, as a logit.

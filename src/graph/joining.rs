@@ -27,7 +27,7 @@ impl<'a> Graph<'a> {
     }
 
     pub(crate) fn with_trash(db: &'a Snapshot<'a>) -> Self {
-        Self { db, last: LastVersions::new(db, Flags::NONE) }
+        Self { db, last: LastVersions::new(db, Flags::empty()) }
     }
 
     /// The ends at which a stored link is shown: one pair, unless a line is forked or deleted.

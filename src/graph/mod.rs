@@ -8,6 +8,7 @@ mod walk;
 
 use std::collections::BTreeSet;
 
+use derive_setters::Setters;
 pub(crate) use joining::Graph;
 pub(crate) use linking::{end_link, end_links_between, make_link};
 use serde::Serialize;
@@ -16,8 +17,9 @@ use crate::Result;
 use crate::model::{Key, Link, Memory, Time};
 
 /// Which links count. The default is all that are true now.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Viewpoint {
     /// What was true at this time. Without it, at `known_at`, or else now.
     pub as_of: Option<Time>,

@@ -6,6 +6,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
+use derive_setters::Setters;
 use regex::Regex;
 
 use crate::error::AtPath;
@@ -14,8 +15,9 @@ use crate::{Error, Result};
 const SYSTEM_FOLDERS: [&str; 4] = ["/etc", "/private/etc", "/proc", "/sys"];
 
 /// Refuses hidden paths, key files and the system's folders.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Guard {
     /// The checkout in which the agent works. It may lie under a hidden folder.
     pub checkout: Option<PathBuf>,
@@ -72,7 +74,7 @@ impl Bounds {
             return Ok(());
         };
         let problem = format!(
-            "refused, since {reason} and may hold secrets; the user can run `waybook ingest` on it"
+            "refused, since {reason} and may hold secrets; only the user can ingest it, by the command line"
         );
         Err(Error::unreadable(given, problem))
     }

@@ -20,6 +20,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use chunk::Chunker;
+use derive_setters::Setters;
 pub(crate) use earlier::earlier_chunks;
 use guard::Bounds;
 pub use guard::Guard;
@@ -35,8 +36,9 @@ use crate::store::Store;
 use crate::{Error, Progress, Result};
 
 /// A file or folder to ingest, and how.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Ingest {
     /// The file or folder.
     pub path: PathBuf,
@@ -49,14 +51,17 @@ pub struct Ingest {
     /// Given to new chunks, such as `project`.
     pub metadata: Metadata,
     /// The most characters in a chunk.
+    #[setters(into = false)]
     pub chunk_size: usize,
     /// The most of them that repeat the chunk before. By default a fifth, and at most 200.
+    #[setters(into = false)]
     pub chunk_overlap: Option<usize>,
     /// Whether to enter a folder's folders.
     pub recursive: bool,
     /// Which of a folder's files to take. Without any, those of all known formats.
     pub extensions: Vec<String>,
     /// How many of a folder's files to take, in the order of their paths.
+    #[setters(into = false)]
     pub max_files: Option<usize>,
     /// Whether chunks that the user deleted come back.
     pub restore_deleted: bool,

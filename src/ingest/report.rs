@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// What an ingest did.
@@ -25,7 +26,7 @@ pub struct IngestReport {
 }
 
 /// How many chunks met each fate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ChunkCounts {
     /// All that the files have: the sum of the next three.

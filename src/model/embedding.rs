@@ -8,6 +8,22 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ModelId(pub(crate) [u8; 8]);
 
+/// What a model's cosines mean. Each is the least for texts that are so close.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Scale {
+    /// A query, and a text that may answer it.
+    pub(crate) relevant: f32,
+    /// Texts on one subject, such as a fact and its correction.
+    pub(crate) related: f32,
+    /// Close enough for one summary.
+    pub(crate) clustered: f32,
+    /// Close enough for a link.
+    pub(crate) associated: f32,
+    /// Alike whatever their words.
+    pub(crate) same: f32,
+}
+
 /// A unit vector in 16-bit fixed point: half the size of floats, and within 0.00002 of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Vector(#[serde(with = "serde_bytes")] Vec<u8>);

@@ -1,8 +1,11 @@
+use derive_setters::Setters;
+
 use crate::model::{Place, Tags, Time, TimeWindow};
 
 /// Selects memories. All of its parts must hold, and the default selects everything.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Filter {
     /// Tags to have. `untagged` also selects memories with none.
     pub tags: Tags,
@@ -34,7 +37,7 @@ pub enum TagMatch {
 
 impl Filter {
     /// The store of memories that name none.
-    pub const DEFAULT_STORE: &str = "default";
+    pub const DEFAULT_STORE: &str = Place::DEFAULT_STORE;
 
     /// Whether its project and its store, where it names them, are those of `place`.
     pub(crate) fn admits(&self, place: &Place) -> bool {

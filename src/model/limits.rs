@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::model::{Metadata, Place, key};
-use crate::{Error, Result};
+use crate::model::{Metadata, Place};
+use crate::{Error, Result, key};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

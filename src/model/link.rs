@@ -1,10 +1,13 @@
+use derive_setters::Setters;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::Result;
 use crate::model::{Key, Metadata, Time, limits};
 
 /// A typed connection from one memory to another, with when it was true and when we learned so.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Link {
     /// Derived from its ends, type and start, or the id that it was imported with.
@@ -30,6 +33,19 @@ pub struct Link {
     pub context: Option<String>,
     /// Whatever else an import brought along.
     pub metadata: Metadata,
+}
+
+impl Key {
+    /// Devices that make the same link apart agree on its key, and an ended link can be made anew.
+    pub(crate) fn of_link(from: &Key, to: &Key, link_type: &str, valid_from: Time) -> Self {
+        let mut hash = Sha256::new();
+        for part in [from.as_str(), to.as_str(), link_type] {
+            hash.update((part.len() as u64).to_be_bytes());
+            hash.update(part);
+        }
+        hash.update(valid_from.micros().to_be_bytes());
+        Self::new(hex::encode(&hash.finalize()[..16]))
+    }
 }
 
 impl Link {
@@ -103,8 +119,9 @@ impl Link {
 }
 
 /// A link to make.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct NewLink {
     /// The key, or the start of the key, of the memory where it starts.
     pub from: String,
@@ -113,6 +130,7 @@ pub struct NewLink {
     /// Any word, `related` by default.
     pub link_type: Option<String>,
     /// From 0 to 1, 0.5 by default.
+    #[setters(into = false)]
     pub strength: Option<f64>,
     /// Why it is made.
     pub context: Option<String>,

@@ -1,13 +1,11 @@
 use std::collections::BTreeSet;
 
+use derive_setters::Setters;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::Result;
-use crate::model::{Key, Origin, Place, Tags, Time, limits};
-
-/// Free-form JSON. Devices merge it by top-level key.
-pub type Metadata = serde_json::Map<String, Value>;
+use crate::model::{Key, Metadata, Origin, Place, Tags, Time, limits};
 
 /// One remembered text, with all that is known about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +52,7 @@ pub struct Memory {
 }
 
 /// Where a memory can be seen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// Everywhere.
@@ -230,8 +228,9 @@ impl Memory {
 }
 
 /// A text to store.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct NewMemory {
     /// The text.
     pub content: String,
@@ -253,8 +252,9 @@ impl NewMemory {
 }
 
 /// Changes to a memory. What is left at its default stays as it is.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Update {
     /// A new text. It makes a successor, which gets the other changes.
     pub content: Option<String>,

@@ -5,24 +5,31 @@ mod author;
 mod credentials;
 mod embedding;
 mod filter;
-mod key;
 pub mod limits;
 mod link;
 mod memory;
+mod origin;
+mod place;
 mod redaction;
 mod tags;
 mod terms;
 mod time;
 
 pub(crate) use amendment::{Amendment, Change, Notes};
-pub use author::{Author, Origin, Place};
+pub use author::Author;
 pub(crate) use credentials::credential_in;
-pub(crate) use embedding::{Embedding, ModelId, Passage, Vector};
+pub(crate) use embedding::{Embedding, ModelId, Passage, Scale, Vector};
 pub use filter::{Filter, TagMatch};
-pub use key::Key;
 pub use link::{Link, NewLink};
-pub use memory::{Memory, Metadata, NewMemory, Rating, State, Update, Verdict};
+pub use memory::{Memory, NewMemory, Rating, State, Update, Verdict};
+pub use origin::Origin;
+pub use place::Place;
 pub(crate) use redaction::without_credentials;
 pub use tags::Tags;
 pub(crate) use terms::{indexed_terms, query_terms, subject_code, subject_of};
 pub use time::{Calendar, Time, TimeWindow};
+
+pub use crate::key::Key;
+
+/// Free-form JSON. Devices merge it by top-level key.
+pub type Metadata = serde_json::Map<String, serde_json::Value>;

@@ -38,6 +38,12 @@ impl<const N: usize> From<[&str; N]> for Tags {
     }
 }
 
+impl From<Vec<String>> for Tags {
+    fn from(lists: Vec<String>) -> Self {
+        lists.into_iter().collect()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -65,7 +65,7 @@ impl Replica {
     fn keep_embedded(&self, stop: &Stop) {
         let mut embedded_up_to = 0;
         let mut pause = Duration::ZERO;
-        while self.0.options.model.is_some() && stop.sleep(pause) {
+        while self.0.embedder.options.is_some() && stop.sleep(pause) {
             pause = match self.embed_news(&mut embedded_up_to, stop) {
                 Ok(()) | Err(Error::Cancelled | Error::Busy { .. }) => EMBED_EVERY,
                 Err(error) => {
@@ -108,6 +108,7 @@ impl Replica {
             }
             outcome = (self.storage().flush())
                 .and_then(|_| self.0.save_uses())
+                .and_then(|()| self.update_derived(stop))
                 .and_then(|()| self.consolidate_if_due(stop));
         }
     }

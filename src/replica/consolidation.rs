@@ -1,5 +1,6 @@
 //! Retention, runs by horizon, their schedule, and clean-up.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Replica;
@@ -13,7 +14,7 @@ use crate::store::Counts;
 use crate::{Error, Progress, Result};
 
 /// Where consolidation stands on this device.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ConsolidationStatus {
     /// How much the replica holds.
@@ -52,7 +53,7 @@ impl Replica {
         let plan = |now| {
             plan_horizon(
                 self.storage(),
-                &Scope::new(horizon, model.as_ref().ok().copied(), now),
+                &Scope::new(horizon, model.as_ref().ok().copied(), self.0.embedder.scale(), now),
                 now,
                 progress,
             )
@@ -125,7 +126,7 @@ impl Replica {
     /// Merges memories that differ only in spacing or Unicode form, and lists near duplicates.
     pub fn clean_up(&self, dry_run: bool, progress: &dyn Progress) -> Result<CleanupReport> {
         let model = self.embedded_model(progress)?.ok();
-        consolidate::clean_up(self.storage(), model, dry_run, progress)
+        consolidate::clean_up(self.storage(), model, self.0.embedder.scale(), dry_run, progress)
     }
 
     /// Makes the run that is due, if one is and no other process is at it.
@@ -142,7 +143,8 @@ impl Replica {
             return Ok(());
         };
 
-        let mut scope = Scope::new(horizon, self.0.embedder.known_id(), now);
+        let mut scope =
+            Scope::new(horizon, self.0.embedder.known_id(), self.0.embedder.scale(), now);
         (scope.since, scope.may_archive) =
             (scope.since.min(last_covered), schedule == Schedule::All);
         self.share_uses(now)?;

@@ -18,7 +18,7 @@ const PLAIN_TEXT: &str = "a note";
 /// Memories embedded between two commits.
 const BATCH: usize = 32;
 
-/// Each further thread loads its own model, which only pays for a large job.
+/// Each further thread opens a session of the model, which only pays for a large job.
 const MEMORIES_PER_THREAD: usize = 100;
 const MAX_THREADS: usize = 4;
 
@@ -47,7 +47,7 @@ impl Replica {
         let helpers = (ids.len() / MEMORIES_PER_THREAD).min(cores.min(MAX_THREADS) - 1);
         let job = Job::new(&ids, progress);
         std::thread::scope(|scope| {
-            let help = || self.embed(&embedder.load_another()?, &job);
+            let help = || self.embed(&encoder, &job);
             let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(help)).collect();
             let outcome = self.embed(&encoder, &job);
             let join = |helper: std::thread::ScopedJoinHandle<'_, _>| {
@@ -83,7 +83,7 @@ impl Replica {
                 match encoder.embed(memory.title(), &memory.content, job.progress) {
                     Ok(embedding) => embedded.push((memory.key, embedding)),
                     // If the model takes other texts, the fault is this one's.
-                    Err(Error::Model(reason)) if encoder.vector(PLAIN_TEXT).is_ok() => {
+                    Err(Error::Model(reason)) if encoder.passage_vector(PLAIN_TEXT).is_ok() => {
                         tracing::warn!("{} is found by keywords only: {reason}", memory.key);
                         job.skipped.fetch_add(1, Ordering::Relaxed);
                     }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
 
 use super::Replica;
 use crate::Result;
@@ -14,7 +15,7 @@ use crate::record::Kind;
 use crate::store::{Reach, Snapshot};
 
 /// What an erasure takes, or would take.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Erased {
     /// The memories that were asked for.
@@ -24,9 +25,15 @@ pub struct Erased {
     /// Links of any of those, but for the ones that a later version keeps.
     pub links: usize,
     /// Known backups, which may still hold them. They are the user's to remove.
+    #[serde(serialize_with = "as_texts")]
     pub backups: Vec<PathBuf>,
     /// Whether a long read, such as a paused export, keeps them in the files until it ends.
     pub awaits_reader: bool,
+}
+
+/// A path that is not Unicode must not make a finished erasure look failed.
+fn as_texts<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
 impl Replica {

@@ -1,5 +1,6 @@
 //! What a replica holds, how it is doing, and its repair.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Replica;
@@ -29,7 +30,7 @@ pub struct Health {
 }
 
 /// Work that cannot go on until another process does.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Wait {
     /// `writing`, `sync`, `consolidation` or `an erasure`.
@@ -68,7 +69,7 @@ impl Replica {
                 Some(model) => db.unembedded(model, 0)?.len(),
                 None => counts.memories,
             };
-            let model = self.0.options.model.as_ref().map(|model| model.name.clone());
+            let model = self.0.embedder.options.as_ref().map(|model| model.name.clone());
             let keywords_only = encoder.err().map(|error| error.to_string());
             let size_bytes = db.size_in_bytes()?;
             Ok(Health { counts, size_bytes, model, keywords_only, unembedded, sync, waits })

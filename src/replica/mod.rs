@@ -3,6 +3,7 @@
 mod background;
 mod brief;
 mod consolidation;
+mod derived;
 mod editing;
 mod embedding;
 mod erasure;
@@ -30,6 +31,7 @@ use std::sync::Arc;
 pub use background::Background;
 pub use brief::Brief;
 pub use consolidation::ConsolidationStatus;
+use derive_setters::Setters;
 pub use erasure::Erased;
 pub use health::{Health, Statistics, Wait};
 use jiff::tz::TimeZone;
@@ -42,7 +44,7 @@ pub use writing::{Similar, Stored};
 
 use crate::ambient::Ambient;
 use crate::consolidate::Schedule;
-use crate::embed::{Embedder, ModelOptions};
+use crate::embed::{Embedder, Model, ModelOptions};
 use crate::files::create_private_folder;
 use crate::model::{Author, Calendar};
 use crate::search::Searcher;
@@ -53,8 +55,9 @@ const REPLICA_FILE: &str = "replica.db";
 const BACKUPS_FOLDER: &str = "backups";
 
 /// Where a replica lives, and what it works with.
-#[derive(Clone)]
+#[derive(Clone, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Options {
     /// Holds the replica, its key and its backups. It is made if it is missing.
     pub folder: PathBuf,
@@ -66,6 +69,8 @@ pub struct Options {
     pub token: Option<String>,
     /// What [`Replica::run_in_background`] consolidates.
     pub schedule: Schedule,
+    #[setters(skip)]
+    pub(crate) shared_model: Option<Model>,
 }
 
 impl Options {
@@ -77,7 +82,13 @@ impl Options {
             zone: TimeZone::UTC,
             token: None,
             schedule: Schedule::default(),
+            shared_model: None,
         }
+    }
+
+    /// Uses a model that other replicas may use too, whatever [`Self::model`] says.
+    pub fn sharing(self, model: &Model) -> Self {
+        Self { shared_model: Some(model.clone()), ..self }
     }
 }
 
@@ -91,7 +102,7 @@ pub struct Replica(Arc<Shared>, Arc<Author>);
 struct Shared {
     options: Options,
     store: Store,
-    embedder: Embedder,
+    embedder: Arc<Embedder>,
     searcher: Searcher,
     /// Kept back, so that a search never waits for the disk.
     unsaved_uses: Mutex<HashMap<MemoryId, Usage>>,
@@ -107,7 +118,8 @@ impl Replica {
         let folder = &options.folder;
         create_private_folder(folder)?;
         let store = Store::open(&folder.join(REPLICA_FILE), &folder.join(BACKUPS_FOLDER), ambient)?;
-        let embedder = Embedder::new(options.model.clone());
+        let own_model = || Arc::new(Embedder::new(options.model.clone()));
+        let embedder = options.shared_model.clone().map_or_else(own_model, |model| model.0);
         let (searcher, unsaved_uses) = Default::default();
         Ok(Self(
             Arc::new(Shared { options, store, embedder, searcher, unsaved_uses }),

@@ -79,7 +79,7 @@ impl Replica {
     /// Counts the memories whose score is from `min` to `max`.
     pub fn analyze_quality(&self, min: f64, max: f64) -> Result<QualityReport> {
         if !(0.0 <= min && min <= max && max <= 1.0) {
-            let problem = "it and max_quality must be from 0 to 1, and in that order";
+            let problem = "it must be from 0 to 1, and not above the maximum";
             return Err(Error::invalid("min_quality", problem));
         }
         let (mut report, mut sum) = (QualityReport::default(), 0.0);

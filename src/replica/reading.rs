@@ -1,5 +1,6 @@
 //! Getting, listing and searching.
 
+use derive_setters::Setters;
 use serde::Serialize;
 
 use super::Replica;
@@ -9,8 +10,9 @@ use crate::store::{Flags, Label, Usage};
 use crate::{Error, Result};
 
 /// Which memories to list.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Listing {
     /// Which memories may be listed.
     pub filter: Filter,
@@ -21,8 +23,10 @@ pub struct Listing {
     /// Lists the trash instead.
     pub trash: bool,
     /// Counting from 1.
+    #[setters(into = false)]
     pub page: usize,
     /// 20 by default.
+    #[setters(into = false)]
     pub page_size: usize,
 }
 
@@ -41,7 +45,7 @@ impl Default for Listing {
 
 impl Listing {
     pub(super) fn hidden(&self) -> Flags {
-        Flags::NONE
+        Flags::empty()
             .with(Flags::ARCHIVED, !self.include_archived)
             .with(Flags::SUPERSEDED, !self.include_superseded)
     }

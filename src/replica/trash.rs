@@ -12,12 +12,18 @@ impl Replica {
     /// that the author's place shares with others only leaves that place.
     pub fn delete(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Key>> {
         self.storage().write(|tx| {
-            let keys = keys.iter().map(|key| Ok(self.resolve_own(tx, key.as_ref())?.key));
-            let keys = keys.collect::<Result<BTreeSet<_>>>()?;
-            keys.into_iter()
-                .map(|key| self.remove(tx, &key, &Filter::default()).map(|()| key))
-                .collect()
+            let remove = |key| self.remove(tx, &key, &Filter::default()).map(|()| key);
+            self.own_keys(tx, keys)?.into_iter().map(remove).collect()
         })
+    }
+
+    /// What [`Self::delete`] would return. It changes nothing.
+    pub fn deletable(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Key>> {
+        self.storage().read(|db| self.own_keys(db, keys).map(Vec::from_iter))
+    }
+
+    fn own_keys(&self, db: &Snapshot<'_>, keys: &[impl AsRef<str>]) -> Result<BTreeSet<Key>> {
+        keys.iter().map(|key| Ok(self.resolve_own(db, key.as_ref())?.key)).collect()
     }
 
     /// Deletes what `filter` selects, from the project and the store that it names. A filter that

@@ -172,7 +172,12 @@ impl Replica {
     }
 
     fn similar_to(&self, content: &str, embedding: &Embedding) -> Vec<Similar> {
-        let found = self.0.searcher.near_duplicates(self.storage(), content, embedding);
+        let found = self.0.searcher.near_duplicates(
+            self.storage(),
+            content,
+            embedding,
+            self.0.embedder.scale(),
+        );
         // The memory is stored either way, and the caller must hear that.
         let found = found.inspect_err(|error| tracing::warn!("no near duplicates: {error}"));
         let similar = |(memory, similarity)| Similar { memory, similarity };

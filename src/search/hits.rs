@@ -15,8 +15,7 @@ const RERANK_WEIGHT: f32 = 0.5;
 /// A longer text is shown to the cross-encoder by its best passage and what follows.
 const RERANKED_BYTES: usize = 1500;
 
-/// Below this cosine, and without keywords to speak for it, a hit is probably unrelated.
-const RELEVANCE_FLOOR: f32 = 0.25;
+/// These speak for a hit whose meaning does not.
 const STRONG_KEYWORDS: f32 = 1.0;
 
 #[derive(Clone)]
@@ -83,7 +82,7 @@ impl Question<'_> {
 
         let is_unrelated = |Hit { parts, .. }: &Hit| {
             parts.keywords < STRONG_KEYWORDS
-                && parts.similarity.is_some_and(|it| it < RELEVANCE_FLOOR)
+                && parts.similarity.is_some_and(|it| it < embedder.scale().relevant)
         };
         let mut shown = found.hits.iter().take(self.search.limit).peekable();
         found.is_weak = shown.peek().is_some() && shown.all(is_unrelated);

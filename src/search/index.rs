@@ -57,14 +57,18 @@ impl Scope {
 }
 
 impl Index {
-    /// Catches up with the replica. Returns false if there was nothing to do.
-    pub(super) fn refresh(&mut self, db: &Snapshot<'_>, model: Option<ModelId>) -> Result<bool> {
+    pub(super) fn is_current(&self, db: &Snapshot<'_>, model: Option<ModelId>) -> Result<bool> {
+        Ok(db.revision()? == self.revision && (model.is_none() || model == self.model))
+    }
+
+    /// Catches up with the replica.
+    pub(super) fn refresh(&mut self, db: &Snapshot<'_>, model: Option<ModelId>) -> Result<()> {
         let revision = db.revision()?;
         if (model.is_some() && model != self.model) || revision < self.revision {
             *self = Self { model, ..Self::default() };
         }
         if revision == self.revision {
-            return Ok(false);
+            return Ok(());
         }
         let mut changes = Vec::new();
         db.for_each_entry(self.revision, |id, entry| changes.push((id, entry)))?;
@@ -80,7 +84,7 @@ impl Index {
             }
             let before = self.replace(id, entry, is_few);
             self.is_summary[id] = is_few && db.has_label(id, Label::Type, Memory::SUMMARY_TYPE)?;
-            let summarised = Flags::ARCHIVED.with(Flags::SUMMARY, true);
+            let summarised = Flags::ARCHIVED | Flags::SUMMARY;
             touches_summaries |= [before, entry].iter().any(|it| it.flags.intersects(summarised));
             let rows = self.vectors.release(id);
             freed.extend((!rows.is_empty()).then_some((id, rows)));
@@ -109,7 +113,7 @@ impl Index {
             self.summaries.retain(|&(_, it)| self.entries[it].flags.stand_for_sources());
         }
         self.revision = revision;
-        Ok(true)
+        Ok(())
     }
 
     pub(super) fn scope(&self, db: &Snapshot<'_>, search: &Search) -> Result<Scope> {
@@ -122,7 +126,7 @@ impl Index {
         let mut allowed: Vec<bool> = self.entries.iter().map(passes).collect();
         for source in self.without_summary_in(db, &search.filter)? {
             let mut entry = self.entries[source];
-            entry.flags = entry.flags.without(Flags::ARCHIVED);
+            entry.flags.remove(Flags::ARCHIVED);
             allowed[source] = passes(&entry);
         }
         db.mask_by_labels(&search.filter, &mut allowed)?;
@@ -150,7 +154,7 @@ impl Index {
 
     /// Lets a summary be found by whatever its archived sources would have been found by.
     pub(super) fn add_stand_ins(&self, scope: &mut Scope) {
-        let gone = Flags::DELETED.with(Flags::SUPERSEDED, true);
+        let gone = Flags::DELETED | Flags::SUPERSEDED;
         for &(source, summary) in &self.summaries {
             if scope.allowed[summary]
                 && !scope.allowed[source]

@@ -11,6 +11,7 @@ mod query;
 mod ranking;
 mod scan;
 mod searcher;
+mod signals;
 mod similar;
 mod sketch;
 #[cfg(test)]
@@ -20,7 +21,7 @@ mod vectors;
 pub(crate) use neighbours::{Neighbours, Points, Reach};
 pub use query::{Found, Hit, Mode, ScoreParts, Search};
 pub(crate) use searcher::{Context, Searcher};
-pub(crate) use similar::{RELATED_MEANING, are_alike};
+pub(crate) use similar::are_alike;
 
 /// Runs `other` on a second thread while `work` runs on this one.
 fn beside<T, U: Send>(work: impl FnOnce() -> T, other: impl FnOnce() -> U + Send) -> (T, U) {

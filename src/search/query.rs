@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
+use derive_setters::Setters;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::{Filter, Key, Memory};
 use crate::store::MemoryId;
 
 /// What to look for.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct Search {
     /// Without one, the memories that pass the filter come newest first.
     pub query: String,
@@ -18,12 +21,14 @@ pub struct Search {
     /// Which memories may be found.
     pub filter: Filter,
     /// The most hits to return, 10 by default.
+    #[setters(into = false)]
     pub limit: usize,
     /// Whether archived memories may be found. Otherwise their summaries stand in for them.
     pub include_archived: bool,
     /// Whether memories with a successor may be found.
     pub include_superseded: bool,
     /// The share of the score, from 0 to 1, that comes from ratings.
+    #[setters(into = false)]
     pub quality_boost: f64,
     /// Has a cross-encoder read the best hits: better and slower. It is fetched at first use.
     pub rerank: bool,
@@ -97,7 +102,7 @@ pub struct Hit {
 }
 
 /// The parts of a hybrid score, in standard deviations of the query's similarity to all memories.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ScoreParts {
     /// How close its meaning is.

@@ -2,19 +2,19 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 
 use super::hits::{Candidate, QueryVector, Question};
 use super::index::{Index, Scope};
 use super::keywords::Matches;
-use super::ranking::{Signals, rank};
+use super::ranking::rank;
+use super::signals::Signals;
 use super::vectors::Probe;
 use super::{Found, Mode, ScoreParts, Search, beside, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
-use crate::model::{Calendar, Embedding, Memory, ModelId, TimeWindow, query_terms, subject_code};
+use crate::model::{Calendar, Embedding, Memory, ModelId, Scale, query_terms};
 use crate::store::{Snapshot, Store};
 
 /// For a query that is asked again with another filter or limit. They are never written down.
@@ -22,9 +22,6 @@ const REMEMBERED_QUERIES: usize = 64;
 
 /// Semantic search checks this many more hits against their exact vectors than it returns.
 const RESCORED: usize = 10;
-
-/// People tell of a day in the days after it.
-const TOLD_WITHIN: Duration = Duration::from_secs(3 * 24 * 3600);
 
 pub(crate) struct Context<'a> {
     pub(crate) store: &'a Store,
@@ -46,7 +43,8 @@ impl CacheCounts {
 
 #[derive(Default)]
 pub(crate) struct Searcher {
-    index: Mutex<(Index, CacheCounts)>,
+    index: RwLock<Index>,
+    index_counts: Mutex<CacheCounts>,
     queries: Mutex<(VecDeque<(String, QueryVector)>, CacheCounts)>,
 }
 
@@ -80,14 +78,8 @@ impl Searcher {
                 (Mode::Semantic, Some(vector)) => nearest(db, index, scope, vector, wanted)?,
                 _ => {
                     index.add_stand_ins(&mut scope);
-                    let signals = Signals {
-                        probe: vector
-                            .as_ref()
-                            .map(|vector| index.vectors.probe(&vector.unit, scope.size())),
-                        matches: &matches,
-                        subjects: terms.iter().map(|term| subject_code(term)).collect(),
-                        named_time: named_time(context.calendar, &search.query),
-                    };
+                    let signals =
+                        Signals::new(index, &scope, &question, &matches, context.calendar);
                     rank(index, &scope, &signals, wanted)
                         .into_iter()
                         .map(Candidate::fused)
@@ -108,9 +100,10 @@ impl Searcher {
         store: &Store,
         content: &str,
         embedding: &Embedding,
+        scale: Scale,
     ) -> Result<Vec<(Memory, f32)>> {
         self.with_index(store, Some(embedding.model), |db, index| {
-            similar::near_duplicates(db, index, content, embedding)
+            similar::near_duplicates(db, index, content, embedding, scale)
         })
     }
 
@@ -126,12 +119,12 @@ impl Searcher {
     /// Of the query vectors, and of the index.
     pub(crate) fn cache_counts(&self) -> (CacheCounts, CacheCounts) {
         let queries = self.queries.lock().1;
-        (queries, self.index.lock().1)
+        (queries, *self.index_counts.lock())
     }
 
     /// In vectors, and in bytes.
     pub(crate) fn index_size(&self) -> (usize, usize) {
-        let vectors = &self.index.lock().0.vectors;
+        let vectors = &self.index.read().vectors;
         (vectors.row_count(), vectors.size_in_bytes())
     }
 
@@ -139,16 +132,24 @@ impl Searcher {
         &self,
         store: &Store,
         model: Option<ModelId>,
-        work: impl FnOnce(&Snapshot<'_>, &Index) -> Result<T>,
+        mut work: impl FnMut(&Snapshot<'_>, &Index) -> Result<T>,
     ) -> Result<T> {
-        // Locked before the snapshot begins, so that the index is never ahead of it.
-        let (index, counts) = &mut *self.index.lock();
+        // Locked before a snapshot begins, so that the index is never ahead of it.
+        let index = self.index.read();
+        let attempt =
+            store.read(|db| index.is_current(db, model)?.then(|| work(db, &index)).transpose());
+        drop(index);
+        self.index_counts.lock().count(!matches!(attempt, Ok(None)));
+        if let Some(outcome) = attempt? {
+            return Ok(outcome);
+        }
+        let mut index = self.index.write();
         store.read(|db| {
             // Taken out, so that a failure halfway leaves an empty index rather than a wrong one.
-            let mut fresh = std::mem::take(index);
-            counts.count(!fresh.refresh(db, model)?);
+            let mut fresh = std::mem::take(&mut *index);
+            fresh.refresh(db, model)?;
             *index = fresh;
-            work(db, index)
+            work(db, &RwLockWriteGuard::downgrade(index))
         })
     }
 
@@ -161,7 +162,7 @@ impl Searcher {
             Some(vector) => vector,
             None => {
                 let encoder = embedder.encoder()?;
-                QueryVector { model: encoder.id(), unit: encoder.vector(query)? }
+                QueryVector { model: encoder.id(), unit: encoder.query_vector(query)? }
             }
         };
         queries = self.queries.lock();
@@ -218,9 +219,4 @@ fn nearest(
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
     candidates.truncate(wanted - RESCORED);
     Ok(candidates)
-}
-
-fn named_time(calendar: &Calendar, query: &str) -> Option<TimeWindow> {
-    let (window, _) = calendar.find_window(query)?;
-    Some(TimeWindow { before: window.before.map(|end| end.plus(TOLD_WITHIN)), ..window })
 }

@@ -3,14 +3,11 @@
 use super::index::Index;
 use super::vectors::Probe;
 use crate::Result;
-use crate::model::{Embedding, Memory, ModelId, query_terms};
+use crate::model::{Embedding, Memory, ModelId, Scale, query_terms};
 use crate::store::{Flags, MemoryId, Snapshot};
 
-/// Texts this close are alike whatever their words.
-const SAME_MEANING: f32 = 0.85;
 /// A correction changes the very word that carries the meaning: "Ida lives in Porto". So texts
-/// that are only this close are alike too, if they share most of their terms.
-pub(crate) const RELATED_MEANING: f32 = 0.5;
+/// that are only related are alike too, if they share most of their terms.
 const SHARED_TERMS: f32 = 0.6;
 
 const CANDIDATES: usize = 8;
@@ -22,19 +19,20 @@ pub(super) fn near_duplicates(
     index: &Index,
     content: &str,
     embedding: &Embedding,
+    scale: Scale,
 ) -> Result<Vec<(Memory, f32)>> {
     let (vectors, unit) = (&index.vectors, embedding.centroid());
     let probe = vectors.probe(&unit, index.timeline.len());
-    let hidden = Flags::DELETED.with(Flags::SUPERSEDED, true).with(Flags::ARCHIVED, true);
+    let hidden = Flags::DELETED | Flags::SUPERSEDED | Flags::ARCHIVED;
     let current = index.entries.iter().enumerate().filter(|(_, it)| !it.flags.intersects(hidden));
     let cosine = |probe: &Probe, id| Some(vectors.cosine(probe, vectors.rows(id).next()?));
 
     let mut found = Vec::new();
     for id in probe.best(current.map(|(id, _)| id), CANDIDATES, cosine) {
-        if let Some(cosine) = cosine(&probe, id).filter(|&it| it >= RELATED_MEANING)
+        if let Some(cosine) = cosine(&probe, id).filter(|&it| it >= scale.related)
             && let Some(memory) = db.memory_by_id(id)?
             && memory.content != content
-            && are_alike(content, &memory.content, cosine)
+            && are_alike(content, &memory.content, cosine, scale)
         {
             found.push((memory, cosine.min(1.0)));
         }
@@ -43,9 +41,8 @@ pub(super) fn near_duplicates(
     Ok(found)
 }
 
-pub(crate) fn are_alike(one: &str, other: &str, cosine: f32) -> bool {
-    cosine >= SAME_MEANING
-        || (cosine >= RELATED_MEANING && term_overlap(one, other) >= SHARED_TERMS)
+pub(crate) fn are_alike(one: &str, other: &str, cosine: f32, scale: Scale) -> bool {
+    cosine >= scale.same || (cosine >= scale.related && term_overlap(one, other) >= SHARED_TERMS)
 }
 
 /// From 0 to 1: twice the shared terms, over the terms of both.

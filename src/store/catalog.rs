@@ -1,11 +1,13 @@
 //! The narrow table by which memories are listed, counted, and followed by search.
 
+use bitflags::bitflags;
+use schemars::JsonSchema;
 use serde::Serialize;
 use waybook_sql::{Row, Value, params};
 
-use super::{Label, Snapshot, Transaction};
+use super::{Snapshot, Transaction};
 use crate::Result;
-use crate::model::{Filter, Key, Memory, Time, subject_of};
+use crate::model::{Key, Memory, Time, subject_of};
 
 /// A memory's number in this replica alone. Numbers are dense, and only a rebuild reuses them.
 pub(crate) type MemoryId = usize;
@@ -16,29 +18,22 @@ pub(crate) const REBUILT: MemoryId = 0;
 /// Grows with every change to a memory or its vectors.
 pub(crate) type Revision = u64;
 
-/// The reasons for which a memory may be left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Flags(u32);
+bitflags! {
+    /// The reasons for which a memory may be left out.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub(crate) struct Flags: u32 {
+        const ARCHIVED = 1;
+        const SUPERSEDED = 2;
+        const TRASHED = 4;
+        const ERASED = 8;
+        const SUMMARY = 16;
+        const DELETED = Self::TRASHED.bits() | Self::ERASED.bits();
+    }
+}
 
 impl Flags {
-    pub(crate) const NONE: Self = Self(0);
-    pub(crate) const ARCHIVED: Self = Self(1);
-    pub(crate) const SUPERSEDED: Self = Self(2);
-    pub(crate) const TRASHED: Self = Self(4);
-    pub(crate) const ERASED: Self = Self(8);
-    pub(crate) const SUMMARY: Self = Self(16);
-    pub(crate) const DELETED: Self = Self::TRASHED.with(Self::ERASED, true);
-
-    pub(crate) const fn with(self, other: Self, condition: bool) -> Self {
-        if condition { Self(self.0 | other.0) } else { self }
-    }
-
-    pub(crate) fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    pub(crate) fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+    pub(crate) fn with(self, other: Self, condition: bool) -> Self {
+        if condition { self | other } else { self }
     }
 
     /// Whether these are the flags of a summary that default search shows for its sources.
@@ -47,11 +42,11 @@ impl Flags {
     }
 
     pub(super) fn read(row: &Row) -> waybook_sql::Result<Self> {
-        row.get(0).map(Self)
+        row.get(0).map(Self::from_bits_retain)
     }
 
     pub(super) fn of(memory: &Memory) -> Self {
-        Self::NONE
+        Self::empty()
             .with(Self::ARCHIVED, memory.archived_at.is_some())
             .with(Self::SUPERSEDED, !memory.superseded_by.is_empty())
             .with(Self::TRASHED, memory.trashed_at.is_some())
@@ -61,7 +56,7 @@ impl Flags {
 
 impl From<Flags> for Value {
     fn from(flags: Flags) -> Self {
-        flags.0.into()
+        flags.bits().into()
     }
 }
 
@@ -80,7 +75,7 @@ impl CatalogEntry {
 }
 
 /// How much a replica holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Counts {
     /// Memories outside the trash.
@@ -118,84 +113,21 @@ impl Snapshot<'_> {
             "SELECT id, created_at, term_count, flags, subject FROM {source} WHERE revision > ?"
         );
         self.sql.for_each(&query, params![since], |row| {
-            let (created_at, flags) = (Time::from_micros(row.get(1)?), Flags(row.get(3)?));
+            let (created_at, flags) =
+                (Time::from_micros(row.get(1)?), Flags::from_bits_retain(row.get(3)?));
             let (term_count, subject) = (row.get(2)?, row.get(4)?);
             visit(row.get(0)?, CatalogEntry { created_at, term_count, flags, subject });
             Ok(())
         })
     }
 
-    /// One page of the memories that pass `filter`, newest first, and how many pass in all.
-    pub(crate) fn select(
-        &self,
-        filter: &Filter,
-        in_trash: bool,
-        range: (usize, usize),
-    ) -> Result<(Vec<MemoryId>, usize)> {
-        self.select_except(filter, in_trash, Flags::NONE, range)
-    }
-
-    /// Like [`Self::select`], without the memories that have one of the `hidden` flags.
-    pub(crate) fn select_except(
-        &self,
-        filter: &Filter,
-        in_trash: bool,
-        hidden: Flags,
-        (skip, take): (usize, usize),
-    ) -> Result<(Vec<MemoryId>, usize)> {
-        let (conditions, mut values) = conditions(filter, in_trash, hidden)?;
-        let count = format!("SELECT count(*) FROM catalog WHERE {conditions}");
-        let total = self.sql.value(&count, values.clone())?;
-        let page = format!(
-            "SELECT id FROM catalog WHERE {conditions}
-             ORDER BY created_at DESC, id DESC LIMIT ? OFFSET ?"
-        );
-        values.extend(params![take, skip]);
-        Ok((self.sql.column(&page, values)?, total))
-    }
-
-    /// All the memories that pass `filter`, newest first.
-    pub(crate) fn select_all(&self, filter: &Filter, in_trash: bool) -> Result<Vec<MemoryId>> {
-        Ok(self.select(filter, in_trash, (0, usize::MAX))?.0)
-    }
-
-    /// The newest current memories that pass `filter` and have its project, or none if it names
-    /// none. Chunks of documents and summaries are left out.
-    pub(crate) fn newest_written(&self, filter: &Filter, limit: usize) -> Result<Vec<Memory>> {
-        let hidden = Flags::ARCHIVED.with(Flags::SUPERSEDED, true);
-        let (conditions, mut values) = conditions(filter, false, hidden)?;
-        let query = format!(
-            "SELECT id FROM catalog WHERE {conditions}
-                 AND id NOT IN (SELECT memory FROM labels WHERE label IN (?, ?))
-                 AND id NOT IN (SELECT memory FROM labels WHERE label = ?
-                                EXCEPT SELECT memory FROM labels WHERE label = ?)
-             ORDER BY created_at DESC, id DESC LIMIT ?"
-        );
-        let project = filter.project.is_none().then_some(Label::Project as i64);
-        values.extend(params![Label::SourceFile as i64, Label::Source as i64]);
-        values.extend(params![project, Label::Global as i64, limit]);
-        self.memories_by_id(&self.sql.column(&query, values)?)
-    }
-
-    /// When the memories that [`Self::select_except`] gives were created, newest first.
-    pub(crate) fn creation_times(
-        &self,
-        filter: &Filter,
-        in_trash: bool,
-        hidden: Flags,
-    ) -> Result<Vec<Time>> {
-        let (conditions, values) = conditions(filter, in_trash, hidden)?;
-        let query = format!("SELECT created_at FROM catalog WHERE {conditions} ORDER BY 1 DESC");
-        Ok(self.sql.rows(&query, values, |row| row.get(0).map(Time::from_micros))?)
-    }
-
     pub(crate) fn counts(&self) -> Result<Counts> {
         let links = self.sql.value("SELECT count(*) FROM links", params![])?;
         let mut counts = Counts { links, ..Counts::default() };
         let query = "SELECT flags, count(*) FROM catalog GROUP BY flags";
-        for (flags, count) in
-            self.sql.rows(query, params![], |row| Ok((Flags(row.get(0)?), row.get::<usize>(1)?)))?
-        {
+        for (flags, count) in self.sql.rows(query, params![], |row| {
+            Ok((Flags::from_bits_retain(row.get(0)?), row.get::<usize>(1)?))
+        })? {
             let with = |flag| if flags.intersects(flag) { count } else { 0 };
             counts.trashed += with(Flags::TRASHED);
             if !flags.intersects(Flags::DELETED) {
@@ -206,23 +138,6 @@ impl Snapshot<'_> {
         }
         Ok(counts)
     }
-}
-
-/// A selection as a `WHERE` clause on the catalog, and its values.
-fn conditions(filter: &Filter, in_trash: bool, hidden: Flags) -> Result<(String, Vec<Value>)> {
-    let mut conditions = "flags & ? = ? AND created_at >= ? AND created_at < ?".to_owned();
-    let mut values = params![
-        Flags::DELETED.with(hidden, true),
-        Flags::NONE.with(Flags::TRASHED, in_trash),
-        filter.created.after.map_or(i64::MIN, Time::micros),
-        filter.created.before.map_or(i64::MAX, Time::micros),
-    ];
-    for criterion in super::labels::criteria(filter)? {
-        let operator = if criterion.excludes { "NOT IN" } else { "IN" };
-        conditions += &format!(" AND id {operator} ({})", criterion.query);
-        values.extend(criterion.values);
-    }
-    Ok((conditions, values))
 }
 
 impl Transaction<'_> {

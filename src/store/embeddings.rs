@@ -87,7 +87,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub(super) fn remove_embeddings(&self, id: MemoryId) -> Result<()> {
+    pub(crate) fn remove_embeddings(&self, id: MemoryId) -> Result<()> {
         self.sql.execute("DELETE FROM embeddings WHERE memory = ?", params![id])?;
         Ok(())
     }

@@ -27,7 +27,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub(super) fn remove_keywords(&self, id: MemoryId) -> Result<()> {
+    pub(crate) fn remove_keywords(&self, id: MemoryId) -> Result<()> {
         self.sql.execute("DELETE FROM keywords WHERE rowid = ?", params![id])?;
         Ok(())
     }

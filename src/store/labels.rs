@@ -5,37 +5,12 @@ use std::collections::BTreeSet;
 use waybook_sql::{Value, params};
 
 use super::memories::Reading;
-use super::{Flags, MemoryId, Snapshot, Transaction};
+use super::{Flags, Label, MemoryId, Snapshot, Transaction};
 use crate::Result;
 use crate::model::{Filter, Key, Memory, Place, TagMatch, limits};
 
 /// Memories without tags are filed under this one, as mcp-memory-service's users expect.
 const UNTAGGED: &str = "untagged";
-
-/// The numbers are part of the replica's format.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Label {
-    Tag = 0,
-    Type = 1,
-    Project = 2,
-    /// Not for a memory that is in the default store alone.
-    Store = 3,
-    Agent = 4,
-    /// Only where it differs from the key.
-    ContentHash = 5,
-    /// As its records have it, so it may not have arrived.
-    Successor = 6,
-    /// A memory that this summary quotes.
-    Source = 7,
-    /// A file that it was ingested from.
-    SourceFile = 8,
-    /// A rival in whose favour it was deleted.
-    YieldedTo = 9,
-    /// Only for a memory that is in some projects, and global too.
-    Global = 10,
-    /// A memory that this summary was written from, whether or not it still quotes that.
-    WrittenFrom = 11,
-}
 
 pub(super) fn labels(
     Reading { shown: memory, version, .. }: &Reading,

@@ -8,6 +8,7 @@ mod embeddings;
 mod erasure;
 mod integrity;
 mod keywords;
+mod label;
 mod labels;
 mod lines;
 mod links;
@@ -18,9 +19,11 @@ mod rebuild;
 mod records;
 mod schema;
 mod scrubbing;
+mod selection;
 mod settings;
 mod succession;
 mod usage;
+mod versions;
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, VecDeque};
@@ -33,12 +36,13 @@ pub use catalog::Counts;
 pub(crate) use catalog::{CatalogEntry, Flags, MemoryId, REBUILT, Revision};
 pub(crate) use erasure::Reach;
 pub use integrity::Integrity;
-pub(crate) use labels::Label;
+pub(crate) use label::Label;
 pub(crate) use lines::LastVersions;
 pub(crate) use outbox::{MAX_PUSHED_BYTES, Obstacle, Queue, SetAside};
 use parking_lot::{Mutex, MutexGuard};
 pub(crate) use settings::Setting;
 pub(crate) use usage::Usage;
+pub(crate) use versions::Derived;
 use waybook_sql::{Connection, Database, params};
 
 use crate::ambient::Ambient;
@@ -128,7 +132,9 @@ impl Store {
         let mut writer = Database::open(path)?;
         let identity = FileIdentity::of(path)?;
         schema::migrate(&mut writer, schema::MIGRATIONS, backups, |sql| {
-            Transaction::run(sql, &ambient, &|| false, |tx| tx.derive_memories())
+            Transaction::run(sql, &ambient, &|| false, |tx| {
+                tx.stamp_if_empty().and_then(|()| tx.derive_memories())
+            })
         })?;
         let (waiting, idle_readers, watcher) = Default::default();
         Ok(Self {

@@ -24,6 +24,7 @@ impl Store {
             tx.start_afresh()?;
             tx.derive_all(total, progress)?;
             tx.reread_stale_summaries()?;
+            tx.stamp_as_rebuilt()?;
             tx.restore_salvaged()
         })?;
         // Frees the pages of the old tables.

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 
 pub(crate) use gist::{one_line, points, shortened};
 use jiff::Timestamp;
+use strum::{EnumString, IntoStaticStr};
 pub(crate) use wording::write;
 
 use crate::model::{Memory, Place};
@@ -15,21 +16,12 @@ use crate::model::{Memory, Place};
 /// The metadata key that says how many memories a summary quotes.
 const SOURCE_COUNT: &str = "original_count";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Kind {
     Decisions,
     Reflexions,
     Cluster,
-}
-
-impl Kind {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Decisions => "decisions",
-            Self::Reflexions => "reflexions",
-            Self::Cluster => Memory::CLUSTER,
-        }
-    }
 }
 
 /// What the sources of one summary have in common.
@@ -54,10 +46,7 @@ impl GroupId {
     pub(crate) fn of_summary(summary: &Memory) -> Option<Self> {
         let name =
             summary.metadata_text(Memory::SUMMARY_OF).filter(|_| !summary.sources.is_empty())?;
-        let kind = [Kind::Decisions, Kind::Reflexions, Kind::Cluster]
-            .into_iter()
-            .find(|it| it.name() == name)?;
-        Some(Self::of_source(kind, summary))
+        Some(Self::of_source(name.parse().ok()?, summary))
     }
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn write(group: &GroupId, sources: &[Memory], part: Option<usize>) ->
     summary.metadata.extend(
         texts.into_iter().filter_map(|(name, value)| Some((name.into(), value.clone()?.into()))),
     );
-    summary.metadata.insert(Memory::SUMMARY_OF.into(), group.kind.name().into());
+    summary.metadata.insert(Memory::SUMMARY_OF.into(), <&str>::from(group.kind).into());
     summary.metadata.insert(SOURCE_COUNT.into(), count.into());
     summary
 }

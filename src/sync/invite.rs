@@ -50,16 +50,15 @@ impl FromStr for Invite {
     fn from_str(text: &str) -> Result<Self> {
         let invalid = |problem| Error::invalid("invite", problem);
         let text = text.replace(|c: char| c.is_whitespace() || "\"'`\u{feff}".contains(c), "");
-        let mut rest = (text.strip_prefix(PREFIX))
-            .ok_or_else(|| invalid("this is not one; `waybook sync invite` prints one"))?
-            .chars();
+        let mut rest =
+            (text.strip_prefix(PREFIX)).ok_or_else(|| invalid("this is not one"))?.chars();
         match rest.next() {
             Some(FORMAT) => {}
             Some(digit @ '2'..='9') => {
                 let found = u64::from(digit) - u64::from('0');
                 return Err(Error::NewerFormat { what: "the invite", found });
             }
-            _ => return Err(invalid("this is not one; `waybook sync invite` prints one")),
+            _ => return Err(invalid("this is not one")),
         }
         let decode = |bytes: Vec<u8>| {
             let (body, checksum) = bytes.split_last_chunk::<CHECKSUM_BYTES>()?;

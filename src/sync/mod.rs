@@ -12,6 +12,7 @@ mod invite;
 pub(crate) mod outdated;
 mod pull;
 mod push;
+mod round;
 mod seal;
 #[cfg(test)]
 mod simulation;
@@ -25,8 +26,8 @@ mod verify;
 pub(crate) use credentials::{Credentials, Remote};
 pub(crate) use cursor::{known_of_log, start_over};
 pub(crate) use engine::Engine;
-pub use engine::SyncReport;
 pub use invite::Invite;
+pub use round::SyncReport;
 pub(crate) use seal::{Keyring, SealingKey};
 pub use status::{SyncFailure, SyncStatus};
 pub(crate) use status::{forget_outcomes, note_outcome, status};

@@ -3,9 +3,8 @@
 use waybook_protocol::{Entry, Known};
 
 use super::cursor::Cursor;
-use super::engine::Round;
 use super::entry::{self, Content, KEY_CHECK};
-use super::push::Outbox;
+use super::round::{Outbox, Round};
 use crate::store::{BATCH, Obstacle, SetAside, Transaction};
 use crate::{Error, Result};
 

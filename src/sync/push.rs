@@ -4,12 +4,10 @@
 //! backlog and the records that another device keeps writing take turns, so that none holds up
 //! the others.
 
-use std::collections::BTreeSet;
-
 use waybook_protocol::{Appended, EntryId, LogError, MAX_PAGE_BYTES, MAX_PAGE_ENTRIES, NewEntry};
 
-use super::engine::Round;
 use super::entry::{self, KEY_CHECK};
+use super::round::{Outbox, Pushed, Round};
 use crate::Result;
 use crate::record::{Digest, RecordId};
 use crate::store::{Obstacle, Queue, Snapshot, Store};
@@ -25,29 +23,6 @@ enum Lane {
 
 const TAKING_TURNS: [Lane; 3] =
     [Lane::Queue(Queue::Fresh), Lane::Queue(Queue::All), Lane::Contested];
-
-/// What a round has learned from its appends.
-#[derive(Default)]
-pub(super) struct Outbox {
-    /// Where its last entry stands.
-    pub(super) last_position: u64,
-    next_turn: usize,
-    laps: u32,
-    /// The records of the last batch that was refused.
-    refused: BTreeSet<RecordId>,
-    /// Those that were the cause.
-    contested: BTreeSet<RecordId>,
-    /// Why the log takes nothing that makes it larger.
-    shortage: Option<LogError>,
-    /// What it has to push, as of its first append.
-    total: Option<usize>,
-}
-
-pub(super) enum Pushed {
-    Accepted,
-    Refused,
-    Nothing,
-}
 
 struct Batch {
     lane: Lane,

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Remote;
 use crate::lease::Holder;
 use crate::model::Time;
 use crate::store::{Obstacle, Setting, Snapshot, Store};
-use crate::{Error, Result};
+use crate::{Error, NextStep, Result};
 
 const LAST_SUCCESS: Setting<Time> = Setting::named("sync last success");
 const LAST_FAILURE: Setting<SyncFailure> = Setting::named("sync last failure");
@@ -17,7 +18,7 @@ const LAST_FAILURE: Setting<SyncFailure> = Setting::named("sync last failure");
 const QUIET_NOTE_EVERY: Duration = Duration::from_secs(300);
 
 /// The state of sync, as far as it is known without asking the network.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SyncStatus {
     /// `off`, `synced`, `waiting` or `failing`.
@@ -30,6 +31,9 @@ pub struct SyncStatus {
     pub set_aside: usize,
     /// What to do about those entries.
     pub set_aside_remedy: Option<&'static str>,
+    /// The part of that which a front end can offer to do.
+    #[serde(skip)]
+    pub set_aside_step: Option<NextStep>,
     /// When the replica last agreed with the log.
     pub last_success: Option<Time>,
     /// Why the last attempt failed, if it did.
@@ -41,7 +45,7 @@ pub struct SyncStatus {
 }
 
 /// A failed attempt to sync.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SyncFailure {
     /// When it failed.
@@ -50,6 +54,9 @@ pub struct SyncFailure {
     pub message: String,
     /// What to do about it.
     pub remedy: String,
+    /// The part of that which a front end can offer to do.
+    #[serde(default)]
+    pub next_step: Option<NextStep>,
 }
 
 pub(crate) fn status(
@@ -72,13 +79,12 @@ pub(crate) fn status(
     let set_aside_remedy = worst.map(|obstacle| match obstacle {
         Obstacle::NewerFormat => "a newer release wrote them; upgrade Waybook on this device",
         Obstacle::OtherKey => {
-            "they have another key; sync the device that ran `sync rekey`, and have the others \
+            "they have another key; sync the device that rekeyed, and have the others \
              join again. What is left then is a shut-out device's, and is never read"
         }
-        Obstacle::Damaged => {
-            "they are damaged; run `waybook sync verify` and `waybook sync` on a device that has them"
-        }
+        Obstacle::Damaged => "they are damaged; verify and sync a device that has them",
     });
+    let set_aside_step = (worst == Some(Obstacle::Damaged)).then_some(NextStep::Verify);
     let (remote, set_aside) = (remote.map(|remote| remote.url.clone()), set_aside.len());
     Ok(SyncStatus {
         state,
@@ -86,6 +92,7 @@ pub(crate) fn status(
         waiting,
         set_aside,
         set_aside_remedy,
+        set_aside_step,
         last_success,
         last_error,
         process,
@@ -105,7 +112,12 @@ pub(crate) fn note_outcome(store: &Store, failure: Option<&Error>, is_quiet: boo
         Some(Error::Cancelled | Error::Busy { .. }) => Ok(()),
         Some(error) => store.write(|tx| {
             let remedy = error.remedy().unwrap_or("try again; changes are kept until then").into();
-            let failure = SyncFailure { at: tx.now(), message: error.to_string(), remedy };
+            let failure = SyncFailure {
+                at: tx.now(),
+                message: error.to_string(),
+                remedy,
+                next_step: error.next_step(),
+            };
             tx.set_setting(LAST_FAILURE, &failure)
         }),
         None if is_quiet && store.read(is_recent)? => Ok(()),

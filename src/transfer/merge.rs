@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek, Write};
 
+use derive_setters::Setters;
 use serde::Serialize;
 
 use super::reconcile::{Outcome, reconcile};
@@ -20,8 +21,9 @@ const BATCH_BYTES: usize = 1 << 20;
 const LISTED_REJECTIONS: usize = 1000;
 
 /// What to import. The default takes everything.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct ImportOptions {
     /// Reports what would happen, and changes nothing.
     pub dry_run: bool,

@@ -1,4 +1,5 @@
-//! Arguments that several commands share.
+//! Arguments that several commands share. A flag has the id of the request's field that it sets, so
+//! that an error about the field can name the flag.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -7,7 +8,9 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde_json::Value;
-use waybook_core::{Calendar, Error, Filter, TagMatch, Time, TimeWindow, limits};
+use waybook_core::{Error, limits};
+
+use crate::ops::{Selection, TagMatch};
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]
@@ -25,8 +28,8 @@ pub(super) struct Filters {
     #[arg(long)]
     project: Option<String>,
     /// When they were stored: yesterday, "last week", "March 2024", 2024-03-15
-    #[arg(long, value_name = "EXPR")]
-    when: Option<String>,
+    #[arg(long = "when", value_name = "EXPR")]
+    time_expr: Option<String>,
     /// Stored at or after this time
     #[arg(long, value_name = "TIME")]
     after: Option<String>,
@@ -36,26 +39,11 @@ pub(super) struct Filters {
 }
 
 impl Filters {
-    pub(super) fn read(&self, calendar: &Calendar) -> Result<Filter> {
-        let mut filter = Filter::default();
-        filter.tags = self.tags.iter().collect();
-        filter.tag_match = if self.all_tags { TagMatch::All } else { TagMatch::Any };
-        filter.memory_type.clone_from(&self.memory_type);
-        filter.project.clone_from(&self.project);
-        let (after, before) =
-            (time(calendar, "--after", &self.after)?, time(calendar, "--before", &self.before)?);
-        let named = self.when.as_ref().map(|text| calendar.window("--when", text)).transpose()?;
-        filter.created = named.unwrap_or_default().intersect(TimeWindow { after, before });
-        Ok(filter)
+    pub(super) fn selection(self) -> Selection {
+        let Self { tags, all_tags, memory_type, project, time_expr, after, before } = self;
+        let (tag_match, rest) = (all_tags.then_some(TagMatch::All), Selection::default());
+        Selection { tags, tag_match, memory_type, project, time_expr, after, before, ..rest }
     }
-}
-
-pub(super) fn time(
-    calendar: &Calendar,
-    flag: &'static str,
-    text: &Option<String>,
-) -> Result<Option<Time>> {
-    Ok(text.as_ref().map(|text| calendar.instant(flag, text)).transpose()?)
 }
 
 /// The text itself, or for `-` what stdin holds, less the line break that ends it.
@@ -92,14 +80,10 @@ pub(super) fn positive(text: &str) -> Result<usize, &'static str> {
 
 /// Asks at the terminal.
 pub(super) fn agrees(question: &str) -> Result<bool> {
-    super::note(format_args!("{question} [y/N]"));
+    super::output::note(format_args!("{question} [y/N]"));
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;
     Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
-}
-
-pub(super) fn misuse(flag: &'static str, problem: &str) -> anyhow::Error {
-    Error::Invalid { argument: flag, problem: problem.into() }.into()
 }
 
 /// Not every caller is a shell, and a shell leaves the tilde in `--flag=~/file`.

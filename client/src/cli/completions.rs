@@ -18,7 +18,7 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub(super) fn run(self) -> Result<()> {
+    pub(super) fn run(self, _: &super::Context) -> Result<()> {
         let shell = self.shell.or_else(Shell::from_env).unwrap_or(Shell::Bash);
         // Collected first, since the generator panics if a write fails.
         let mut script = Vec::new();

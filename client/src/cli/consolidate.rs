@@ -1,11 +1,9 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde_json::json;
-use waybook_core::{Consolidation, Horizon, Retention};
+use waybook_core::{Horizon, Retention};
 
 use super::Context;
-use super::arguments::time;
-use super::progress::Bar;
+use crate::ops;
 use crate::reports::{
     consolidation_report, recommendation, schedule_report, status_report, undo_report,
 };
@@ -62,57 +60,35 @@ struct Named {
 
 impl Consolidate {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, dry_run) = (context.replica_to_write()?, self.dry_run);
-        let run = |Named { horizon }, dry_run| {
-            context.fetch_model()?;
-            anyhow::Ok(replica.consolidate(
-                horizon.unwrap_or(Horizon::Weekly),
-                dry_run,
-                &Bar::default(),
-            )?)
-        };
-        let report = |report: Consolidation| {
-            if report.totals.summaries > 0 && !dry_run {
-                context.embed_missing()?;
-            }
-            context.report(&report, |text| text.line(consolidation_report(&report)))
-        };
-        let pause = |Named { horizon }, is_paused| {
-            anyhow::ensure!(
-                !dry_run,
-                super::arguments::misuse("--dry-run", "pausing and resuming have none")
-            );
-            replica.pause_consolidation(horizon, is_paused)?;
-            let status = replica.consolidation_status()?;
-            context.report(&status, |text| text.line(schedule_report(&status)))
+        let dry_run = self.dry_run;
+        let request = |Named { horizon }| ops::Consolidate {
+            time_horizon: horizon,
+            dry_run,
+            ..Default::default()
         };
         match self.action.unwrap_or(Action::Run(Named::default())) {
-            Action::Run(named) => report(run(named, dry_run)?),
+            Action::Run(it) => {
+                context.tell(|call| call.consolidate(request(it)), consolidation_report)
+            }
             Action::Retain { decision_age_days, session_age_days } => {
-                let mut retention = Retention::default();
-                (retention.decision_age_days, retention.session_age_days) =
-                    (decision_age_days, session_age_days);
-                let outcome = replica.retain(retention, dry_run, &Bar::default())?;
-                report(outcome)
+                let mut request = request(Named::default());
+                request.decision_age_days = Some(decision_age_days);
+                request.session_age_days = Some(session_age_days);
+                context.tell(|call| call.retain(request), consolidation_report)
             }
             Action::Undo { run } => {
-                let run = time(&replica.calendar(), "run", &run)?;
-                let undone = replica.undo_consolidation(run, dry_run, &Bar::default())?;
-                context.report(&undone, |text| text.line(undo_report(&undone, dry_run)))
+                context.tell(|call| call.undo(&run, dry_run), |it| undo_report(it, dry_run))
             }
-            Action::Status => {
-                let status = replica.consolidation_status()?;
-                context.report(&status, |text| text.line(status_report(&status)))
+            Action::Status => context.tell(ops::Call::consolidation_status, status_report),
+            Action::Recommend(it) => {
+                context.tell(|call| call.recommend(request(it)), recommendation)
             }
-            Action::Recommend(named) => {
-                let (run, retention) =
-                    (run(named, true)?, replica.retain(Retention::default(), true, &())?);
-                context.report(&json!({"run": run, "retention": retention}), |text| {
-                    text.line(recommendation(&run, &retention))
-                })
+            Action::Pause(it) => {
+                context.tell(|call| call.pause(request(it), true), schedule_report)
             }
-            Action::Pause(named) => pause(named, true),
-            Action::Resume(named) => pause(named, false),
+            Action::Resume(it) => {
+                context.tell(|call| call.pause(request(it), false), schedule_report)
+            }
         }
     }
 }

@@ -1,11 +1,11 @@
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
-use waybook_core::{NewLink, Subgraph, Viewpoint};
+use waybook_core::Subgraph;
 
 use super::Context;
-use super::arguments::{fraction, time};
+use super::arguments::fraction;
 use super::output::{self, Text, minute, remarks, short};
+use crate::ops::{self, Terms, View};
 
 /// Link one memory to another
 #[derive(Args)]
@@ -36,11 +36,9 @@ pub(super) struct Link {
 
 impl Link {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, mut new) = (context.replica_to_write()?, NewLink::new(self.from, self.to));
-        (new.link_type, new.strength, new.context) = (self.link_type, self.strength, self.context);
-        new.valid_from = time(&replica.calendar(), "--valid-from", &self.valid_from)?;
-        new.valid_until = time(&replica.calendar(), "--valid-until", &self.valid_until)?;
-        let link = replica.link(&new)?;
+        let Self { from, to, link_type, strength, context: why, valid_from, valid_until } = self;
+        let terms = Terms { strength, context: why, valid_from, valid_until };
+        let link = context.call().link(ops::Link { from, to, link_type, terms })?;
         context.report(&link, |text| describe(text, std::slice::from_ref(&link)))
     }
 }
@@ -63,18 +61,13 @@ pub(super) struct Unlink {
 
 impl Unlink {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, Self { from, link_type, .. }) = (context.replica_to_write()?, &self);
-        let which = match self.to.clone() {
-            Some(to) => waybook_core::Unlink::Between {
-                from: from.clone(),
-                to,
-                link_type: link_type.clone(),
-            },
-            None => waybook_core::Unlink::Id(from.clone()),
+        let Self { from, to, link_type, valid_until } = self;
+        let which = match to {
+            Some(to) => waybook_core::Unlink::Between { from, to, link_type },
+            None => waybook_core::Unlink::Id(from),
         };
-        let ended = replica
-            .unlink(&which, time(&replica.calendar(), "--valid-until", &self.valid_until)?)?;
-        context.report(&json!({"ended": ended}), |text| describe(text, &ended))
+        let outcome = context.call().unlink(&which, &valid_until)?;
+        context.report(&outcome, |text| describe(text, &outcome.ended))
     }
 }
 
@@ -104,25 +97,17 @@ pub(super) struct Graph {
 
 impl Graph {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, mut viewpoint) = (context.replica()?, Viewpoint::default());
-        viewpoint.as_of = time(&replica.calendar(), "--as-of", &self.as_of)?;
-        viewpoint.known_at = time(&replica.calendar(), "--known-at", &self.known_at)?;
-        viewpoint.link_type = self.link_type;
+        let view = View { rel_type: self.link_type, as_of: self.as_of, known_at: self.known_at };
         let graph = match &self.to {
-            Some(to) => replica.path(&self.key, to, self.depth.unwrap_or(5), &viewpoint)?,
-            None => Some(replica.subgraph(&self.key, self.depth.unwrap_or(2), &viewpoint)?),
+            Some(to) => context.call().path([&self.key, to], self.depth, view)?,
+            None => Some(context.call().walk(&self.key, self.depth, view)?),
         };
         context.report(&graph, |text| {
             let Some(Subgraph { nodes, links, .. }) = &graph else {
                 return text.line("No way links them.");
             };
-            for node in nodes {
-                text.row(
-                    &node.memory.key,
-                    node.distance,
-                    &node.memory.content,
-                    &remarks(&node.memory),
-                );
+            for waybook_core::Node { memory, distance, .. } in nodes {
+                text.row(&memory.key, distance, &memory.content, &remarks(memory));
             }
             text.line("");
             describe(text, links);
@@ -144,8 +129,8 @@ pub(super) struct History {
 
 impl History {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let links = context.replica()?.relationship_history(&self.key)?;
-        context.report(&json!({"relationships": links}), |text| describe(text, &links))
+        let history = context.call().link_history(&self.key)?;
+        context.report(&history, |text| describe(text, &history.relationships))
     }
 }
 
@@ -160,8 +145,7 @@ pub(super) struct Changes {
 
 impl Changes {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica()?;
-        let changes = replica.what_changed(replica.calendar().instant("--since", &self.since)?)?;
+        let changes = context.call().link_changes(&self.since)?;
         context.report(&changes, |text| {
             for (title, links) in
                 [("Recorded:", &changes.created), ("\nEnded:", &changes.invalidated)]

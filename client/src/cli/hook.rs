@@ -1,5 +1,5 @@
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -11,9 +11,10 @@ use waybook_core::limits;
 
 use super::arguments::path;
 use super::{Context, output};
+use crate::ops::{Shelf, Upkeep};
 use crate::reports::{BRIEF_BUDGET, brief_report};
 use crate::settings::{Settings, expand_tilde};
-use crate::{project, transcript};
+use crate::transcript;
 
 const INPUT_PATIENCE: Duration = Duration::from_millis(500);
 const WORK_PATIENCE: Duration = Duration::from_secs(3);
@@ -65,28 +66,27 @@ impl Hook {
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || match Settings::load(book, self.home.clone()) {
             Ok(settings) => {
-                let context = Context::new(settings.without_model(), is_json);
-                let _ = sender.send(self.handle(input, &context));
-                context.close();
+                let folder = input.cwd.clone().map(expand_tilde).or(std::env::current_dir().ok());
+                let context =
+                    Context::new(Shelf::new(settings, Upkeep::Never), folder.as_deref(), is_json);
+                let _ = sender.send(self.handle(input, &folder.unwrap_or_default(), &context));
+                context.shelf.close();
             }
             Err(error) => drop(sender.send(Err(error))),
         });
         let outcome = receiver.recv_timeout(WORK_PATIENCE);
         match outcome.unwrap_or_else(|_| Err(anyhow!("it did not finish in time"))) {
             Ok(()) => drop(receiver.recv_timeout(CLOSING_PATIENCE)),
-            Err(error) if super::is_closed_pipe(&error) => {}
+            Err(error) if output::is_closed_pipe(&error) => {}
             Err(error) => output::warn(format_args!("Waybook's hook did nothing: {error:#}")),
         }
     }
 
-    fn handle(&self, input: Input, context: &Context) -> Result<()> {
-        let folder = input.cwd.map(expand_tilde).map_or_else(std::env::current_dir, Ok)?;
-        let project = project::of_folder(&folder);
+    fn handle(&self, input: Input, folder: &Path, context: &Context) -> Result<()> {
         match (self.event, input.hook_event_name.as_deref()) {
             (Some(Event::Start), _) | (None, None | Some("SessionStart")) => {
-                context.replica()?.pull_within(PULL_PATIENCE);
-                let brief = context.replica()?.brief(project.as_deref())?;
-                let text = brief_report(&brief, self.budget);
+                context.call().whole_book()?.pull_within(PULL_PATIENCE);
+                let text = brief_report(&context.call().brief(None)?, self.budget);
                 if text.is_none() && std::io::stdout().is_terminal() {
                     output::note(
                         "There is nothing to tell an agent about this folder's project yet.",
@@ -99,20 +99,11 @@ impl Hook {
                 })
             }
             (Some(Event::End), _) | (None, Some("SessionEnd")) if self.notes => {
-                let path = input
-                    .transcript_path
-                    .map(expand_tilde)
-                    .context("stdin names no transcript_path")?;
-                let mut work =
-                    transcript::read(&path, &folder).with_context(|| path.display().to_string())?;
-                (work.id, work.project) = (input.session_id.unwrap_or_default(), project);
-                let replica = context.replica_to_write()?;
-                let author = project::at_work(
-                    replica.author().clone(),
-                    work.project.as_deref(),
-                    Some(&folder),
-                );
-                Ok(replica.used_by(author).note_work(&work).map(drop)?)
+                let path =
+                    expand_tilde(input.transcript_path.context("stdin names no transcript_path")?);
+                let work =
+                    transcript::read(&path, folder).with_context(|| path.display().to_string())?;
+                context.call().note_work(work.with_id(input.session_id.unwrap_or_default()))
             }
             _ => Ok(()),
         }

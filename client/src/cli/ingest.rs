@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use waybook_core::{Error, IngestReport, PdfWorker};
+use waybook_core::{IngestReport, PdfWorker};
 
 use super::Context;
 use super::output::{self, Text, count};
-use super::progress::Bar;
+use crate::ops::{self, Filing};
 
 /// Store a file, or a folder's files, in chunks. Running it again replaces only what changed
 #[derive(Args)]
@@ -51,17 +51,18 @@ pub(super) struct Ingest {
 
 impl Ingest {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let project = self.project.or_else(crate::project::current);
-        let mut ingest = crate::ingest::request(self.path, project)?;
-        (ingest.tags, ingest.memory_type) = (self.tags.iter().collect(), self.memory_type);
-        ingest.chunk_size = self.chunk_size.unwrap_or(ingest.chunk_size);
-        ingest.chunk_overlap = self.chunk_overlap;
-        (ingest.extensions, ingest.max_files) = (self.extensions, self.max_files);
-        (ingest.recursive, ingest.restore_deleted) = (!self.no_recursive, self.restore_deleted);
-
-        context.fetch_model()?;
-        let report =
-            context.replica_to_write()?.ingest(&ingest, &Bar::default()).map_err(as_flag)?;
+        let request = ops::Ingest {
+            tags: self.tags,
+            memory_type: self.memory_type,
+            chunk_size: self.chunk_size,
+            chunk_overlap: self.chunk_overlap,
+            recursive: Some(!self.no_recursive),
+            file_extensions: self.extensions,
+            max_files: self.max_files,
+            restore_deleted: self.restore_deleted,
+            filing: Filing { project: self.project, ..Filing::default() },
+        };
+        let report = context.call().ingest(self.path, request)?;
         context.report(&report, |text| describe(&report, text))?;
         report.warnings.iter().for_each(output::warn);
         report.skipped.iter().for_each(|file| output::warn(format_args!("skipped {file}")));
@@ -92,25 +93,12 @@ fn describe(report: &IngestReport, text: &mut Text) {
     }
 }
 
-/// Names the flag where the library names its field.
-fn as_flag(mut error: Error) -> Error {
-    if let Error::Invalid { argument, .. } = &mut error {
-        *argument = match *argument {
-            "chunk_size" => "--chunk-size",
-            "chunk_overlap" => "--chunk-overlap",
-            "max_files" => "--max-files",
-            other => other,
-        };
-    }
-    error
-}
-
 /// Read one PDF for an ingest in the parent process
 #[derive(Args)]
 pub(super) struct ReadPdf;
 
 impl ReadPdf {
-    pub(super) fn run(self) -> Result<()> {
+    pub(super) fn run(self, _: &Context) -> Result<()> {
         Ok(PdfWorker::serve(std::io::stdin(), std::io::stdout())?)
     }
 }

@@ -1,12 +1,12 @@
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use waybook_core::{Backend, MigrationOptions, Replica};
+use waybook_core::MigrationOptions;
 
 use super::Context;
 use super::arguments::text_or_stdin;
 use super::output::{self, count, memories};
-use super::progress::Bar;
-use crate::backends::{BackendConfig, KINDS};
+use crate::ops::BackendKind::{self, Cloud, Neo4j, Sqlite, Turso};
+use crate::ops::{BackendConfig, End};
 use crate::settings::variable;
 
 /// Merge everything from one backend into another. After an interruption, run it again
@@ -72,73 +72,58 @@ struct Ends {
 }
 
 impl Ends {
-    fn resolve(self, replica: &Replica) -> Result<(Backend, Backend)> {
-        let end = |given: Option<String>, user, secret: Option<String>, database, secret_name| {
-            let given = given.map(text_or_stdin).transpose()?.unwrap_or_default();
-            let (kind, mut config) = parse(given.trim());
-            let saved_secret =
-                variable(secret_name).filter(|_| kind != "sqlite" && config.invite.is_none());
-            (config.user, config.secret, config.database) =
-                (user, secret.or(saved_secret), database);
-            BackendConfig { allow_http: self.allow_http, ..config }.resolve(kind, replica)
+    fn read(self) -> Result<[End; 2]> {
+        let end = |name, secret_name, [given, user, secret, database]: [Option<String>; 4]| {
+            let (kind, config) =
+                parse(given.map(text_or_stdin).transpose()?.unwrap_or_default().trim());
+            let saved = variable(secret_name).filter(|_| kind != Sqlite && config.invite.is_none());
+            let (secret, allow_http) = (secret.or(saved), self.allow_http);
+            let config = BackendConfig { user, secret, database, allow_http, ..config };
+            anyhow::Ok(End { name, kind, config })
         };
-        let source = end(
-            self.from,
-            self.from_user,
-            self.from_secret,
-            self.from_database,
-            "WAYBOOK_FROM_SECRET",
-        );
-        let target =
-            end(self.to, self.to_user, self.to_secret, self.to_database, "WAYBOOK_TO_SECRET");
-        Ok((source.context("--from")?, target.context("--to")?))
+        let from = [self.from, self.from_user, self.from_secret, self.from_database];
+        let to = [self.to, self.to_user, self.to_secret, self.to_database];
+        Ok([end("--from", "WAYBOOK_FROM_SECRET", from)?, end("--to", "WAYBOOK_TO_SECRET", to)?])
     }
 }
 
 /// The kind of backend that a text names, and where it is.
-fn parse(given: &str) -> (&'static str, BackendConfig) {
+fn parse(given: &str) -> (BackendKind, BackendConfig) {
     let (prefix, rest) = given.split_once(':').unwrap_or((given, ""));
-    let named = KINDS.iter().copied().find(|&kind| kind == prefix && !rest.starts_with("//"));
+    let named = prefix.parse().ok().filter(|_| !rest.starts_with("//"));
     let place = if named.is_some() { rest } else { given };
     // However mistyped an invite is, it must not be shown as the name of a missing file.
     let is_invite = place.starts_with("waybook") && place.len() > 40 && !place.contains(['/', '.']);
     let kind = named.unwrap_or(match place.split_once("://") {
-        None if is_invite => "cloud",
-        None => "sqlite",
-        Some((scheme, _)) if scheme.starts_with("bolt") || scheme.starts_with("neo4j") => "neo4j",
-        Some((scheme, _)) if scheme.starts_with("libsql") || scheme == "turso" => "turso",
-        Some(_) => "cloud",
+        None if is_invite => Cloud,
+        None => Sqlite,
+        Some((scheme, _)) if scheme.starts_with("bolt") || scheme.starts_with("neo4j") => Neo4j,
+        Some((scheme, _)) if scheme.starts_with("libsql") || scheme == "turso" => Turso,
+        Some(_) => Cloud,
     });
     let place = Some(place.to_owned()).filter(|place| !place.is_empty());
-    let (invite, location) = if is_invite { (place, None) } else { (None, place) };
-    (kind, BackendConfig { invite, location, ..BackendConfig::default() })
+    let (invite, url) = if is_invite { (place, None) } else { (None, place) };
+    (kind, BackendConfig { invite, url, ..BackendConfig::default() })
 }
 
 impl Migrate {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let writes_here = self.ends.to.as_deref().is_none_or(|to| to == "sqlite") && !self.dry_run;
-        let replica = if writes_here { context.replica_to_write()? } else { context.replica()? };
-        let (source, target) = self.ends.resolve(replica)?;
-        let mut options = MigrationOptions::default();
-        (options.dry_run, options.replace) = (self.dry_run, self.replace);
-        let report = replica.migrate(&source, &target, options, &Bar::default())?;
-        if writes_here {
-            context.embed_missing()?;
-        }
+        let options =
+            MigrationOptions::default().with_dry_run(self.dry_run).with_replace(self.replace);
+        let (report, [source, target]) = context.call().migrate(self.ends.read()?, options)?;
         context.report(&report, |text| {
             text.field("From", &source);
             text.field("To", &target);
-            let label = if report.dry_run { "Would migrate" } else { "Migrated" };
-            text.field(
-                label,
-                memories_and_links(report.memories_migrated, report.relationships_migrated),
-            );
+            let [migrated, replaced] = if report.dry_run {
+                ["Would migrate", "Would replace"]
+            } else {
+                ["Migrated", "Replaced"]
+            };
+            let moved = memories_and_links(report.memories_migrated, report.relationships_migrated);
+            text.field(migrated, moved);
             text.field("There already", report.unchanged);
             if self.replace {
-                text.field(
-                    if report.dry_run { "Would replace" } else { "Replaced" },
-                    report.replaced,
-                );
+                text.field(replaced, report.replaced);
             }
             if let Some(backup) = &report.backup {
                 text.field("Backup", backup.display());
@@ -152,18 +137,12 @@ impl Migrate {
 
 impl Validate {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica()?;
-        let (source, target) = self.ends.resolve(replica)?;
-        let found = replica.validate_migration(&source, &target, &Bar::default())?;
+        let found = context.call().validate(self.ends.read()?)?;
         context.report(&found, |text| {
-            text.field(
-                "Source",
-                memories_and_links(found.source_memory_count, found.source_relationship_count),
-            );
-            text.field(
-                "Target",
-                memories_and_links(found.target_memory_count, found.target_relationship_count),
-            );
+            let mut size =
+                |end, memories, links| text.field(end, memories_and_links(memories, links));
+            size("Source", found.source_memory_count, found.source_relationship_count);
+            size("Target", found.target_memory_count, found.target_relationship_count);
             found.discrepancies.iter().for_each(|discrepancy| text.line(discrepancy));
             if found.validation_passed {
                 text.line("They are equal in every field.");

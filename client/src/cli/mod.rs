@@ -20,14 +20,13 @@ mod transfer;
 mod upkeep;
 mod writing;
 
-use std::io::ErrorKind;
-
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use context::Context;
-use output::note;
 use waybook_core::Error;
 
+use crate::hints::Hints;
+use crate::ops::{Shelf, Upkeep};
 use crate::settings::{self, Settings};
 
 /// One memory for all of your AI agents, on all of your machines.
@@ -60,8 +59,24 @@ enum AnyCommand {
     Hook(hook::Hook),
 }
 
-#[derive(Subcommand)]
-enum Command {
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $name:ident($command:ty),)*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($(#[$attribute])* $name($command),)*
+        }
+
+        impl Command {
+            fn run(self, context: &Context) -> Result<()> {
+                match self {
+                    $(Self::$name(command) => command.run(context),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
     Setup(setup::Setup),
     Add(writing::Add),
     Search(reading::Search),
@@ -81,7 +96,7 @@ enum Command {
     Cleanup(upkeep::Cleanup),
     Consolidate(consolidate::Consolidate),
     Ingest(ingest::Ingest),
-    #[command(name = crate::ingest::PDF_COMMAND, hide = true)]
+    #[command(name = crate::ops::PDF_COMMAND, hide = true)]
     ReadPdf(ingest::ReadPdf),
     Import(transfer::Import),
     Export(transfer::Export),
@@ -97,49 +112,12 @@ enum Command {
     Completions(completions::Completions),
 }
 
-impl Command {
-    fn run(self, context: &Context) -> Result<()> {
-        match self {
-            Self::Setup(command) => command.run(context),
-            Self::Doctor(command) => command.run(context),
-            Self::Completions(command) => command.run(),
-            Self::Mcp(command) => command.run(context),
-            Self::Serve(command) => command.run(context),
-            Self::Add(command) => command.run(context),
-            Self::Search(command) => command.run(context),
-            Self::List(command) => command.run(context),
-            Self::Show(command) => command.run(context),
-            Self::Edit(command) => command.run(context),
-            Self::Revert(command) => command.run(context),
-            Self::Delete(command) => command.run(context),
-            Self::Restore(command) => command.run(context),
-            Self::Erase(command) => command.run(context),
-            Self::Link(command) => command.run(context),
-            Self::Unlink(command) => command.run(context),
-            Self::Graph(command) => command.run(context),
-            Self::History(command) => command.run(context),
-            Self::Changes(command) => command.run(context),
-            Self::Quality(command) => command.run(context),
-            Self::Cleanup(command) => command.run(context),
-            Self::Consolidate(command) => command.run(context),
-            Self::Ingest(command) => command.run(context),
-            Self::ReadPdf(command) => command.run(),
-            Self::Import(command) => command.run(context),
-            Self::Export(command) => command.run(context),
-            Self::Backup(command) => command.run(context),
-            Self::Migrate(command) => command.run(context),
-            Self::Validate(command) => command.run(context),
-            Self::Sync(command) => command.run(context),
-            Self::Health(command) => command.run(context),
-            Self::Model(command) => command.run(context),
-        }
-    }
-}
-
 /// Returns the exit code.
 pub(crate) fn run() -> u8 {
-    let Cli { book, json, command } = match Cli::try_parse() {
-        Ok(cli) => cli,
+    let parsed =
+        Cli::command().try_get_matches().and_then(|it| Ok((Cli::from_arg_matches(&it)?, it)));
+    let (Cli { book, json, command }, matches) = match parsed {
+        Ok(parsed) => parsed,
         Err(error) => {
             let _ = error.print();
             // To a client, a hook's exit code 2 means "stop what you are doing".
@@ -153,20 +131,25 @@ pub(crate) fn run() -> u8 {
             return 0;
         }
     };
+    let mut hints = Hints::default();
     let outcome = Settings::load(book, None).and_then(|settings| {
         start_logging(&settings.log_filter);
-        let context = Context::new(settings, json);
+        hints = settings.hints.clone();
+        let is_server = matches!(*command, Command::Mcp(_) | Command::Serve(_));
+        let upkeep =
+            if is_server { Upkeep::InBackground } else { Upkeep::AtOnce { warn: output::warn } };
+        let shelf = Shelf::new(settings, upkeep);
+        let context = Context::new(shelf, crate::project::current_checkout().as_deref(), json);
         let outcome = command.run(&context);
-        context.close();
+        context.shelf.close();
         outcome
     });
-    match outcome {
-        Err(error) if !is_closed_pipe(&error) => {
-            output::report_failure(&error);
-            if is_misuse(&error) { 2 } else { 1 }
-        }
-        _ => 0,
-    }
+    let Some(error) = outcome.err().filter(|error| !output::is_closed_pipe(error)) else {
+        return 0;
+    };
+    let misuse = misuse(&error, &Cli::command(), &matches);
+    output::report_failure(hints.explain(misuse.as_ref().unwrap_or(&error)));
+    if misuse.is_some() { 2 } else { 1 }
 }
 
 /// Whether the command is `hook`, even if its arguments cannot be parsed.
@@ -195,16 +178,16 @@ fn start_logging(filter: &str) {
         .init();
 }
 
-/// The reader, such as `head`, has all that it wants.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let io = match error.downcast_ref() {
-        Some(Error::Io { reason, .. }) => Some(reason),
-        _ => error.downcast_ref::<std::io::Error>(),
-    };
-    io.is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
-}
-
-/// A flag's value was not understood, or a needed flag is missing.
-fn is_misuse(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(Error::Invalid { argument, .. }) if argument.starts_with("--"))
+/// The error in the name of a flag, if it is about one of the command's.
+fn misuse(
+    error: &anyhow::Error,
+    command: &clap::Command,
+    given: &clap::ArgMatches,
+) -> Option<anyhow::Error> {
+    let Error::Invalid { argument, problem } = error.downcast_ref()? else { return None };
+    let flag = command.get_arguments().find(|it| it.get_id() == argument);
+    flag.and_then(|it| Some(anyhow::anyhow!("--{}: {problem}", it.get_long()?))).or_else(|| {
+        let (name, given) = given.subcommand()?;
+        misuse(error, command.find_subcommand(name)?, given)
+    })
 }

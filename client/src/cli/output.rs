@@ -1,11 +1,11 @@
 //! Text for people. Colour goes to terminals only, and no stored text can steer a terminal.
 
 use std::fmt::{Display, Write as _};
-use std::io::{IsTerminal, StdoutLock, Write};
+use std::io::{ErrorKind, IsTerminal, StdoutLock, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use waybook_core::{Key, Memory, State};
+use waybook_core::{Error, Key, Memory, State};
 
 use crate::doctor::Status;
 use crate::reports::{SHORT_KEY_CHARS, harmless, is_steering, on_one_line};
@@ -126,12 +126,20 @@ pub(super) fn warn(message: impl Display) {
     labelled(WARNING, "warning", message);
 }
 
-pub(super) fn report_failure(error: &anyhow::Error) {
-    let (message, remedy) = crate::reports::explain(error);
+pub(super) fn report_failure((message, remedy): (String, Option<String>)) {
     labelled(ERROR, "error", message);
     if let Some(remedy) = remedy {
         labelled(Style::new().bold(), "hint", remedy);
     }
+}
+
+/// The reader, such as `head`, has all that it wants.
+pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let io = match error.downcast_ref() {
+        Some(Error::Io { reason, .. }) => Some(reason),
+        _ => error.downcast_ref::<std::io::Error>(),
+    };
+    io.is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
 }
 
 fn labelled(style: Style, label: &str, message: impl Display) {

@@ -6,6 +6,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use waybook_core::Progress;
 
+use super::output::note;
+
 /// Without a terminal, a task that lasts gets a plain line this often.
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(5);
 
@@ -32,8 +34,8 @@ impl Progress for Bar {
             shown.last_line = Instant::now();
             let of_total = total.map(|total| format!(" of {total}")).unwrap_or_default();
             match (done, total) {
-                (0, None) => super::note(task),
-                _ => super::note(format_args!("{task}: {done}{of_total}")),
+                (0, None) => note(task),
+                _ => note(format_args!("{task}: {done}{of_total}")),
             }
         }
     }
@@ -49,7 +51,7 @@ impl Shown {
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::no_length().with_style(style).with_message(task.to_owned());
         if bar.is_hidden() && (task.starts_with("Downloading") || task.starts_with("Fetching")) {
-            super::note(task);
+            note(task);
         }
         Self { task: task.into(), bar, last_line: Instant::now() }
     }

@@ -1,11 +1,12 @@
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::Args;
 use serde_json::json;
-use waybook_core::{Listing, Memory, Origin, Place};
+use waybook_core::{Memory, Origin, Place};
 
 use super::Context;
 use super::arguments::{Filters, fraction, positive};
 use super::output::{self, Text, day, minute, remarks};
+use crate::ops::{self, Listed, Mode, Selection};
 use crate::reports::{score_parts, search_notes};
 
 /// Find memories by meaning and keywords
@@ -42,38 +43,19 @@ pub(super) struct Search {
     filters: Filters,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Mode {
-    /// Meaning, keywords and context
-    Hybrid,
-    /// Meaning alone
-    Semantic,
-    /// A substring, in any case
-    Exact,
-}
-
 impl Search {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica()?;
-        let mut search = waybook_core::Search::new(self.query.join(" "));
-        search.mode = match self.mode {
-            Mode::Hybrid => waybook_core::Mode::Hybrid,
-            Mode::Semantic => waybook_core::Mode::Semantic,
-            Mode::Exact => waybook_core::Mode::Exact,
-        };
-        search.filter = self.filters.read(&replica.calendar())?;
-        (search.limit, search.quality_boost, search.rerank) =
-            (self.limit, self.quality_boost, self.rerank);
-        search.include_archived = self.include_archived;
-        search.include_superseded = self.include_superseded;
-        if self.mode != Mode::Exact && !self.query.is_empty() {
-            context.fetch_model()?;
-        }
-        let mut found = replica.search(&search)?;
-        if found.unembedded > 0 {
-            context.embed_missing()?;
-            found = replica.search(&search)?;
-        }
+        let found = context.call().search(ops::Search {
+            query: Some(self.query.join(" ")),
+            mode: Some(self.mode),
+            limit: Some(self.limit),
+            selection: self.filters.selection(),
+            include_archived: self.include_archived,
+            include_superseded: self.include_superseded,
+            quality_boost: Some(self.quality_boost),
+            rerank: self.rerank,
+            ..Default::default()
+        })?;
         context.report(&found, |text| {
             for hit in &found.hits {
                 let (memory, conflict) =
@@ -120,28 +102,22 @@ pub(super) struct List {
 
 impl List {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, mut listing) = (context.replica()?, Listing::default());
-        let calendar = replica.calendar();
-        listing.filter = self.filters.read(&calendar)?;
-        listing.filter.unused_since = self.stale_days.map(|days| calendar.now().minus_days(days));
-        (listing.page, listing.page_size, listing.trash) = (self.page, self.limit, self.trash);
-        let page = replica.list(&listing)?;
-        context
-            .report(&page, |text| page.memories.iter().for_each(|memory| text.memory(memory)))?;
-        let pages = page.total.div_ceil(self.limit);
-        match page.total {
-            0 if listing.filter == Default::default() => output::note("No memories."),
-            0 => output::note("No memories pass these filters."),
-            _ if self.page > pages => output::note(format_args!("The last page is {pages}.")),
-            total if pages > 1 => {
-                output::note(format_args!(
-                    "Page {} of {pages}; {} in all.",
-                    self.page,
-                    output::memories(total)
-                ));
+        let selection = Selection { stale_days: self.stale_days, ..self.filters.selection() };
+        let is_filtered = selection != Selection::default();
+        let (page, page_size, trash) = (Some(self.page), Some(self.limit), self.trash);
+        let request = ops::List { page, page_size, selection, trash, ..Default::default() };
+        let listed = context.call().list(request)?;
+        context.report(&listed, |text| listed.memories.iter().for_each(|it| text.memory(it)))?;
+        let Listed { total, page, total_pages: pages, .. } = listed;
+        output::note(match total {
+            0 if is_filtered => "No memories pass these filters.".into(),
+            0 => "No memories.".into(),
+            _ if page > pages => format!("The last page is {pages}."),
+            _ if pages > 1 => {
+                format!("Page {page} of {pages}; {} in all.", output::memories(total))
             }
-            _ => {}
-        }
+            _ => return Ok(()),
+        });
         Ok(())
     }
 }
@@ -156,8 +132,8 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica()?;
-        let (memory, versions) = (replica.get(&self.key)?, replica.versions(&self.key)?);
+        let call = context.call();
+        let (memory, versions) = (call.get(&self.key, true)?, call.versions(&self.key)?);
         let mut data = json!(memory);
         (data["state"], data["versions"]) = (json!(memory.state()), json!(versions));
         context.report(&data, |text| {

@@ -3,12 +3,12 @@ use std::io::IsTerminal;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
-use waybook_core::{Erased, Error, Filter, Key, LogError};
+use waybook_core::{Erased, Error, LogError};
 
 use super::Context;
-use super::arguments::{Filters, agrees, misuse, time};
+use super::arguments::{Filters, agrees};
 use super::output::{self, count, memories};
-use super::progress::Bar;
+use crate::ops::{self, Selection, invalid};
 use crate::reports::{delete_notices, on_one_line};
 
 const SHOWN_BEFORE_ERASING: usize = 10;
@@ -22,8 +22,8 @@ pub(super) struct Delete {
     /// Their keys, or the starts of them
     #[arg(value_name = "KEY")]
     keys: Vec<String>,
-    /// Only show what the filters select
-    #[arg(long, conflicts_with = "keys")]
+    /// Only show what would go
+    #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
     filters: Filters,
@@ -31,30 +31,19 @@ pub(super) struct Delete {
 
 impl Delete {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica_to_write()?;
-        let filter = self.filters.read(&replica.calendar())?;
-        let keys = match (self.keys.is_empty(), filter == Filter::default()) {
-            (true, false) => replica.delete_matching(&filter, self.dry_run)?,
-            (false, true) => replica.delete(&self.keys)?,
-            _ => {
-                return Err(misuse(
-                    "--tag, KEY",
-                    "give either keys, or filters such as --tag and --when",
-                ));
-            }
-        };
-        let selected = if self.dry_run {
-            keys.iter().map(|key| replica.get(key.as_str())).collect()
-        } else {
-            Ok(vec![])
-        }?;
-        context.report(&json!({"deleted": keys, "dry_run": self.dry_run}), |text| {
-            selected.iter().for_each(|memory| text.memory(memory));
-            let verb = if self.dry_run { "Would move" } else { "Moved" };
-            text.line(format_args!("{verb} {} to the trash.", memories(keys.len())));
-            if !self.dry_run {
-                delete_notices(replica, &keys).iter().for_each(|notice| text.line(notice));
-            }
+        let (call, selection, dry_run) = (context.call(), self.filters.selection(), self.dry_run);
+        let has_filter = selection != Selection::default();
+        let either = invalid("tags", "give either keys, or filters such as this and --when");
+        ensure!(self.keys.is_empty() == has_filter, either);
+        let outcome = call.delete(&self.keys, ops::Delete { selection, dry_run })?;
+        let shown =
+            outcome.deleted.iter().filter(|_| dry_run).map(|it| call.get(it.as_str(), true));
+        let shown = shown.collect::<Result<Vec<_>>>()?;
+        context.report(&outcome, |text| {
+            shown.iter().for_each(|memory| text.memory(memory));
+            let verb = if dry_run { "Would move" } else { "Moved" };
+            text.line(format_args!("{verb} {} to the trash.", memories(outcome.deleted.len())));
+            delete_notices(&outcome).for_each(|notice| text.line(notice));
         })
     }
 }
@@ -75,11 +64,7 @@ pub(super) struct Restore {
 
 impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica_to_write()?;
-        let keys = match time(&replica.calendar(), "--since", &self.since)? {
-            Some(since) => replica.restore_since(since)?,
-            None => replica.restore(&self.keys)?,
-        };
+        let keys = context.call().restore(&self.keys, &self.since)?;
         context.report(&json!({"restored": keys}), |text| {
             text.line(format_args!("Restored {}.", memories(keys.len())))
         })
@@ -103,24 +88,21 @@ pub(super) struct Erase {
 
 impl Erase {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica()?;
-        let keys = if self.trash {
-            replica.trash()?.iter().map(Key::to_string).collect()
-        } else {
-            self.keys
-        };
+        let call = context.call();
+        let keys = if self.trash { call.trash()? } else { self.keys };
         if !self.yes && !keys.is_empty() {
-            for key in
-                keys.iter().take(SHOWN_BEFORE_ERASING).filter(|_| std::io::stdin().is_terminal())
-            {
-                output::note(format_args!("  {}", on_one_line(&replica.get(key)?.content, 72)));
+            let extent = extent(&call.erase(&keys, true)?);
+            let problem = "give it to erase without a terminal, since that cannot be undone";
+            ensure!(std::io::stdin().is_terminal(), invalid("yes", problem));
+            for key in keys.iter().take(SHOWN_BEFORE_ERASING) {
+                output::note(format_args!("  {}", on_one_line(&call.get(key, true)?.content, 72)));
             }
-            confirm(&format!(
-                "Erase {}? This cannot be undone.",
-                extent(&replica.erase(&keys, true)?)
-            ))?;
+            ensure!(
+                agrees(&format!("Erase {extent}? This cannot be undone."))?,
+                "nothing was erased"
+            );
         }
-        let erased = replica.erase(&keys, false)?;
+        let erased = call.erase(&keys, false)?;
         context.report(&erased, |text| {
             text.line(format_args!("Erased {}.", extent(&erased)));
             if !erased.backups.is_empty() && erased.memories > 0 {
@@ -134,12 +116,13 @@ impl Erase {
                  replica's files until it ends",
             );
         }
-        match replica.sync(&Bar::default()) {
-            // A full log still takes erasures, and they go first.
-            Ok(_) | Err(Error::NoRemote | Error::Remote(LogError::QuotaExceeded(_))) => {}
-            Err(error) => {
-                output::warn(format_args!("the log keeps them until the next sync: {error}"))
-            }
+        let Err(error) = context.call().sync() else { return Ok(()) };
+        // A full log still takes erasures, and they go first.
+        if !matches!(
+            error.downcast_ref(),
+            Some(Error::NoRemote | Error::Remote(LogError::QuotaExceeded(_)))
+        ) {
+            output::warn(format_args!("the log keeps them until the next sync: {error}"));
         }
         Ok(())
     }
@@ -149,15 +132,4 @@ fn extent(erased: &Erased) -> String {
     let related =
         count(erased.related, "earlier version or summary", "earlier versions and summaries");
     format!("{}, {related} and {}", memories(erased.memories), count(erased.links, "link", "links"))
-}
-
-fn confirm(question: &str) -> Result<()> {
-    if !std::io::stdin().is_terminal() {
-        return Err(misuse(
-            "--yes",
-            "give it to erase without a terminal, since that cannot be undone",
-        ));
-    }
-    ensure!(agrees(question)?, "nothing was erased");
-    Ok(())
 }

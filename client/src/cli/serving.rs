@@ -1,14 +1,13 @@
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::misuse;
 use super::{Context, output};
 use crate::http::{self, Access, ApiKey};
-use crate::mcp::{self, Session};
+use crate::mcp::Server;
+use crate::ops::invalid;
 use crate::settings::Profile;
 
 /// Serve MCP on stdin and stdout, and sync in the background
@@ -23,12 +22,11 @@ pub(super) struct Mcp {
 }
 
 impl Mcp {
-    pub(super) fn run(self, Context { settings, .. }: &Context) -> Result<()> {
-        let profile = settings.profile(self.profile)?;
-        let session = Session::start(settings, profile, crate::project::current_checkout());
-        let outcome = mcp::serve_stdio(&session);
-        session.close();
-        outcome
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let profile = context.settings().profile(self.profile)?;
+        context.shelf.open_ahead();
+        Server::new(&context.shelf, profile, crate::project::current_checkout().as_deref())
+            .serve_stdio()
     }
 }
 
@@ -66,18 +64,11 @@ impl Serve {
         let is_local = self.listen.ip().is_loopback() && self.allowed_hosts.is_empty();
         ensure!(
             is_local || !self.anonymous,
-            misuse("--anonymous", "it works on loopback only, and without --allow-host")
+            invalid("anonymous", "it works on loopback only, and without --allow-host")
         );
-        let settings = &context.settings;
         // Clients from any folder share this server, so its own folder names no project.
-        let session = Session::start(settings, settings.profile(self.profile)?, None);
-        let outcome = self.serve(context, &session);
-        session.close();
-        outcome
-    }
-
-    fn serve(self, context: &Context, session: &Arc<Session>) -> Result<()> {
-        let replica = session.replica()?;
+        let mcp = Server::new(&context.shelf, context.settings().profile(self.profile)?, None);
+        let replica = context.call().whole_book()?;
         let given = crate::settings::variable("WAYBOOK_API_KEY");
         let (key, fragment) = match given {
             _ if self.anonymous => (None, String::new()),
@@ -92,7 +83,7 @@ impl Serve {
             output::warn("plain HTTP shows the key and the memories to the network; add TLS");
         }
         let access = Access { key, listens_on: self.listen.ip(), hosts: self.allowed_hosts };
-        http::serve(session, self.listen, access, |url| {
+        http::serve(&context.shelf, mcp, self.listen, access, |url| {
             let (page, mcp) = (format!("{url}/{fragment}"), format!("{url}/mcp"));
             context.report(&json!({"url": url, "page": page, "mcp": mcp}), |text| {
                 text.line(format_args!("Open {page}"));

@@ -5,9 +5,10 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::Context;
-use super::arguments::{agrees, misuse};
+use super::arguments::agrees;
 use super::output::{self, Text, count};
 use super::transfer::Import;
+use crate::ops::invalid;
 use crate::setup::{self, Change, Client, Folders, Hooks, Installation, Peer, quoted};
 
 /// Add Waybook to your MCP clients. Their other settings stay, and each file is backed up
@@ -42,11 +43,11 @@ impl Setup {
         let clients = if were_named { &self.clients } else { Client::value_variants() };
         ensure!(
             !self.hooks || clients.contains(&Client::ClaudeCode),
-            misuse("--hooks", "only claude-code has hooks")
+            invalid("hooks", "only claude-code has hooks")
         );
         let setup = setup::Setup {
             folders: Folders::find()?,
-            installation: Installation::current(&context.settings)?,
+            installation: Installation::current(context.settings())?,
             hooks: match (self.hooks, self.notes) {
                 (false, _) => Hooks::AsTheyAre,
                 (true, false) => Hooks::Brief,
@@ -116,7 +117,7 @@ fn offer_imports(context: &Context, peers: &[Peer]) -> Result<()> {
         return Ok(());
     }
     // Only a newcomer is asked, so that the question does not return with every setup.
-    let is_empty = context.replica()?.list(&Default::default())?.total == 0;
+    let is_empty = context.call().list(Default::default())?.total == 0;
     for Peer { name, file } in peers {
         if is_empty && agrees(&format!("Import {name}'s memories now? Its file is only read."))? {
             Import::all_of(file.into()).run(context)?;

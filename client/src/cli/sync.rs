@@ -7,6 +7,7 @@ use super::Context;
 use super::arguments::text_or_stdin;
 use super::output::{self, Text, minute};
 use super::progress::Bar;
+use crate::reports::set_aside;
 
 /// Sync once with your other devices, or set that up
 #[derive(Args)]
@@ -59,11 +60,11 @@ enum Action {
 
 impl Sync {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, bar) = (context.replica()?, Bar::default());
+        let (replica, bar) = (context.call().whole_book()?, Bar::default());
         let (report, advice) = match self.action {
-            None => (replica.sync(&bar)?, None),
+            None => (context.call().sync()?, None),
             Some(Action::Init { url, token, allow_http }) => {
-                let token = token.or(context.settings.token.clone()).unwrap_or_default();
+                let token = token.or(context.settings().token.clone()).unwrap_or_default();
                 let advice = "Sync is set up. Run `waybook sync invite` to add a device, and keep \
                               that invite safe: without it or a device, the log cannot be read.";
                 (replica.init_sync(&url, &token, allow_http, &bar)?, Some(advice))
@@ -72,7 +73,7 @@ impl Sync {
                 let invite: Invite =
                     if invite == "-" { pasted_invite()? } else { invite }.parse()?;
                 let join = if merge { Replica::join_and_merge } else { Replica::join };
-                let report = join(replica, &invite, &bar).inspect_err(|_| {
+                let report = join(&replica, &invite, &bar).inspect_err(|_| {
                     if replica.invite().is_ok_and(|own| own.has_key_of(&invite)) {
                         output::note("This device has the invite's key, but could not sync.");
                     }
@@ -93,9 +94,9 @@ impl Sync {
                 (report?, Some(advice))
             }
             Some(Action::Invite) => {
-                let invite = replica.invite()?.reveal();
+                let invite = context.call().invite()?.reveal();
                 if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-                    output::note(
+                    context.advise(
                         "Keep this secret: it opens all of your memories. On the other device, \
                          run `waybook sync join -` and paste it.",
                     );
@@ -103,8 +104,8 @@ impl Sync {
                 return context.report(&json!({"invite": invite}), |text| text.line(&invite));
             }
             Some(Action::Status) => {
-                let status = replica.sync_status()?;
-                return context.report(&status, |text| describe_status(text, &status));
+                let status = context.call().sync_status()?;
+                return context.report(&status, |text| describe_status(text, &status, context));
             }
             Some(Action::Verify) => return verify(context, bar),
             Some(Action::Leave) => {
@@ -120,13 +121,14 @@ impl Sync {
             }
         };
         drop(bar);
-        let SyncReport { pulled, pushed, set_aside, .. } = report;
+        let SyncReport { pulled, pushed, .. } = report;
         context
             .report(&report, |text| text.line(format_args!("Pulled {pulled}, pushed {pushed}.")))?;
-        advice.into_iter().for_each(output::note);
-        if let Some(remedy) = replica.sync_status()?.set_aside_remedy {
-            let entries = output::count(set_aside, "log entry", "log entries");
-            output::warn(format_args!("{entries} cannot be read: {remedy}"));
+        advice.into_iter().for_each(|advice| context.advise(advice));
+        if let Some((problem, remedy)) =
+            set_aside(&replica.sync_status()?, &context.settings().hints)
+        {
+            output::warn(format_args!("{problem}: {remedy}"));
         }
         Ok(())
     }
@@ -142,7 +144,7 @@ fn pasted_invite() -> Result<String> {
 }
 
 fn verify(context: &Context, bar: Bar) -> Result<()> {
-    let found = context.replica()?.verify_sync(&bar)?;
+    let found = context.call().whole_book()?.verify_sync(&bar)?;
     drop(bar);
     context.report(&found, |text| {
         text.field("Equal", found.equal);
@@ -154,11 +156,12 @@ fn verify(context: &Context, bar: Bar) -> Result<()> {
             text.field("Of another key", found.foreign);
         }
     })?;
-    ensure!(found.agrees(), "the replica and the log differ; `waybook sync` brings them together");
+    let advice = context.settings().hints.in_book("`waybook sync` brings them together");
+    ensure!(found.agrees(), "the replica and the log differ; {advice}");
     Ok(())
 }
 
-pub(super) fn describe_status(text: &mut Text, status: &SyncStatus) {
+pub(super) fn describe_status(text: &mut Text, status: &SyncStatus, context: &Context) {
     text.field("Sync", status.state);
     let Some(remote) = &status.remote else { return };
     text.field("Remote", remote);
@@ -172,8 +175,7 @@ pub(super) fn describe_status(text: &mut Text, status: &SyncStatus) {
         text.field("Last error", format_args!("{}: {}", minute(error.at), error.message));
         text.field("Remedy", &error.remedy);
     }
-    if let Some(remedy) = status.set_aside_remedy {
-        let entries = output::count(status.set_aside, "log entry", "log entries");
-        text.field("Set aside", format_args!("{entries}: {remedy}"));
+    if let Some((problem, remedy)) = set_aside(status, &context.settings().hints) {
+        text.field("Set aside", format_args!("{problem}: {remedy}"));
     }
 }

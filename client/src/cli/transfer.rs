@@ -9,7 +9,6 @@ use super::Context;
 use super::arguments::path;
 use super::migrate::memories_and_links;
 use super::output::{self, count};
-use super::progress::Bar;
 
 /// Merge in memories from Waybook or another memory server. Running it again changes nothing
 #[derive(Args)]
@@ -40,14 +39,9 @@ impl Import {
     }
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let mut options = ImportOptions::default();
-        (options.dry_run, options.project) = (self.dry_run, self.project);
-        options.tags = self.tags.iter().collect();
-        let replica = if self.dry_run { context.replica()? } else { context.replica_to_write()? };
-        let report = replica.import_with(&self.file, &options, &Bar::default())?;
-        if !self.dry_run {
-            context.embed_missing()?;
-        }
+        let mut options = ImportOptions::default().with_dry_run(self.dry_run).with_tags(self.tags);
+        options.project = self.project;
+        let report = context.call().import(&self.file, &options)?;
         context.report(&report, |text| {
             text.field("Format", report.format);
             text.field("Read", count(report.read, "row", "rows"));
@@ -96,7 +90,7 @@ enum Format {
 
 impl Export {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica()?;
+        let replica = context.call().whole_book()?;
         let extension = self.file.as_deref().and_then(std::path::Path::extension);
         let format = match self.format {
             None if extension.is_some_and(|it| it.eq_ignore_ascii_case("md")) => {
@@ -126,7 +120,7 @@ pub(super) struct Backup {
 
 impl Backup {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let file = context.replica()?.backup(self.file.as_deref())?.display().to_string();
+        let file = context.call().whole_book()?.backup(self.file.as_deref())?.display().to_string();
         context.report(&json!({"file": file}), |text| text.line(&file))
     }
 }

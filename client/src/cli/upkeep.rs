@@ -1,12 +1,12 @@
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
-use waybook_core::Verdict;
 
 use super::Context;
 use super::arguments::fraction;
 use super::output::{self, minute};
 use super::progress::Bar;
+use crate::ops::Rate;
 use crate::reports::{cleanup_report, quality_distribution};
 
 /// Rate a memory, or look at ratings and use
@@ -38,8 +38,8 @@ enum QualityAction {
     /// Show how scores are spread
     Analyze {
         /// Only scores from this one up
-        #[arg(long, default_value = "0", value_parser = fraction)]
-        min: f64,
+        #[arg(long = "min", value_name = "MIN", default_value = "0", value_parser = fraction)]
+        min_quality: f64,
         /// Only scores up to this one
         #[arg(long, default_value = "1", value_parser = fraction)]
         max: f64,
@@ -49,18 +49,17 @@ enum QualityAction {
 impl Quality {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let key = match self.action {
-            QualityAction::Analyze { min, max } => {
-                let report = context.replica()?.analyze_quality(min, max)?;
-                return context.report(&report, |text| text.line(quality_distribution(&report)));
+            QualityAction::Analyze { min_quality, max } => {
+                return context
+                    .tell(|call| call.analyze_quality(min_quality, max), quality_distribution);
             }
             QualityAction::Rate { key, rating, feedback } => {
-                let verdict = Verdict::from_rating(rating).context("a rating is -1, 0 or 1")?;
-                context.replica_to_write()?.rate(&key, verdict, feedback.as_deref())?;
+                context.call().rate(Rate { content_hash: key.clone(), rating, feedback })?;
                 key
             }
             QualityAction::Get { key } => key,
         };
-        let quality = context.replica()?.quality(&key)?;
+        let quality = context.call().quality(&key)?;
         let mut data = json!(quality);
         data["score"] = quality.memory.quality().into();
         context.report(&data, |text| {
@@ -89,8 +88,7 @@ pub(super) struct Cleanup {
 
 impl Cleanup {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let report = context.replica_to_write()?.clean_up(self.dry_run, &Bar::default())?;
-        context.report(&report, |text| text.line(cleanup_report(&report)))
+        context.tell(|call| call.clean_up(self.dry_run), cleanup_report)
     }
 }
 
@@ -101,8 +99,7 @@ pub(super) struct Health;
 
 impl Health {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica()?;
-        let health = replica.health()?;
+        let (replica, health) = (context.call().whole_book()?, context.call().health()?);
         context.report(&health, |text| {
             let counts = health.counts;
             text.field("Folder", replica.folder().display());
@@ -117,7 +114,7 @@ impl Health {
             if let Some(reason) = &health.keywords_only {
                 text.field("Keyword only", reason);
             }
-            super::sync::describe_status(text, &health.sync);
+            super::sync::describe_status(text, &health.sync, context);
             health.waits.iter().for_each(|wait| text.line(crate::reports::wait_report(wait)));
         })
     }
@@ -139,7 +136,7 @@ enum ModelAction {
 
 impl Model {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (ModelAction::Pull, model) = (self.action, &context.settings.model);
+        let (ModelAction::Pull, model) = (self.action, &context.settings().model);
         // The usual remedy is this very command.
         model.repair(&Bar::default()).map_err(|error| anyhow::anyhow!("{error}"))?;
         let data = json!({"model": model.name, "cache": model.cache.display().to_string()});

@@ -1,11 +1,12 @@
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use serde_json::Value;
-use waybook_core::{NewMemory, Stored, Update};
+use waybook_core::Stored;
 
 use super::Context;
-use super::arguments::{metadata_entry, text_or_stdin, time};
+use super::arguments::{metadata_entry, text_or_stdin};
 use super::output::{self, short};
+use crate::ops::{self, Filing};
 use crate::reports::conflict_notice;
 
 /// Store a memory, and print its key
@@ -36,13 +37,16 @@ pub(super) struct Add {
 
 impl Add {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let mut new = NewMemory::new(text_or_stdin(self.text)?);
-        new.tags = self.tags.iter().collect();
-        (new.memory_type, new.supersedes) = (self.memory_type, self.supersedes);
-        new.metadata = with_project(self.metadata, self.project);
-        crate::project::apply_default(&mut new, crate::project::current().as_deref());
-        context.fetch_model()?;
-        report(context, context.replica_to_write()?.store(new)?)
+        let stored = context.call().store(ops::Store {
+            content: text_or_stdin(self.text)?,
+            tags: self.tags,
+            memory_type: self.memory_type,
+            supersedes: self.supersedes,
+            metadata: self.metadata.into_iter().collect(),
+            filing: Filing { project: self.project, ..Filing::default() },
+            ..Default::default()
+        })?;
+        report(context, stored)
     }
 }
 
@@ -95,21 +99,22 @@ pub(super) struct Edit {
 
 impl Edit {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.replica_to_write()?;
-        let mut update = Update::default();
-        update.content = self.content.map(text_or_stdin).transpose()?;
-        update.tags = self.tags.map(|tags| tags.iter().collect());
-        update.add_tags = self.add_tags.iter().collect();
-        update.remove_tags = self.remove_tags.iter().collect();
-        (update.reason, update.memory_type) = (self.reason, self.memory_type);
-        update.metadata = with_project(self.metadata, self.project);
-        update.remove_metadata = self.remove_metadata;
-        update.created_at = time(&replica.calendar(), "--created-at", &self.created_at)?;
-        update.archived = (self.archive || self.unarchive).then_some(self.archive);
-        if update.content.is_some() {
-            context.fetch_model()?;
-        }
-        report(context, replica.update(&self.key, &update)?)
+        let project = self.project.map(|name| ("project".into(), name.into()));
+        let edit = ops::Edit {
+            content: self.content.map(text_or_stdin).transpose()?,
+            reason: self.reason,
+            tags: self.tags,
+            add_tags: self.add_tags,
+            remove_tags: self.remove_tags,
+            memory_type: self.memory_type,
+            metadata: self.metadata.into_iter().chain(project).collect(),
+            remove_metadata: self.remove_metadata,
+            created_at: self.created_at,
+            archived: (self.archive || self.unarchive).then_some(self.archive),
+            deleted: None,
+        };
+        let stored = context.call().update(&self.key, edit)?;
+        report(context, stored)
     }
 }
 
@@ -123,21 +128,12 @@ pub(super) struct Revert {
 
 impl Revert {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        report(context, context.replica_to_write()?.revert(&self.key)?)
+        let stored = context.call().revert(&self.key)?;
+        report(context, stored)
     }
 }
 
-fn with_project(entries: Vec<(String, Value)>, project: Option<String>) -> waybook_core::Metadata {
-    entries.into_iter().chain(project.map(|name| ("project".into(), name.into()))).collect()
-}
-
-fn report(context: &Context, mut stored: Stored) -> Result<()> {
-    // A long text is left for later, and a command has no later.
-    if stored.keywords_only.is_some()
-        && context.replica()?.embed_missing(&super::progress::Bar::default()).is_ok()
-    {
-        stored.keywords_only = None;
-    }
+fn report(context: &Context, stored: Stored) -> Result<()> {
     context.report(&stored, |text| text.line(&stored.memory.key))?;
     for similar in &stored.similar {
         let start: String = similar.memory.content.chars().take(100).collect();
@@ -145,10 +141,9 @@ fn report(context: &Context, mut stored: Stored) -> Result<()> {
     }
     conflict_notice(&stored).into_iter().for_each(output::note);
     if let Some(kind) = stored.credential {
+        let erase = context.settings().hints.in_book("`waybook erase");
         let key = short(&stored.memory.key);
-        output::warn(format_args!(
-            "this looks like {kind}; `waybook erase {key}` removes it everywhere"
-        ));
+        output::warn(format_args!("this looks like {kind}; {erase} {key}` removes it everywhere"));
     }
     if let Some(reason) = &stored.keywords_only {
         output::warn(format_args!("for now it is found by keyword only: {reason}"));

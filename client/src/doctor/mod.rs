@@ -6,7 +6,8 @@ mod replica;
 use serde::Serialize;
 use waybook_core::{Error, ModelOptions, Progress, Replica};
 
-use crate::reports::{count, wait_report};
+use crate::hints::Hints;
+use crate::reports::{set_aside, wait_report};
 use crate::settings::Settings;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -33,8 +34,8 @@ impl Check {
     }
 
     fn failed(name: &str, error: &Error) -> Self {
-        let remedy =
-            error.remedy().unwrap_or("mend what this names, and run `waybook doctor` again");
+        let fallback = || "mend what this names, and run `waybook doctor` again".into();
+        let remedy = Hints::default().remedy(error).unwrap_or_else(fallback);
         Self::new(name, Status::Failed, error).remedy(remedy)
     }
 
@@ -64,10 +65,8 @@ impl Doctor<'_> {
                 waits.iter().map(|it| Check::new("processes", Status::Warning, wait_report(it))),
             );
         }
-        if let Some(book) = &self.settings.chosen_book {
-            for remedy in checks.iter_mut().filter_map(|check| check.remedy.as_mut()) {
-                *remedy = remedy.replace("`waybook ", &format!("`waybook --book {book} "));
-            }
+        for remedy in checks.iter_mut().filter_map(|check| check.remedy.as_mut()) {
+            *remedy = self.settings.hints.in_book(remedy);
         }
         checks.extend(sound.iter().flat_map(|_| clients::check_all()));
         checks
@@ -105,11 +104,8 @@ impl Doctor<'_> {
         match round {
             Err(Error::NoRemote) => Check::new("sync", Status::Skipped, "not set up"),
             Err(error) => Check::failed("sync", &error),
-            Ok((report, status)) => match status.set_aside_remedy {
-                Some(remedy) => {
-                    let entries = count(status.set_aside, "log entry", "log entries");
-                    Check::new("sync", Status::Warning, entries + " cannot be read").remedy(remedy)
-                }
+            Ok((report, status)) => match set_aside(&status, &Hints::default()) {
+                Some((seen, remedy)) => Check::new("sync", Status::Warning, seen).remedy(remedy),
                 None => {
                     let (remote, pulled, pushed) = (status.remote, report.pulled, report.pushed);
                     let remote = remote.unwrap_or_default();

@@ -7,6 +7,7 @@ use waybook_core::{Error, Listing, Mode, Replica, Result, Search};
 
 use super::{Check, Doctor, Status};
 use crate::reports::{count, memories, on_one_line};
+use crate::settings::Settings;
 
 const FIX: &str = "run `waybook doctor --fix`";
 
@@ -17,7 +18,8 @@ const PROBE_HITS: usize = 100;
 impl Doctor<'_> {
     /// Also returns the replica, if it is sound.
     pub(super) fn replica(&self) -> (Vec<Check>, Option<Replica>) {
-        let options = self.settings.replica_options();
+        let Settings { book, model, .. } = self.settings;
+        let options = self.settings.options_of(book).with_model(model.clone());
         let folder = options.folder.clone();
         let examined = Replica::open(options).and_then(|replica| {
             let integrity = replica.check_integrity(self.progress)?;
@@ -66,15 +68,16 @@ impl Doctor<'_> {
         if self.fixes && has_model {
             replica.embed_missing(self.progress)?;
         }
-        let mut listing = Listing::default();
-        (listing.page_size, listing.include_archived, listing.include_superseded) =
-            (1, false, false);
-        let Some(newest) = replica.list(&listing)?.memories.pop().filter(|_| has_model) else {
+        let current =
+            Listing::default().with_include_archived(false).with_include_superseded(false);
+        let Some(newest) =
+            replica.list(&current.with_page_size(1))?.memories.pop().filter(|_| has_model)
+        else {
             return Ok(Check::new("search", Status::Skipped, "nothing to find by meaning yet"));
         };
-        let mut search = Search::new(on_one_line(&newest.content, PROBE_CHARS));
-        (search.mode, search.limit, search.counts_as_use) = (Mode::Semantic, PROBE_HITS, false);
-        let found = replica.search(&search)?;
+        let search =
+            Search::new(on_one_line(&newest.content, PROBE_CHARS)).with_mode(Mode::Semantic);
+        let found = replica.search(&search.with_limit(PROBE_HITS).with_counts_as_use(false))?;
         Ok(if found.unembedded > 0 {
             let seen = format!("{} can be found by keyword only", memories(found.unembedded));
             Check::new("search", Status::Warning, seen).remedy(FIX)

@@ -12,7 +12,9 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::{ApiKey, Refusal, page, routes};
+use super::key::ApiKey;
+use super::refusal::Refusal;
+use super::{page, routes};
 
 /// Trusted Types without a policy make the browser refuse to parse any string as markup.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \

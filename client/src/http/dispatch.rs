@@ -1,59 +1,51 @@
 //! Turns a request into a route's arguments, and runs the route where it may block.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{FromRequestParts, Path, Query, Request, State};
+use axum::extract::{FromRequestParts, Query, RawPathParams, Request};
 use axum::http::header::CONTENT_LENGTH;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodFilter, MethodRouter, on};
 use futures_util::StreamExt;
 use serde_json::Value;
 use tempfile::NamedTempFile;
-use waybook_core::{Error, Metadata, Progress, limits};
+use waybook_core::{Error, Metadata, limits};
 
-use super::route::{Call, KEY, Route, Verb};
-use super::{App, Refusal, progress};
-use crate::mcp::arguments::Arguments;
-use crate::mcp::schema::refuse_unknown;
+use super::progress;
+use super::refusal::Refusal;
+use super::route::Route;
+use crate::ops::{Call, Caller, Files, Shelf};
 
-pub(super) fn handler(route: &'static Route) -> MethodRouter<App> {
-    let method = match route.verb {
-        Verb::Get => MethodFilter::GET,
-        Verb::Post | Verb::Upload => MethodFilter::POST,
-        Verb::Put => MethodFilter::PUT,
-        Verb::Delete => MethodFilter::DELETE,
-    };
-    on(method, move |State(app), request| answer(route, app, request))
-}
-
-async fn answer(route: &'static Route, app: App, request: Request) -> Result<Response, Refusal> {
+pub(super) async fn answer(
+    route: Arc<Route>,
+    shelf: Arc<Shelf>,
+    mut caller: Caller,
+    request: Request,
+) -> Result<Response, Refusal> {
     let (mut parts, body) = request.into_parts();
-    let mut values = query(&parts)?;
-    let mut file = None;
-    if route.verb == Verb::Upload {
+    let (mut values, mut upload) = (query(&parts)?, None);
+    if route.is_upload {
         let name = values.get("name").and_then(Value::as_str).unwrap_or_default();
-        file = Some(receive_file(&parts, body, name).await?);
+        let file = upload.insert(receive_file(&parts, body, name).await?);
+        caller.files = Files::Upload(file.path().into());
     } else {
         values.extend(receive_json(&parts, body).await?);
     }
-    let mut arguments = Arguments::new(values);
-    refuse_unknown(&arguments, route.path, &route.parameters.concat(), &[])?;
-    if route.has_key() {
-        let key = Path::<String>::from_request_parts(&mut parts, &()).await;
-        arguments.set(KEY, key.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?.0);
-    }
+    let in_path = RawPathParams::from_request_parts(&mut parts, &()).await;
+    let in_path = in_path.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    values.extend(in_path.iter().map(|(name, value)| (name.into(), value.into())));
 
-    let run = move |progress: &dyn Progress| {
-        let file = file.as_ref().map(NamedTempFile::path);
-        Ok((route.run)(&Call { app: &app, replica: &app.replica, progress, file }, arguments)?)
+    let run = move |call: Call| {
+        let _kept_until_it_is_read = upload;
+        route.run(&call, values).map_err(|error| Refusal::of(&error, call.hints()))
     };
     if progress::is_wanted(&parts.headers) {
-        return Ok(progress::stream(run));
+        return Ok(progress::stream(move |reporter| run(Call::new(&shelf, caller, reporter))));
     }
-    let outcome = tokio::task::spawn_blocking(move || run(&())).await;
+    let outcome = tokio::task::spawn_blocking(move || run(Call::new(&shelf, caller, ()))).await;
     Ok(Json(outcome.map_err(|_| Refusal::panicked())??).into_response())
 }
 

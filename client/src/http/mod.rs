@@ -12,7 +12,7 @@ mod routes;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(crate) use access::Access;
 use anyhow::{Context, Result};
@@ -21,7 +21,7 @@ use axum::extract::Request;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::from_fn_with_state;
-use axum::routing::{any, get};
+use axum::routing::{any, get, on};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
 pub(crate) use key::ApiKey;
@@ -29,32 +29,25 @@ use refusal::Refusal;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
-use waybook_core::{Replica, limits};
+use waybook_core::limits;
 
-use crate::mcp::{self, Session};
+use crate::mcp::Server;
+use crate::ops::{Caller, Files, Scope, Shelf};
 
 /// Each call that runs holds a thread and a connection to the replica. Further ones wait.
 const CALLS_AT_ONCE: usize = 64;
 /// How long the calls that are running may hold up an exit.
 const STOP_PATIENCE: Duration = Duration::from_secs(3);
 
-/// What all REST calls share.
-#[derive(Clone)]
-struct App {
-    replica: Replica,
-    started: Instant,
-    /// Tells this process's change stamps from those of the one before.
-    instance: u32,
-}
-
 /// Serves until SIGINT or SIGTERM. `announce` is given the address once it takes connections.
 pub(crate) fn serve(
-    session: &Arc<Session>,
+    shelf: &Arc<Shelf>,
+    mcp: Server,
     address: SocketAddr,
     access: Access,
     announce: impl FnOnce(&str) -> Result<()>,
 ) -> Result<()> {
-    let router = router(session, access)?;
+    let router = router(shelf, mcp, access)?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .max_blocking_threads(CALLS_AT_ONCE)
         .enable_all()
@@ -76,19 +69,17 @@ pub(crate) fn serve(
     outcome
 }
 
-fn router(session: &Arc<Session>, access: Access) -> Result<Router> {
-    let replica = session.replica()?;
-    let mut author = replica.author().clone();
-    author.origin.client = Some("web".into());
-    let app =
-        App { replica: replica.used_by(author), started: Instant::now(), instance: rand::random() };
-    let rest = routes::ALL
-        .iter()
-        .fold(Router::new(), |router, route| router.route(route.path, dispatch::handler(route)));
-    let document = Json(openapi::document(routes::ALL));
-    Ok(rest
-        .with_state(app)
-        .merge(mcp_router(session))
+fn router(shelf: &Arc<Shelf>, mcp: Server, access: Access) -> Result<Router> {
+    let caller = Caller::new(&shelf.settings, Some("web"), Scope::Admin, Files::None);
+    let (routes, mut router) = (routes::all(), mcp_router(mcp));
+    let document = Json(openapi::document(&routes));
+    for route in routes {
+        let (path, method) = (route.path, route.method.clone().try_into()?);
+        let (route, shelf, caller) = (Arc::new(route), Arc::clone(shelf), caller.clone());
+        let answer = move |request| dispatch::answer(route, shelf, caller, request);
+        router = router.route(path, on(method, answer));
+    }
+    Ok(router
         .merge(page::router())
         .route("/openapi.json", get(document))
         .fallback(async || {
@@ -98,14 +89,13 @@ fn router(session: &Arc<Session>, access: Access) -> Result<Router> {
 }
 
 /// Keeps no sessions, so a call needs no handshake, and clients outlive a restart.
-fn mcp_router(session: &Arc<Session>) -> Router {
+fn mcp_router(server: Server) -> Router {
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(limits::REQUEST_BYTES)
         // `access` has judged the host and the origin already.
         .disable_allowed_hosts();
-    let server = mcp::Server(Arc::clone(session));
     let sessions = Arc::new(NeverSessionManager::default());
     let service = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
     let handle = async move |request: Request| {

@@ -1,48 +1,28 @@
 //! Writes the OpenAPI document from the table of routes.
 
+use axum::http::Method;
+use schemars::SchemaGenerator;
+use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::access::is_public;
-use super::route::Shape::{self, Fields, List, Number, Object, OrNull, Text};
-use super::route::{KEY, Route, Verb};
-use crate::mcp::schema::{Parameter, object_schema};
-
-/// What [`crate::peer::whole_memory_json`] writes.
-const MEMORY: Shape = Fields(&[
-    ("content", Text),
-    ("content_hash", Text),
-    ("tags", List(&Text)),
-    ("memory_type", OrNull(&Text)),
-    ("metadata", Object),
-    ("created_at", Number),
-    ("updated_at", Number),
-    ("created_at_iso", Text),
-    ("updated_at_iso", Text),
-    ("state", Text),
-    ("superseded_by", List(&Text)),
-    ("origin", OrNull(&Object)),
-]);
+use super::refusal::Refusal;
+use super::route::Route;
 
 pub(super) fn document(routes: &[Route]) -> Value {
-    let mut paths = json!({});
+    let settings = SchemaSettings::draft2020_12().for_serialize();
+    let settings = settings.with(|it| it.definitions_path = "/components/schemas".into());
+    let (mut schemas, mut paths) = (settings.into_generator(), json!({}));
     for route in routes {
-        let method = match route.verb {
-            Verb::Get => "get",
-            Verb::Post | Verb::Upload => "post",
-            Verb::Put => "put",
-            Verb::Delete => "delete",
-        };
-        paths[route.path][method] = operation(route);
+        paths[route.path][route.method.as_str().to_lowercase()] = operation(route, &mut schemas);
     }
-    let mut refusal = schema(Fields(&[("detail", Text)]));
-    refusal["properties"]["remedy"] = schema(Text);
     json!({
         "openapi": "3.1.0",
         "info": {"title": "Waybook", "version": env!("CARGO_PKG_VERSION")},
         "security": [{"apiKey": []}, {"bearer": []}],
         "paths": paths,
         "components": {
-            "schemas": {"Memory": schema(MEMORY), "Refusal": refusal},
+            "schemas": schemas.take_definitions(true),
             "securitySchemes": {
                 "apiKey": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
                 "bearer": {"type": "http", "scheme": "bearer"},
@@ -51,57 +31,38 @@ pub(super) fn document(routes: &[Route]) -> Value {
     })
 }
 
-fn operation(route: &Route) -> Value {
-    let as_json = |schema| json!({"application/json": {"schema": schema}});
-    let in_query = |it: &Parameter| json!({"name": it.name, "in": "query", "required": it.is_required, "schema": it.schema()});
+fn operation(route: &Route, schemas: &mut SchemaGenerator) -> Value {
+    let as_json = |schema: Value| json!({"application/json": {"schema": schema}});
+    let (reply, refusal) = ((route.reply)(schemas), schemas.subschema_for::<Refusal>());
+    let is_in_path = |name: &str| route.path.contains(&format!("{{{name}}}"));
+    let has_body = matches!(route.method, Method::POST | Method::PUT) && !route.is_upload;
+    let parameters = route.form.listed().filter(|(name, _)| is_in_path(name) || !has_body);
+    let parameters = parameters.map(|(name, schema)| {
+        let place = if is_in_path(name) { "path" } else { "query" };
+        let is_required = route.form.required().any(|it| it == name);
+        json!({"name": name, "in": place, "required": is_required, "schema": schema})
+    });
     let mut operation = json!({
+        "operationId": route.id,
         "summary": route.summary,
+        "parameters": Value::from_iter(parameters),
         "responses": {
-            "200": {"description": "Done", "content": as_json(schema(route.reply))},
-            "default": {"description": "Refused", "content": as_json(reference("Refusal"))},
+            "200": {"description": "Done", "content": as_json(reply.into())},
+            "default": {"description": "Refused", "content": as_json(refusal.into())},
         },
     });
-    let key = json!({"name": KEY, "in": "path", "required": true, "schema": schema(Text)});
-    let mut in_address = Vec::from_iter(route.has_key().then_some(key));
-    let parameters = route.parameters.concat();
-    match route.verb {
-        Verb::Post | Verb::Put if !parameters.is_empty() => {
-            let is_required = parameters.iter().any(|it| it.is_required);
-            let content = as_json(object_schema(&parameters).into());
-            operation["requestBody"] = json!({"required": is_required, "content": content});
-        }
-        _ => in_address.extend(parameters.iter().map(in_query)),
-    }
-    if route.verb == Verb::Upload {
+    let body = route.form.schema(|name| !is_in_path(name));
+    if route.is_upload {
         let file = json!({"schema": {"type": "string", "format": "binary"}});
         operation["requestBody"] =
             json!({"required": true, "content": {"application/octet-stream": file}});
+    } else if has_body && body["properties"] != json!({}) {
+        let is_required = body.contains_key("required");
+        operation["requestBody"] =
+            json!({"required": is_required, "content": as_json(body.into())});
     }
     if is_public(route.path) {
         operation["security"] = json!([]);
     }
-    operation["parameters"] = in_address.into();
     operation
-}
-
-fn schema(shape: Shape) -> Value {
-    match shape {
-        Text => json!({"type": "string"}),
-        Shape::Integer => json!({"type": "integer"}),
-        Number => json!({"type": "number"}),
-        Shape::Boolean => json!({"type": "boolean"}),
-        Object => json!({"type": "object"}),
-        Shape::Memory => reference("Memory"),
-        List(item) => json!({"type": "array", "items": schema(*item)}),
-        OrNull(shape) => json!({"anyOf": [schema(*shape), {"type": "null"}]}),
-        Fields(fields) => json!({
-            "type": "object",
-            "properties": Value::from_iter(fields.iter().map(|&(name, it)| (name, schema(it)))),
-            "required": Value::from_iter(fields.iter().map(|&(name, _)| name)),
-        }),
-    }
-}
-
-fn reference(name: &str) -> Value {
-    json!({"$ref": format!("#/components/schemas/{name}")})
 }

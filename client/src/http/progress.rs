@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use waybook_core::Progress;
 
-use super::Refusal;
+use super::refusal::Refusal;
 
 const JSON_LINES: &str = "application/x-ndjson";
 const REPORT_EVERY: Duration = Duration::from_millis(100);
@@ -23,12 +23,12 @@ pub(super) fn is_wanted(headers: &HeaderMap) -> bool {
 
 /// A client that goes away cancels the call.
 pub(super) fn stream(
-    run: impl FnOnce(&dyn Progress) -> Result<Value, Refusal> + Send + 'static,
+    run: impl FnOnce(Reporter) -> Result<Value, Refusal> + Send + 'static,
 ) -> Response {
     let (sender, mut receiver) = mpsc::channel(16);
     let reporter = Reporter { sender: sender.clone(), last: Mutex::default() };
     tokio::spawn(async move {
-        let outcome = tokio::task::spawn_blocking(move || run(&reporter)).await;
+        let outcome = tokio::task::spawn_blocking(move || run(reporter)).await;
         let last = match outcome.unwrap_or_else(|_| Err(Refusal::panicked())) {
             Ok(result) => json!({"result": result}),
             Err(refusal) => json!(refusal),
@@ -41,7 +41,7 @@ pub(super) fn stream(
     ([(CONTENT_TYPE, JSON_LINES)], Body::from_stream(lines)).into_response()
 }
 
-struct Reporter {
+pub(super) struct Reporter {
     sender: mpsc::Sender<Value>,
     last: Mutex<Option<Instant>>,
 }

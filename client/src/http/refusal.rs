@@ -4,16 +4,20 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::WWW_AUTHENTICATE;
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
 use serde::Serialize;
-use waybook_core::Error;
+use waybook_core::{Error, ErrorKind};
 
-#[derive(Serialize)]
+use crate::hints::Hints;
+use crate::ops::Forbidden;
+
+#[derive(Serialize, JsonSchema)]
 pub(super) struct Refusal {
     #[serde(skip)]
     status: StatusCode,
     detail: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    remedy: Option<&'static str>,
+    remedy: Option<String>,
 }
 
 impl Refusal {
@@ -29,18 +33,22 @@ impl Refusal {
         let detail = "this call hit a bug in Waybook; the server's log has more";
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, detail)
     }
-}
 
-impl<E: Into<anyhow::Error>> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        let error = error.into();
-        let status = match error.downcast_ref() {
-            Some(error) => status_of(error),
-            None if error.is::<std::io::Error>() => StatusCode::INTERNAL_SERVER_ERROR,
+    pub(super) fn of(error: &anyhow::Error, hints: &Hints) -> Self {
+        let status = match error.downcast_ref().map(Error::kind) {
+            Some(ErrorKind::Invalid) => StatusCode::BAD_REQUEST,
+            Some(ErrorKind::TooLarge) => StatusCode::PAYLOAD_TOO_LARGE,
+            Some(ErrorKind::NotFound) => StatusCode::NOT_FOUND,
+            Some(ErrorKind::Conflict) => StatusCode::CONFLICT,
+            Some(ErrorKind::Remote) => StatusCode::BAD_GATEWAY,
+            Some(ErrorKind::Unavailable) => StatusCode::SERVICE_UNAVAILABLE,
+            Some(ErrorKind::NoRoom) => StatusCode::INSUFFICIENT_STORAGE,
+            None if error.is::<Forbidden>() => StatusCode::FORBIDDEN,
             // All else is about an argument.
-            None => StatusCode::BAD_REQUEST,
+            None if !error.is::<std::io::Error>() => StatusCode::BAD_REQUEST,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        let (detail, remedy) = crate::reports::explain(&error);
+        let (detail, remedy) = hints.explain(error);
         if status == StatusCode::INTERNAL_SERVER_ERROR {
             tracing::error!("{detail}");
         }
@@ -48,24 +56,10 @@ impl<E: Into<anyhow::Error>> From<E> for Refusal {
     }
 }
 
-fn status_of(error: &Error) -> StatusCode {
-    match error {
-        Error::Invalid { .. } | Error::Ambiguous(_) | Error::Unreadable { .. } => {
-            StatusCode::BAD_REQUEST
-        }
-        Error::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
-        Error::NotFound(_) | Error::Trashed(_) => StatusCode::NOT_FOUND,
-        Error::Duplicate(_)
-        | Error::NoRemote
-        | Error::WrongKey
-        | Error::OtherLog
-        | Error::OutdatedKey
-        | Error::Unfinished(_)
-        | Error::Cancelled => StatusCode::CONFLICT,
-        Error::Remote(_) => StatusCode::BAD_GATEWAY,
-        Error::Model(_) | Error::Busy { .. } => StatusCode::SERVICE_UNAVAILABLE,
-        Error::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
-        _ => StatusCode::INTERNAL_SERVER_ERROR,
+/// For a request that failed before it came to a book.
+impl<E: Into<anyhow::Error>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self::of(&error.into(), &Hints::default())
     }
 }
 

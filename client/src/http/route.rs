@@ -1,65 +1,52 @@
-//! How a REST route is declared. The router, the check of arguments and the OpenAPI document are
+//! How a REST route is declared. The router, the reading of arguments and the OpenAPI document are
 //! all made from this, so they cannot disagree.
 
-use std::path::Path;
-
 use anyhow::Result;
+use axum::http::Method;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use waybook_core::{Progress, Replica};
+use waybook_core::Metadata;
 
-use super::App;
-use crate::mcp::arguments::Arguments;
-use crate::mcp::schema::Parameter;
+use crate::form::Form;
+use crate::ops::Call;
 
-/// The name of the one argument that stands in paths.
-pub(super) const KEY: &str = "content_hash";
+type Run = dyn Fn(&Call, &Form, Metadata) -> Result<Value> + Send + Sync;
 
 pub(super) struct Route {
-    pub(super) verb: Verb,
+    pub(super) method: Method,
+    /// A `{name}` in it is one of the arguments.
     pub(super) path: &'static str,
+    pub(super) id: &'static str,
     pub(super) summary: &'static str,
-    /// In groups, so that routes can share some.
-    pub(super) parameters: &'static [&'static [Parameter]],
-    pub(super) reply: Shape,
-    pub(super) run: fn(&Call<'_>, Arguments) -> Result<Value>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verb {
-    Get,
-    Post,
-    /// A POST whose body is a file, and whose arguments are in the query.
-    Upload,
-    Put,
-    Delete,
-}
-
-/// The form of a reply, or of a part of one.
-#[derive(Clone, Copy)]
-pub(super) enum Shape {
-    Text,
-    Integer,
-    Number,
-    Boolean,
-    /// With any keys.
-    Object,
-    Memory,
-    List(&'static Self),
-    OrNull(&'static Self),
-    Fields(&'static [(&'static str, Self)]),
-}
-
-/// What a route works with.
-pub(super) struct Call<'a> {
-    pub(super) app: &'a App,
-    pub(super) replica: &'a Replica,
-    pub(super) progress: &'a dyn Progress,
-    /// Where the body of an upload is.
-    pub(super) file: Option<&'a Path>,
+    /// Its body is a file, and its arguments are in the query.
+    pub(super) is_upload: bool,
+    pub(super) form: Form,
+    pub(super) reply: fn(&mut SchemaGenerator) -> Schema,
+    run: Box<Run>,
 }
 
 impl Route {
-    pub(super) fn has_key(&self) -> bool {
-        self.path.contains(KEY)
+    pub(super) fn new<A: DeserializeOwned + JsonSchema, R: Serialize + JsonSchema>(
+        method: Method,
+        path: &'static str,
+        id: &'static str,
+        run: impl Fn(&Call, A) -> Result<R> + Send + Sync + 'static,
+        summary: &'static str,
+    ) -> Self {
+        let run = Box::new(move |call: &_, form: &Form, given| {
+            Ok(serde_json::to_value(run(call, form.read(given)?)?)?)
+        });
+        let (form, reply) = (Form::of::<A>(), SchemaGenerator::subschema_for::<R>);
+        Self { method, path, id, summary, is_upload: false, form, reply, run }
+    }
+
+    pub(super) fn for_upload(self) -> Self {
+        Self { is_upload: true, ..self }
+    }
+
+    pub(super) fn run(&self, call: &Call, arguments: Metadata) -> Result<Value> {
+        (self.run)(call, &self.form, arguments)
     }
 }

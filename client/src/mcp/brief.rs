@@ -1,14 +1,12 @@
 //! The brief as a resource and as a prompt.
 
-use std::sync::Arc;
-
 use rmcp::ErrorData;
 use rmcp::model::{
     GetPromptRequestParams, GetPromptResult, Prompt, PromptArgument, PromptMessage,
     ReadResourceResult, Resource, ResourceContents, Role,
 };
 
-use super::Session;
+use super::session::Session;
 use crate::reports::{BRIEF_BUDGET, brief_report};
 
 const NAME: &str = "brief";
@@ -24,10 +22,7 @@ pub(super) fn prompt() -> Prompt {
     Prompt::new(NAME, Some(DESCRIPTION), Some(vec![project.with_required(false)]))
 }
 
-pub(super) async fn read(
-    session: &Arc<Session>,
-    uri: &str,
-) -> Result<ReadResourceResult, ErrorData> {
+pub(super) async fn read(session: &Session, uri: &str) -> Result<ReadResourceResult, ErrorData> {
     if uri != URI {
         return Err(ErrorData::resource_not_found(format!("the only resource is {URI}"), None));
     }
@@ -35,7 +30,7 @@ pub(super) async fn read(
 }
 
 pub(super) async fn get(
-    session: &Arc<Session>,
+    session: &Session,
     request: GetPromptRequestParams,
 ) -> Result<GetPromptResult, ErrorData> {
     if request.name != NAME {
@@ -46,9 +41,9 @@ pub(super) async fn get(
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]))
 }
 
-async fn text(session: &Arc<Session>, project: Option<String>) -> Result<String, ErrorData> {
-    let (project, session) = (project.or_else(|| session.project.clone()), Arc::clone(session));
-    let brief = tokio::task::spawn_blocking(move || session.replica()?.brief(project.as_deref()));
+async fn text(session: &Session, project: Option<String>) -> Result<String, ErrorData> {
+    let call = session.call(None, ());
+    let brief = tokio::task::spawn_blocking(move || call.brief(project.as_deref()));
     let failed = |reason: String| ErrorData::internal_error(reason, None);
     let brief = brief.await.map_err(|it| failed(it.to_string()))?;
     let text = brief_report(&brief.map_err(|it| failed(it.to_string()))?, BRIEF_BUDGET);

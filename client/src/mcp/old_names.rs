@@ -1,8 +1,9 @@
 //! The names from before mcp-memory-service merged its tools. They work, but are never listed.
 
 use anyhow::{Result, ensure};
+use waybook_core::Metadata;
 
-use super::arguments::Arguments;
+use crate::form::is_blank;
 
 enum Step {
     /// Gives an argument its new name, if it is there.
@@ -69,7 +70,7 @@ const OLD_NAMES: &[(&str, &str, &[Step])] = &[
 ];
 
 /// If `name` is an old one, warns, rewrites the arguments, and returns the tool's name.
-pub(super) fn translate(name: &str, arguments: &mut Arguments) -> Result<Option<&'static str>> {
+pub(super) fn translate(name: &str, arguments: &mut Metadata) -> Result<Option<&'static str>> {
     let Some((_, tool, steps)) = OLD_NAMES.iter().find(|(old, ..)| *old == name) else {
         return Ok(None);
     };
@@ -78,18 +79,21 @@ pub(super) fn translate(name: &str, arguments: &mut Arguments) -> Result<Option<
         "WARNING: Tool '{name}' is deprecated and will be removed in a future version. \
          Use '{tool}' instead."
     ));
+    arguments.retain(|_, value| !value.is_null() && !is_blank(value));
     for step in *steps {
         match *step {
             Rename(old, new) | Require(old, new) => {
                 if let Some(value) = arguments.remove(old) {
-                    ensure!(!arguments.has(new), "{old}: give it or {new}, not both");
-                    arguments.set(new, value);
+                    ensure!(!arguments.contains_key(new), "{old}: give it or {new}, not both");
+                    arguments.insert(new.into(), value);
                 }
-                let is_missing = matches!(step, Require(..)) && !arguments.has(new);
+                let is_missing = matches!(step, Require(..)) && !arguments.contains_key(new);
                 ensure!(!is_missing, "{old}: {name} requires it");
             }
-            Default(argument, _) if arguments.has(argument) => {}
-            Set(argument, value) | Default(argument, value) => arguments.set(argument, value),
+            Default(argument, _) if arguments.contains_key(argument) => {}
+            Set(argument, value) | Default(argument, value) => {
+                _ = arguments.insert(argument.into(), value.into())
+            }
         }
     }
     Ok(Some(tool))

@@ -5,6 +5,7 @@ use waybook_core::{
 };
 
 use super::{count, memories};
+use crate::ops::Advice;
 
 /// A reply must stay short however large the store.
 const LISTED: usize = 50;
@@ -58,8 +59,7 @@ fn group(group: &Group) -> String {
     format!("- {month}{project}: {} {unit}, as {}", group.sources, group.summary)
 }
 
-/// Advice from what a run by horizon, and retention, would do now.
-pub(crate) fn recommendation(run: &Consolidation, retention: &Consolidation) -> String {
+pub(crate) fn recommendation(Advice { run, retention }: &Advice) -> String {
     let (totals, horizon) = (run.totals, run.horizon.map(|it| it.to_string()).unwrap_or_default());
     let run_changes = totals.associations + totals.summaries + totals.replaced + totals.archived();
     let retention_changes = retention.totals.summaries + retention.totals.archived();

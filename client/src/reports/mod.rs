@@ -2,6 +2,7 @@
 
 mod brief;
 mod consolidation;
+mod excerpt;
 mod terminal;
 mod values;
 
@@ -10,12 +11,15 @@ pub(crate) use consolidation::{
     cleanup_report, consolidation_report, recommendation, schedule_report, status_report,
     undo_report,
 };
+pub(crate) use excerpt::{REPLY_CHARS, as_data, excerpt, fair_share, preview};
 pub(crate) use terminal::{harmless, is_steering, note};
-pub(crate) use values::{SHORT_KEY_CHARS, day, minute, on_one_line, short_key};
-use waybook_core::{Found, Health, Key, QualityReport, Replica, ScoreParts, State, Stored, Wait};
+pub(crate) use values::{SHORT_KEY_CHARS, day, megabytes, minute, on_one_line, rounded, short_key};
+use waybook_core::{Found, Health, Key, QualityReport, ScoreParts, Stored, SyncStatus, Wait};
 
-/// An error may quote an argument, which may be megabytes long.
-const MESSAGE_CHARS: usize = 5000;
+use crate::hints::Hints;
+use crate::ops::Deleted;
+
+pub(crate) const BACKEND: &str = "libsql";
 
 pub(crate) fn score_parts(parts: &ScoreParts) -> String {
     let ScoreParts { meaning, keywords, context, subject, date, similarity, rerank, .. } = *parts;
@@ -56,23 +60,14 @@ pub(crate) fn conflict_notice(stored: &Stored) -> Option<String> {
     })
 }
 
-/// What a delete of `keys` has left in search, which its caller may not expect.
-pub(crate) fn delete_notices(replica: &Replica, keys: &[Key]) -> Vec<String> {
-    let deleted = || keys.iter().filter_map(|key| replica.get(key.as_str()).ok());
-    let shared = deleted().filter(|it| it.state() != State::Trashed).count();
-    let mut notices = Vec::from_iter((shared > 0).then(|| {
-        format!("Other projects or stores keep {}, which only left this one.", memories(shared))
-    }));
-    if let [only] = keys {
-        let later = replica.versions(only.as_str()).map(|it| it.later).unwrap_or_default();
-        let current =
-            later.iter().filter(|it| it.superseded_by.is_empty() && it.state() != State::Trashed);
-        notices.extend(
-            current
-                .map(|it| format!("That version was outdated. The current one stays: {}", it.key)),
-        );
-    }
-    notices
+/// What a delete has left in search, which its caller may not expect.
+pub(crate) fn delete_notices(deleted: &Deleted) -> impl Iterator<Item = String> {
+    let shared = (deleted.still_shared > 0).then(|| {
+        let kept = memories(deleted.still_shared);
+        format!("Other projects or stores keep {kept}, which only left this one.")
+    });
+    let stays = |key| format!("That version was outdated. The current one stays: {key}");
+    shared.into_iter().chain(deleted.still_current.iter().map(stays))
 }
 
 pub(crate) fn quality_distribution(report: &QualityReport) -> String {
@@ -94,20 +89,24 @@ pub(crate) fn quality_distribution(report: &QualityReport) -> String {
 }
 
 /// What is wrong, each with its remedy.
-pub(crate) fn health_problems(health: &Health) -> Vec<String> {
-    let sync = &health.sync;
+pub(crate) fn health_problems(health: &Health, hints: &Hints) -> Vec<String> {
+    let Health { keywords_only, sync, waits, .. } = health;
     let problems = [
-        health
-            .keywords_only
-            .as_ref()
-            .map(|reason| format!("Search goes by keyword only: {reason}.")),
-        sync.last_error
-            .as_ref()
-            .map(|error| format!("Sync fails: {}; {}.", error.message, error.remedy)),
-        sync.set_aside_remedy
-            .map(|remedy| format!("{} log entries cannot be read: {remedy}.", sync.set_aside)),
+        keywords_only.as_ref().map(|reason| format!("Search goes by keyword only: {reason}.")),
+        sync.last_error.as_ref().map(|it| format!("Sync fails: {}; {}.", it.message, it.remedy)),
+        set_aside(sync, hints).map(|(problem, remedy)| format!("{problem}: {remedy}.")),
     ];
-    problems.into_iter().flatten().chain(health.waits.iter().map(wait_report)).collect()
+    problems.into_iter().flatten().chain(waits.iter().map(wait_report)).collect()
+}
+
+pub(crate) fn verdict(problems: &[String]) -> &'static str {
+    if problems.is_empty() { "healthy" } else { "degraded" }
+}
+
+/// How many entries of the log cannot be read, and the remedy.
+pub(crate) fn set_aside(status: &SyncStatus, hints: &Hints) -> Option<(String, String)> {
+    let remedy = hints.with_step(status.set_aside_remedy?, status.set_aside_step);
+    Some((count(status.set_aside, "log entry", "log entries") + " cannot be read", remedy))
 }
 
 pub(crate) fn wait_report(wait: &Wait) -> String {
@@ -125,10 +124,4 @@ pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
 
 pub(crate) fn memories(number: usize) -> String {
     count(number, "memory", "memories")
-}
-
-/// An error's message, followed by the next step where the library knows one.
-pub(crate) fn explain(error: &anyhow::Error) -> (String, Option<&'static str>) {
-    let remedy = error.downcast_ref().and_then(waybook_core::Error::remedy);
-    (format!("{:.MESSAGE_CHARS$}", format!("{error:#}")), remedy)
 }

@@ -1,4 +1,4 @@
-//! Keys, times and texts as people see them.
+//! Keys, times, figures and texts as people see them.
 
 use waybook_core::{Key, Time};
 
@@ -30,4 +30,12 @@ pub(crate) fn on_one_line(text: &str, max_chars: usize) -> String {
         text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
     let start: String = line.by_ref().take(max_chars).collect();
     if line.next().is_some() { start + "…" } else { start }
+}
+
+pub(crate) fn megabytes(bytes: u64) -> f64 {
+    rounded(bytes as f64 / f64::from(1 << 20))
+}
+
+pub(crate) fn rounded(number: f64) -> f64 {
+    (number * 100.0).round() / 100.0
 }

@@ -35,7 +35,7 @@ impl Installation {
         let variables = settings.locating_variables()?.into_iter();
         Ok(Self {
             program: text(std::env::current_exe()?)?,
-            book: settings.chosen_book.clone(),
+            book: settings.hints.book.clone(),
             variables: variables.map(|(name, it)| Ok((name, text(it)?))).collect::<Result<_>>()?,
         })
     }

@@ -1,4 +1,6 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ort::environment::Environment;
 use ort::session::Session;
@@ -7,24 +9,38 @@ use parking_lot::Mutex;
 use tokenizers::Encoding;
 
 use super::{Failure, Network, Output, input};
+use crate::heap::trimming;
 
+/// Each session holds a copy of the weights.
+const MAX_SESSIONS: usize = 4;
+
+/// A session runs one text at a time, so more are opened while threads and cores are left waiting.
 struct Onnx {
-    session: Mutex<Session>,
+    environment: Environment,
+    path: PathBuf,
     input_names: Vec<String>,
+    sessions: Vec<Mutex<Option<Session>>>,
+    next_to_await: AtomicUsize,
 }
 
 pub(crate) fn load(environment: &Environment, path: &Path) -> Result<Box<dyn Network>, Failure> {
     let session = open(environment, path).map_err(|error| error.to_string())?;
     let input_names = session.inputs().iter().map(|input| input.name().to_owned()).collect();
-    Ok(Box::new(Onnx { session: session.into(), input_names }))
+    let unopened = (1..cores().min(MAX_SESSIONS)).map(|_| None);
+    let sessions = [Some(session)].into_iter().chain(unopened).map(Mutex::new).collect();
+    let (environment, path, next_to_await) = (environment.clone(), path.into(), 0.into());
+    Ok(Box::new(Onnx { environment, path, input_names, sessions, next_to_await }))
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
 }
 
 fn open(environment: &Environment, path: &Path) -> ort::Result<Session> {
     // A second thread takes up to a fifth off a query, but doubles the worst case if it has to wait
     // for a core. More gain little, and spinning makes that wait far worse.
-    let cores = std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
     Session::builder(environment)?
-        .with_intra_threads((cores / 2).clamp(1, 2))?
+        .with_intra_threads((cores() / 2).clamp(1, 2))?
         .with_intra_op_spinning(false)?
         .with_memory_pattern(false)?
         .commit_from_file(path)
@@ -37,7 +53,13 @@ impl Network for Onnx {
             let tensor = Tensor::from_array(([1, tokens.len()], input(name, tokens)))?;
             inputs.push((name.as_str(), tensor));
         }
-        let mut session = self.session.lock();
+        let mut slot = self.sessions.iter().find_map(Mutex::try_lock).unwrap_or_else(|| {
+            self.sessions[self.next_to_await.fetch_add(1, Relaxed) % self.sessions.len()].lock()
+        });
+        let session = match &mut *slot {
+            Some(session) => session,
+            empty => empty.insert(trimming(|| open(&self.environment, &self.path))?),
+        };
         let outputs = session.run(inputs)?;
         let first = outputs.values().next().ok_or("it has no output")?;
         let (shape, values) = first.try_extract_tensor::<f32>()?;

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use derive_setters::Setters;
 use url::Url;
 use waybook_protocol::Address;
 
-use super::bolt::Dialect;
 use crate::sync::{Invite, Remote, SealingKey};
 use crate::{Error, Result};
 
@@ -24,8 +24,9 @@ pub(super) enum Location {
 }
 
 /// How to log in to Neo4j or Memgraph. What is left out has the server's usual default.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct BoltLogin {
     /// The user's name.
     pub user: Option<String>,
@@ -33,6 +34,13 @@ pub struct BoltLogin {
     pub password: Option<String>,
     /// Which of the server's databases to use. On Neo4j, the default is the user's home.
     pub database: Option<String>,
+}
+
+/// The two speak the same Cypher, except about the schema.
+#[derive(Clone, Copy)]
+pub(super) enum Dialect {
+    Neo4j,
+    Memgraph,
 }
 
 impl Backend {

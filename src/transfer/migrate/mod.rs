@@ -4,6 +4,7 @@
 //! that store. All merging and comparing happens between stores, so no pair has code of its own.
 
 mod backend;
+#[cfg(feature = "bolt")]
 mod bolt;
 mod file;
 mod log;
@@ -15,6 +16,7 @@ use std::time::Instant;
 
 use backend::Location;
 pub use backend::{Backend, BoltLogin};
+use derive_setters::Setters;
 use pairs::{Pair, for_each_pair};
 use serde::Serialize;
 pub(crate) use validate::validate;
@@ -61,6 +63,11 @@ fn place<'a>(job: Job<'a>, home: &'a dyn Home, backend: &Backend) -> Result<Box<
         Location::Log(remote, key) => {
             Box::new(log::SealedLog::new(job, home, remote, key.clone())?)
         }
+        #[cfg(not(feature = "bolt"))]
+        Location::Bolt(_, url, _) => {
+            return Err(Error::backend(url, "this program was built without the feature `bolt`"));
+        }
+        #[cfg(feature = "bolt")]
         Location::Bolt(dialect, url, login) => {
             Box::new(bolt::Graph::connect(job, *dialect, url, login)?)
         }
@@ -68,8 +75,9 @@ fn place<'a>(job: Job<'a>, home: &'a dyn Home, backend: &Backend) -> Result<Box<
 }
 
 /// How to migrate. The default merges.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Setters)]
 #[non_exhaustive]
+#[setters(prefix = "with_", into, strip_option)]
 pub struct MigrationOptions {
     /// Connects and counts, and writes nothing.
     pub dry_run: bool,

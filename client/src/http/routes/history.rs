@@ -3,116 +3,89 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use serde_json::{Value, json};
-use waybook_core::{Conflict, Error, Key, Link, Node, Replica, Time, Viewpoint};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use waybook_core::{Link, Time, Unlink};
 
-use super::{Cut, MAX_CHARS};
-use crate::http::route::Shape::{self, Boolean, Fields, Integer, List, Memory, OrNull, Text};
-use crate::http::route::{Call, KEY, Route, Verb};
-use crate::mcp::arguments::Arguments;
-use crate::mcp::schema::{Kind, optional};
+use super::requests::{Cut, One};
+use crate::ops::{Call, Ended, View};
+use crate::peer::PeerMemory;
 
-/// How many of a memory's neighbours add their own moments.
-const NEIGHBOURS_CONSULTED: usize = 100;
-
-pub(super) const VERSIONS: Route = Route {
-    verb: Verb::Get,
-    path: "/api/memories/{content_hash}/versions",
-    summary: "A memory's other versions, nearest first",
-    parameters: &[MAX_CHARS],
-    reply: Fields(&[
-        ("earlier", List(&Memory)),
-        ("later", List(&Memory)),
-        ("rivals", List(&Memory)),
-    ]),
-    run: |call, arguments| {
-        let versions = call.replica.versions(&arguments.required_text(KEY)?)?;
-        let cut = Cut::read(&arguments)?;
-        Ok(json!({
-            "earlier": cut.all(&versions.earlier),
-            "later": cut.all(&versions.later),
-            "rivals": cut.all(&versions.rivals),
-        }))
-    },
-};
-
-pub(super) const CONFLICTS: Route = Route {
-    verb: Verb::Get,
-    path: "/api/conflicts",
-    summary: "The texts that were rewritten in several ways. Deleting all rivals but one ends that",
-    parameters: &[MAX_CHARS],
-    reply: Fields(&[(
-        "conflicts",
-        List(&Fields(&[("original", Memory), ("rivals", List(&Memory))])),
-    )]),
-    run: |call, arguments| {
-        let cut = Cut::read(&arguments)?;
-        let shown = |it: &Conflict| json!({"original": cut.one(&it.original), "rivals": cut.all(&it.rivals)});
-        Ok(json!({"conflicts": Value::from_iter(call.replica.conflicts()?.iter().map(shown))}))
-    },
-};
-
-const LINK: Shape = Fields(&[
-    ("id", Text),
-    ("from", Text),
-    ("to", Text),
-    ("type", Text),
-    ("valid_from", Text),
-    ("valid_until", OrNull(&Text)),
-    ("recorded_at", Text),
-    ("invalidated_at", OrNull(&Text)),
-]);
-
-pub(super) const GRAPH: Route = Route {
-    verb: Verb::Get,
-    path: "/api/memories/{content_hash}/graph",
-    summary: "The graph around a memory, and the `moments` at which links near it began or ended",
-    parameters: &[
-        &[
-            optional("radius", Kind::Integer, "1-5, default 2"),
-            optional("as_of", Kind::Text, "What was true then; default now"),
-            optional("known_at", Kind::Text, "Leave out what was learned after this time"),
-        ],
-        MAX_CHARS,
-    ],
-    reply: Fields(&[
-        ("nodes", List(&Fields(&[("memory", Memory), ("distance", Integer)]))),
-        ("links", List(&LINK)),
-        ("truncated", Boolean),
-        ("moments", List(&Text)),
-    ]),
-    run: graph,
-};
-
-fn graph(Call { replica, .. }: &Call<'_>, arguments: Arguments) -> Result<Value> {
-    let (calendar, cut) = (replica.calendar(), Cut::read(&arguments)?);
-    let key = replica.get(&arguments.required_text(KEY)?)?.key;
-    let mut viewpoint = Viewpoint::default();
-    viewpoint.as_of = arguments.time("as_of", &calendar)?;
-    viewpoint.known_at = arguments.time("known_at", &calendar)?;
-    let radius = arguments.integer("radius", 1..=5)?.unwrap_or(2);
-    let graph = replica.subgraph(key.as_str(), radius, &viewpoint)?;
-    let node = |it: &Node| json!({"memory": cut.one(&it.memory), "distance": it.distance});
-    Ok(json!({
-        "nodes": Value::from_iter(graph.nodes.iter().map(node)),
-        "links": graph.links,
-        "truncated": graph.truncated,
-        "moments": moments(replica, &key)?,
-    }))
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Versions {
+    earlier: Vec<PeerMemory>,
+    later: Vec<PeerMemory>,
+    rivals: Vec<PeerMemory>,
 }
 
-/// When the links of a memory, and of those that it was ever linked to, began and ended.
-fn moments(replica: &Replica, key: &Key) -> Result<BTreeSet<Time>> {
-    let mut links = replica.relationship_history(key.as_str())?;
-    let ends = links.iter().flat_map(|link| [link.from.clone(), link.to.clone()]);
-    let neighbours: BTreeSet<_> = ends.filter(|end| end != key).collect();
-    for neighbour in neighbours.iter().take(NEIGHBOURS_CONSULTED) {
-        match replica.relationship_history(neighbour.as_str()) {
-            // A link can arrive before its memory.
-            Err(Error::NotFound(_) | Error::Ambiguous(_) | Error::Trashed(_)) => {}
-            history => links.extend(history?),
-        }
-    }
-    let times = |link: Link| [Some(link.valid_from), link.valid_until];
-    Ok(links.into_iter().flat_map(times).flatten().collect())
+pub(super) fn versions(
+    call: &Call,
+    One { content_hash, request: cut }: One<Cut>,
+) -> Result<Versions> {
+    let all = call.versions(&content_hash)?;
+    let [earlier, later, rivals] = [all.earlier, all.later, all.rivals].map(|it| cut.all(&it));
+    Ok(Versions { earlier, later, rivals })
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Conflicts {
+    conflicts: Vec<Conflict>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Conflict {
+    original: PeerMemory,
+    rivals: Vec<PeerMemory>,
+}
+
+pub(super) fn conflicts(call: &Call, cut: Cut) -> Result<Conflicts> {
+    let all = call.conflicts()?.into_iter();
+    let shown =
+        all.map(|it| Conflict { original: cut.one(&it.original), rivals: cut.all(&it.rivals) });
+    Ok(Conflicts { conflicts: shown.collect() })
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Walk {
+    content_hash: String,
+    /// 1-5, default 2
+    #[schemars(range(min = 1, max = 5))]
+    radius: Option<usize>,
+    #[serde(flatten)]
+    view: View,
+    #[serde(flatten)]
+    cut: Cut,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Graph {
+    nodes: Vec<Node>,
+    links: Vec<Link>,
+    truncated: bool,
+    moments: BTreeSet<Time>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Node {
+    memory: PeerMemory,
+    distance: usize,
+}
+
+pub(super) fn graph(call: &Call, Walk { content_hash, radius, view, cut }: Walk) -> Result<Graph> {
+    let (graph, moments) =
+        (call.walk(&content_hash, radius, view)?, call.link_moments(&content_hash)?);
+    let nodes =
+        graph.nodes.iter().map(|it| Node { memory: cut.one(&it.memory), distance: it.distance });
+    Ok(Graph { nodes: nodes.collect(), links: graph.links, truncated: graph.truncated, moments })
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Ending {
+    id: String,
+    /// When it stopped being true; default now
+    valid_until: Option<String>,
+}
+
+pub(super) fn unlink(call: &Call, Ending { id, valid_until }: Ending) -> Result<Ended> {
+    call.unlink(&Unlink::Id(id), &valid_until)
 }

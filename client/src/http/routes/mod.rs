@@ -1,104 +1,89 @@
 //! The REST routes: those of mcp-memory-service, in its shapes, and those that the page needs.
 
-mod consolidation;
 mod history;
-mod ingest;
+mod jobs;
 mod memories;
 mod quality;
+mod requests;
 mod search;
 mod status;
-mod sync;
 
-use std::ops::Range;
+use axum::http::Method;
 
-use anyhow::Result;
-use serde_json::{Value, json};
-use waybook_core::Memory;
-
+use self::requests::Nothing;
 use super::route::Route;
-use crate::mcp::arguments::Arguments;
-use crate::mcp::excerpt::excerpt;
-use crate::mcp::schema::Kind::{Boolean, Integer, OneOf, Text, Texts};
-use crate::mcp::schema::{Parameter, optional};
-use crate::peer::whole_memory_json;
+use crate::ops::Call;
 
-pub(super) const ALL: &[Route] = &[
-    status::LIVENESS,
-    status::HEALTH,
-    status::OVERVIEW,
-    status::STAMP,
-    status::TAGS,
-    memories::STORE,
-    memories::LIST,
-    memories::TIMELINE,
-    memories::GET,
-    memories::UPDATE,
-    memories::DELETE,
-    memories::ERASE,
-    search::BY_QUERY,
-    search::BY_TAG,
-    search::BY_TIME,
-    quality::RATE,
-    quality::EVALUATE,
-    history::VERSIONS,
-    history::CONFLICTS,
-    history::GRAPH,
-    sync::STATUS,
-    sync::ROUND,
-    sync::INVITE,
-    consolidation::RUNS,
-    consolidation::CONSOLIDATE,
-    consolidation::UNDO,
-    ingest::UPLOAD,
-];
+pub(super) const LIVENESS_PATH: &str = "/api/health";
 
-pub(super) const LIVENESS_PATH: &str = status::LIVENESS.path;
+#[rustfmt::skip]
+pub(super) fn all() -> Vec<Route> {
+    vec![
+        Route::new(Method::GET, LIVENESS_PATH, "getLiveness", status::liveness,
+            "Whether the server answers. It needs no key"),
+        Route::new(Method::GET, "/api/health/detailed", "getHealth", status::health,
+            "The state of the replica, its model and its sync"),
+        Route::new(Method::GET, "/api/overview", "getOverview", status::overview,
+            "Counts, the state of sync, and the commonest tags, types and projects"),
+        Route::new(Method::GET, "/api/stamp", "getStamp", status::stamp(rand::random()),
+            "A text that changes whenever any process or device has written. It is cheap to poll"),
+        Route::new(Method::GET, "/api/tags", "listTags", status::tags,
+            "Every tag, commonest first"),
 
-const FILTER: &[Parameter] = &[
-    optional("tags", Texts, "Only memories with these tags"),
-    optional("tag_match", OneOf(&["any", "all"]), ""),
-    optional("memory_type", Text, ""),
-    optional("project", Text, ""),
-    optional("store", Text, "`all`, or the store to keep to; `default` by default"),
-    optional("agent_id", Text, ""),
-    optional("time_expr", Text, "When it was stored: yesterday, last week, March 2024"),
-    optional("after", Text, "Created at or after this ISO date or time"),
-    optional("before", Text, "Created before this ISO date or time"),
-    optional("include_archived", Boolean, "By default, true in lists and false in searches"),
-    optional("include_superseded", Boolean, "Likewise"),
-];
+        Route::new(Method::POST, "/api/memories", "storeMemory", memories::store,
+            "Store a memory. For an exact duplicate, `success` is false"),
+        Route::new(Method::GET, "/api/memories", "listMemories", memories::list,
+            "List memories, newest first"),
+        Route::new(Method::GET, "/api/timeline", "getTimeline", memories::timeline,
+            "How many memories were created in each month, newest first"),
+        Route::new(Method::GET, "/api/memories/{content_hash}", "getMemory", memories::get,
+            "One memory, by its hash or the start of it"),
+        Route::new(Method::PUT, "/api/memories/{content_hash}", "updateMemory", memories::update,
+            "Change a memory. New content makes a successor, with a new hash"),
+        Route::new(Method::DELETE, "/api/memories/{content_hash}", "deleteMemory", memories::delete,
+            "Move a memory to the trash"),
+        Route::new(Method::POST, "/api/erase", "eraseMemories", memories::erase,
+            "Erase memories for good on all devices, with their earlier versions and links"),
 
-const MAX_CHARS: &[Parameter] =
-    &[optional("max_chars", Integer, "Cut longer texts to this, and mark them `truncated`")];
+        Route::new(Method::POST, "/api/search", "search", search::by_query,
+            "Search by meaning and keywords. `similarity_score` is (1 + cosine) / 2"),
+        Route::new(Method::POST, "/api/search/by-tag", "searchByTag", search::by_tag,
+            "The newest memories with any or all of some tags"),
+        Route::new(Method::POST, "/api/search/by-time", "searchByTime", search::by_time,
+            "The memories of a time: the newest, or the best for a second query"),
+        Route::new(Method::POST, "/api/quality/memories/{content_hash}/rate", "rateMemory",
+            quality::rate, "Rate a memory"),
+        Route::new(Method::POST, "/api/quality/memories/{content_hash}/evaluate", "getQuality",
+            quality::evaluate,
+            "A memory's quality score. It comes from ratings alone: no model judges the text"),
 
-/// Shows memories with at most as much text as the request asks for.
-#[derive(Clone, Copy)]
-struct Cut(usize);
+        Route::new(Method::GET, "/api/memories/{content_hash}/versions", "listVersions",
+            history::versions, "A memory's other versions, nearest first"),
+        Route::new(Method::GET, "/api/conflicts", "listConflicts", history::conflicts,
+            "The texts that were rewritten in several ways. Deleting all rivals but one ends that"),
+        Route::new(Method::GET, "/api/memories/{content_hash}/graph", "getGraph", history::graph,
+            "The graph around a memory, and the `moments` at which links near it began or ended"),
+        Route::new(Method::POST, "/api/links", "createLink", Call::link,
+            "Link one memory to another"),
+        Route::new(Method::DELETE, "/api/links/{id}", "endLink", history::unlink,
+            "End a link. It stays in the history"),
 
-impl Cut {
-    fn read(arguments: &Arguments) -> Result<Self> {
-        Ok(Self(arguments.integer("max_chars", 1..=1_000_000_000)?.unwrap_or(usize::MAX)))
-    }
-
-    fn around(self, memory: &Memory, focus: &Range<usize>) -> Value {
-        let mut shown = whole_memory_json(memory);
-        if memory.content.chars().nth(self.0).is_some() {
-            shown["content"] = excerpt(&memory.content, focus, self.0).into();
-            shown["truncated"] = true.into();
-        }
-        shown
-    }
-
-    fn one(self, memory: &Memory) -> Value {
-        self.around(memory, &(0..0))
-    }
-
-    fn all(self, memories: &[Memory]) -> Value {
-        memories.iter().map(|memory| self.one(memory)).collect()
-    }
-}
-
-/// Such as `[{"tag": "pets", "count": 2}]`.
-fn counted(name: &str, counts: &[(String, usize)]) -> Value {
-    counts.iter().map(|(value, count)| json!({name: value, "count": count})).collect()
+        Route::new(Method::GET, "/api/sync", "getSyncStatus", |call, Nothing {}| call.sync_status(),
+            "What waits to be synced, and how the last attempt went"),
+        Route::new(Method::POST, "/api/sync", "sync", |call, Nothing {}| call.sync(),
+            "Sync once, now"),
+        // A POST, so that nothing fetches it ahead or by following a link.
+        Route::new(Method::POST, "/api/sync/invite", "getInvite", status::invite,
+            "The invite for another device. Whoever has it can read and change every memory"),
+        Route::new(Method::GET, "/api/consolidation", "getConsolidationStatus",
+            |call, Nothing {}| call.consolidation_status(),
+            "The schedule of consolidation, and this device's latest runs"),
+        Route::new(Method::POST, "/api/consolidation", "consolidate", jobs::consolidate,
+            "Link, summarise and archive, or preview that"),
+        Route::new(Method::POST, "/api/consolidation/undo", "undoConsolidation", jobs::undo,
+            "Reverse a run"),
+        Route::new(Method::POST, "/api/ingest", "ingestFile", jobs::ingest,
+            "Store a file in chunks. It replaces an earlier upload with its name and project")
+            .for_upload(),
+    ]
 }

@@ -3,159 +3,159 @@
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
-use waybook_core::{Hit, Search, TagMatch};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use waybook_core::{Error, Hit, Key, ScoreParts, Tags};
 
-use super::{Cut, FILTER, MAX_CHARS};
-use crate::http::route::Shape::{self, Fields, List, OrNull};
-use crate::http::route::{Call, Route, Verb};
-use crate::mcp::arguments::Arguments;
-use crate::mcp::read_search;
-use crate::mcp::schema::Kind::{Boolean, Integer, Number, OneOf, Text, Texts};
-use crate::mcp::schema::{Parameter, optional, required};
+use super::requests::Cut;
+use crate::ops::{Call, Search, Selection, TagMatch};
+use crate::peer::PeerMemory;
 use crate::reports::{score_parts, search_notes};
 
-const N_RESULTS: Parameter = optional("n_results", Integer, "1-100, default 10");
 const DEFAULT_QUALITY_WEIGHT: f64 = 0.3;
 const MOST_BY_TAG: usize = 1000;
 
-const REPLY: Shape = Fields(&[
-    (
-        "results",
-        List(&Fields(&[
-            ("memory", Shape::Memory),
-            ("similarity_score", OrNull(&Shape::Number)),
-            ("relevance_reason", Shape::Text),
-            ("score", Shape::Number),
-            ("parts", Shape::Object),
-            ("rivals", List(&Shape::Text)),
-        ])),
-    ),
-    ("total_found", Shape::Integer),
-    ("query", Shape::Text),
-    ("search_type", Shape::Text),
-    ("processing_time_ms", Shape::Number),
-    ("is_weak", Shape::Boolean),
-    ("notes", List(&Shape::Text)),
-]);
-
-pub(super) const BY_QUERY: Route = Route {
-    verb: Verb::Post,
-    path: "/api/search",
-    summary: "Search by meaning and keywords. `similarity_score` is (1 + cosine) / 2",
-    parameters: &[
-        &[
-            required("query", Text, ""),
-            N_RESULTS,
-            optional("similarity_threshold", Number, "0-1: the least `similarity_score`"),
-            optional("quality_boost", Boolean, "Whether ratings count"),
-            optional("quality_weight", Number, "0-1: how much they then count, default 0.3"),
-            optional("mode", OneOf(&["hybrid", "semantic", "exact"]), "Default hybrid"),
-            optional("rerank", Boolean, "Slower, with a better first hit"),
-            optional("counts_as_use", Boolean, "False for a search that only browses"),
-        ],
-        FILTER,
-        MAX_CHARS,
-    ],
-    reply: REPLY,
-    run: by_query,
-};
-
-fn by_query(call: &Call<'_>, arguments: Arguments) -> Result<Value> {
-    let query = arguments.required_text("query")?;
-    let mut search = read_search(&arguments, &call.replica.calendar())?;
-    search.counts_as_use = arguments.boolean("counts_as_use")?.unwrap_or(true);
-    let weight = arguments.number("quality_weight", 0.0..=1.0)?;
-    if arguments.flag("quality_boost")? {
-        search.quality_boost = weight.unwrap_or(DEFAULT_QUALITY_WEIGHT);
-    }
-    answer(call, &arguments, search, (&query, "semantic"))
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("unlisted" = ["limit"]))]
+pub(super) struct ByQuery {
+    #[serde(flatten)]
+    search: Search,
+    query: String,
+    /// 1-100, default 10
+    #[schemars(range(min = 1, max = 100))]
+    n_results: Option<usize>,
+    /// Whether ratings count
+    quality_boost: bool,
+    /// 0-1: how much they then count, default 0.3
+    #[schemars(range(max = 1))]
+    quality_weight: Option<f64>,
+    #[serde(flatten)]
+    showing: Showing,
 }
 
-pub(super) const BY_TAG: Route = Route {
-    verb: Verb::Post,
-    path: "/api/search/by-tag",
-    summary: "The newest memories with any or all of some tags",
-    parameters: &[&[
-        required("tags", Texts, ""),
-        optional("match_all", Boolean, ""),
-        optional("time_filter", Text, "Such as last week"),
-        optional("limit", Integer, "1-1000, default 1000"),
-    ]],
-    reply: REPLY,
-    run: by_tag,
-};
-
-fn by_tag(call: &Call<'_>, arguments: Arguments) -> Result<Value> {
-    let calendar = call.replica.calendar();
-    let mut search = Search::new("");
-    search.filter = arguments.filter(&calendar)?;
-    ensure!(!search.filter.tags.is_empty(), "tags: give at least one");
-    if arguments.flag("match_all")? {
-        search.filter.tag_match = TagMatch::All;
-    }
-    if let Some(text) = arguments.text("time_filter")? {
-        search.filter.created = calendar.window("time_filter", &text)?;
-    }
-    search.limit = arguments.integer("limit", 1..=MOST_BY_TAG)?.unwrap_or(MOST_BY_TAG);
-    let query = format!("Tags: {}", search.filter.tags.as_slice().join(", "));
-    answer(call, &arguments, search, (&query, "tag"))
+#[derive(Default, Deserialize, JsonSchema)]
+struct Showing {
+    /// 0-1: the least `similarity_score`
+    #[schemars(range(max = 1))]
+    similarity_threshold: Option<f64>,
+    #[serde(flatten)]
+    cut: Cut,
 }
 
-pub(super) const BY_TIME: Route = Route {
-    verb: Verb::Post,
-    path: "/api/search/by-time",
-    summary: "The memories of a time: the newest, or the best for a second query",
-    parameters: &[&[
-        required("query", Text, "Such as yesterday or last-2-weeks"),
-        N_RESULTS,
-        optional("semantic_query", Text, ""),
-    ]],
-    reply: REPLY,
-    run: by_time,
-};
+pub(super) fn by_query(call: &Call, request: ByQuery) -> Result<Answer> {
+    let ByQuery { mut search, query, n_results, quality_boost, quality_weight, showing } = request;
+    (search.query, search.limit) = (Some(query.clone()), n_results.or(search.limit));
+    search.quality_boost =
+        quality_weight.or(Some(DEFAULT_QUALITY_WEIGHT)).filter(|_| quality_boost);
+    answer(call, search, (query, "semantic"), showing)
+}
 
-fn by_time(call: &Call<'_>, arguments: Arguments) -> Result<Value> {
-    let (query, calendar) = (arguments.required_text("query")?, call.replica.calendar());
-    let mut search = Search::new(arguments.text("semantic_query")?.unwrap_or_default());
-    search.filter = arguments.filter(&calendar)?;
-    search.filter.created = calendar.window("query", &query)?;
-    answer(call, &arguments, search, (&query, "time"))
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ByTag {
+    #[schemars(extend("required" = true))]
+    tags: Vec<String>,
+    match_all: bool,
+    /// Such as last week
+    time_filter: Option<String>,
+    /// 1-1000, default 1000
+    #[schemars(range(min = 1, max = MOST_BY_TAG))]
+    limit: Option<usize>,
+}
+
+pub(super) fn by_tag(
+    call: &Call,
+    ByTag { tags, match_all, time_filter, limit }: ByTag,
+) -> Result<Answer> {
+    ensure!(!tags.is_empty(), "tags: give at least one");
+    let query = format!("Tags: {}", Tags::from_iter(&tags).as_slice().join(", "));
+    let tag_match = match_all.then_some(TagMatch::All);
+    let selection = Selection { tags, tag_match, ..during(time_filter) };
+    let search = Search { selection, limit: limit.or(Some(MOST_BY_TAG)), ..Search::default() };
+    answer(call, search, (query, "tag"), Showing::default()).map_err(time_is("time_filter"))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ByTime {
+    /// Such as yesterday or last-2-weeks
+    query: String,
+    /// 1-100, default 10
+    #[schemars(range(min = 1, max = 100))]
+    n_results: Option<usize>,
+    semantic_query: Option<String>,
+}
+
+pub(super) fn by_time(
+    call: &Call,
+    ByTime { query, n_results, semantic_query }: ByTime,
+) -> Result<Answer> {
+    let selection = during(Some(query.clone()));
+    let search = Search { query: semantic_query, limit: n_results, selection, ..Search::default() };
+    answer(call, search, (query, "time"), Showing::default()).map_err(time_is("query"))
+}
+
+fn during(time_expr: Option<String>) -> Selection {
+    Selection { time_expr, store: Selection::default_store(), ..Selection::default() }
+}
+
+/// Has an error about the time name this route's own argument.
+fn time_is(name: &'static str) -> impl FnOnce(anyhow::Error) -> anyhow::Error {
+    move |mut error| {
+        if let Some(Error::Invalid { argument: argument @ "time_expr", .. }) = error.downcast_mut()
+        {
+            *argument = name;
+        }
+        error
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Answer {
+    results: Vec<SearchResult>,
+    total_found: usize,
+    query: String,
+    search_type: &'static str,
+    processing_time_ms: f64,
+    is_weak: bool,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SearchResult {
+    memory: PeerMemory,
+    similarity_score: Option<f64>,
+    relevance_reason: String,
+    score: f32,
+    parts: ScoreParts,
+    rivals: Vec<Key>,
 }
 
 fn answer(
-    call: &Call<'_>,
-    arguments: &Arguments,
-    mut search: Search,
-    (query, search_type): (&str, &str),
-) -> Result<Value> {
-    search.limit = arguments.integer("n_results", 1..=100)?.unwrap_or(search.limit);
-    let least = arguments.number("similarity_threshold", 0.0..=1.0)?;
-    let (cut, started) = (Cut::read(arguments)?, Instant::now());
-    let mut found = call.replica.search(&search)?;
-    let is_ranked = !search.query.is_empty();
-    found.hits.retain(|hit| least.is_none_or(|least| similarity_score(hit) >= least));
-
-    let result = |hit: &Hit| {
-        let reason = if is_ranked { score_parts(&hit.parts) } else { query.into() };
-        json!({
-            "memory": cut.around(&hit.memory, &hit.passage),
-            "similarity_score": is_ranked.then(|| similarity_score(hit)),
-            "relevance_reason": reason,
-            "score": hit.score,
-            "parts": hit.parts,
-            "rivals": hit.rivals,
-        })
+    call: &Call,
+    search: Search,
+    asked: (String, &'static str),
+    showing: Showing,
+) -> Result<Answer> {
+    let ((query, search_type), is_ranked, started) =
+        (asked, search.query.is_some(), Instant::now());
+    let mut found = call.search(search)?;
+    found.hits.retain(|hit| Some(similarity_score(hit)) >= showing.similarity_threshold);
+    let result = |hit: &Hit| SearchResult {
+        memory: PeerMemory::new(&hit.memory, showing.cut.max_chars, &hit.passage),
+        similarity_score: is_ranked.then(|| similarity_score(hit)),
+        relevance_reason: if is_ranked { score_parts(&hit.parts) } else { query.clone() },
+        score: hit.score,
+        parts: hit.parts,
+        rivals: hit.rivals.clone(),
     };
-    Ok(json!({
-        "results": Value::from_iter(found.hits.iter().map(result)),
-        "total_found": found.hits.len(),
-        "query": query,
-        "search_type": search_type,
-        "processing_time_ms": started.elapsed().as_secs_f64() * 1e3,
-        "is_weak": found.is_weak,
-        "notes": search_notes(&found),
-    }))
+    Ok(Answer {
+        results: found.hits.iter().map(result).collect(),
+        total_found: found.hits.len(),
+        query,
+        search_type,
+        processing_time_ms: started.elapsed().as_secs_f64() * 1e3,
+        is_weak: found.is_weak,
+        notes: search_notes(&found),
+    })
 }
 
 /// On mcp-memory-service's scale. A hit without vectors has only its own score to go by.

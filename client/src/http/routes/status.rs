@@ -1,130 +1,125 @@
 //! How the replica is doing, and what it holds.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use waybook_core::{Counts, SyncStatus};
 
-use super::{counted, sync};
-use crate::http::route::Shape::{self, Fields, Integer, List, Number, OrNull, Text};
-use crate::http::route::{Call, Route, Verb};
-use crate::mcp::arguments::Arguments;
-use crate::reports::health_problems;
-
-const COUNTS: Shape = Fields(&[
-    ("memories", Integer),
-    ("archived", Integer),
-    ("superseded", Integer),
-    ("trashed", Integer),
-    ("links", Integer),
-]);
-const NAMES: Shape = List(&Fields(&[("name", Text), ("count", Integer)]));
+use super::requests::Nothing;
+use crate::ops::Call;
+use crate::reports::{BACKEND, health_problems, megabytes, verdict};
 
 /// A menu of more is of no use, and `/api/tags` has them all.
 const MOST_NAMES: usize = 200;
 
-pub(super) const LIVENESS: Route = Route {
-    verb: Verb::Get,
-    path: "/api/health",
-    summary: "Whether the server answers. It needs no key",
-    parameters: &[],
-    reply: Fields(&[("status", Text)]),
-    run: |_, _| Ok(json!({"status": "healthy"})),
-};
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Liveness {
+    status: &'static str,
+}
 
-pub(super) const HEALTH: Route = Route {
-    verb: Verb::Get,
-    path: "/api/health/detailed",
-    summary: "The state of the replica, its model and its sync",
-    parameters: &[],
-    reply: Fields(&[
-        ("status", Text),
-        ("problems", List(&Text)),
-        ("version", Text),
-        ("uptime_seconds", Number),
-        ("storage", STORAGE),
-        ("statistics", STORAGE),
-        ("sync", sync::STATUS.reply),
-    ]),
-    run: health,
-};
+pub(super) fn liveness(_: &Call, _: Nothing) -> Result<Liveness> {
+    Ok(Liveness { status: "healthy" })
+}
 
-const STORAGE: Shape = Fields(&[
-    ("backend", Text),
-    ("status", Text),
-    ("total_memories", Integer),
-    ("unique_tags", Integer),
-    ("database_size_mb", Number),
-    ("embedding_model", OrNull(&Text)),
-    ("pending_embeddings", Integer),
-]);
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Health {
+    status: &'static str,
+    problems: Vec<String>,
+    version: &'static str,
+    uptime_seconds: f64,
+    storage: Storage,
+    statistics: Storage,
+    sync: SyncStatus,
+}
 
-fn health(call: &Call<'_>, _: Arguments) -> Result<Value> {
-    let health = call.replica.health()?;
-    let problems = health_problems(&health);
-    let storage = json!({
-        "backend": "libsql",
-        "status": "connected",
-        "total_memories": health.counts.memories,
-        "unique_tags": call.replica.tags()?.len(),
-        "database_size_mb": ((health.size_bytes * 100) >> 20) as f64 / 100.0,
-        "embedding_model": health.model,
-        "pending_embeddings": health.unembedded,
+#[derive(Clone, Serialize, JsonSchema)]
+struct Storage {
+    backend: &'static str,
+    status: &'static str,
+    total_memories: usize,
+    unique_tags: usize,
+    database_size_mb: f64,
+    embedding_model: Option<String>,
+    pending_embeddings: usize,
+}
+
+pub(super) fn health(call: &Call, _: Nothing) -> Result<Health> {
+    let health = call.health()?;
+    let problems = health_problems(&health, call.hints());
+    let storage = Storage {
+        backend: BACKEND,
+        status: "connected",
+        total_memories: health.counts.memories,
+        unique_tags: call.tags()?.len(),
+        database_size_mb: megabytes(health.size_bytes),
+        embedding_model: health.model,
+        pending_embeddings: health.unembedded,
+    };
+    Ok(Health {
+        status: verdict(&problems),
+        problems,
+        version: env!("CARGO_PKG_VERSION"),
+        uptime_seconds: call.uptime().as_secs_f64(),
+        statistics: storage.clone(),
+        storage,
+        sync: health.sync,
+    })
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Overview {
+    counts: Counts,
+    conflicts: usize,
+    sync: SyncStatus,
+    tags: Vec<Name>,
+    types: Vec<Name>,
+    projects: Vec<Name>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Name {
+    name: String,
+    count: usize,
+}
+
+pub(super) fn overview(call: &Call, _: Nothing) -> Result<Overview> {
+    let (all, conflicts, sync) = (call.overview()?, call.conflicts()?.len(), call.sync_status()?);
+    let [tags, types, projects] = [call.tags()?, all.types, all.projects].map(|names| {
+        names.into_iter().take(MOST_NAMES).map(|(name, count)| Name { name, count }).collect()
     });
-    Ok(json!({
-        "status": if problems.is_empty() { "healthy" } else { "degraded" },
-        "problems": problems,
-        "version": env!("CARGO_PKG_VERSION"),
-        "uptime_seconds": call.app.started.elapsed().as_secs_f64(),
-        "storage": storage,
-        "statistics": storage,
-        "sync": health.sync,
-    }))
+    Ok(Overview { counts: all.counts, conflicts, sync, tags, types, projects })
 }
 
-pub(super) const OVERVIEW: Route = Route {
-    verb: Verb::Get,
-    path: "/api/overview",
-    summary: "Counts, the state of sync, and the commonest tags, types and projects",
-    parameters: &[],
-    reply: Fields(&[
-        ("counts", COUNTS),
-        ("conflicts", Integer),
-        ("sync", sync::STATUS.reply),
-        ("tags", NAMES),
-        ("types", NAMES),
-        ("projects", NAMES),
-    ]),
-    run: overview,
-};
-
-fn overview(Call { replica, .. }: &Call<'_>, _: Arguments) -> Result<Value> {
-    let overview = replica.overview()?;
-    let commonest = |all: &[_]| counted("name", &all[..all.len().min(MOST_NAMES)]);
-    Ok(json!({
-        "counts": overview.counts,
-        "conflicts": replica.conflicts()?.len(),
-        "sync": replica.sync_status()?,
-        "tags": commonest(&replica.tags()?),
-        "types": commonest(&overview.types),
-        "projects": commonest(&overview.projects),
-    }))
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Stamp {
+    stamp: String,
 }
 
-pub(super) const STAMP: Route = Route {
-    verb: Verb::Get,
-    path: "/api/stamp",
-    summary: "A text that changes whenever any process or device has written. It is cheap to poll",
-    parameters: &[],
-    reply: Fields(&[("stamp", Text)]),
-    run: |call, _| {
-        Ok(json!({"stamp": format!("{:x}-{}", call.app.instance, call.replica.change_stamp()?)}))
-    },
-};
+/// `instance` tells this process's stamps from those of the one before.
+pub(super) fn stamp(instance: u32) -> impl Fn(&Call, Nothing) -> Result<Stamp> {
+    move |call, _| Ok(Stamp { stamp: format!("{instance:x}-{}", call.change_stamp()?) })
+}
 
-pub(super) const TAGS: Route = Route {
-    verb: Verb::Get,
-    path: "/api/tags",
-    summary: "Every tag, commonest first",
-    parameters: &[],
-    reply: Fields(&[("tags", List(&Fields(&[("tag", Text), ("count", Integer)])))]),
-    run: |call, _| Ok(json!({"tags": counted("tag", &call.replica.tags()?)})),
-};
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Tags {
+    tags: Vec<Tag>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Tag {
+    tag: String,
+    count: usize,
+}
+
+pub(super) fn tags(call: &Call, _: Nothing) -> Result<Tags> {
+    Ok(Tags { tags: call.tags()?.into_iter().map(|(tag, count)| Tag { tag, count }).collect() })
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Invite {
+    invite: String,
+}
+
+pub(super) fn invite(call: &Call, _: Nothing) -> Result<Invite> {
+    Ok(Invite { invite: call.invite()?.reveal() })
+}

@@ -1,98 +1,78 @@
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
-use waybook_core::{Link, NewLink, Node, Subgraph, Unlink, Viewpoint};
+use waybook_core::{Link, Node, Subgraph, Unlink};
 
-use super::json_reply;
-use crate::mcp::arguments::Arguments;
-use crate::mcp::excerpt::preview;
-use crate::mcp::schema::Kind::{Integer, Number, OneOf, Text};
-use crate::mcp::schema::{Effect, Profile, Tool, optional, required};
-use crate::mcp::session::Call;
-
-pub(super) const TOOL: Tool = Tool {
-    name: "memory_graph",
-    profile: Profile::Core,
-    effect: Effect::Adds,
-    description: "Link memories (a fix to its bug, a decision to its reason) and follow the links, \
-        now or as they were. connected and subgraph take hash; path, link and unlink take hash1 \
-        and hash2. unlink ends a link and keeps its history.",
-    parameters: &[
-        required("action", OneOf(&ACTIONS), ""),
-        optional("hash", Text, ""),
-        optional("hash1", Text, "From"),
-        optional("hash2", Text, "To"),
-        optional("rel_type", Text, "Any word, such as related (default), fixes, causes, supports"),
-        optional("strength", Number, "0-1, default 0.5"),
-        optional("context", Text, "Why they are linked"),
-        optional("valid_from", Text, "Since when the link is true; default now"),
-        optional("valid_until", Text, "When it stopped being true"),
-        optional("max_hops", Integer, "For connected; default 2"),
-        optional("max_depth", Integer, "For path; default 5"),
-        optional("radius", Integer, "For subgraph; default 2"),
-        optional("as_of", Text, "Follow the links that were true at this time"),
-        optional("known_at", Text, "Follow them as we knew them at this time"),
-    ],
-    unlisted: &["link_id", "relationship_type", "type", "from", "to"],
-    run,
-};
-
-const ACTIONS: [&str; 5] = ["connected", "path", "subgraph", "link", "unlink"];
+use crate::ops::{self, Call};
+use crate::reports::preview;
 
 /// A walk's reply lists only this many of the nearest memories, and links among those.
 const SHOWN_NODES: usize = 50;
 const SHOWN_EDGES: usize = 100;
 
-fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
-    let (replica, calendar) = (call.replica, call.replica.calendar());
-    let any_of =
-        |names: &[&str]| names.iter().find_map(|name| arguments.text(name).transpose()).transpose();
-    let end = |names: &[&str]| {
-        any_of(names)?.ok_or_else(|| anyhow!("{}: this action requires it", names[0]))
-    };
-    let ends = || anyhow::Ok((end(&["hash1", "from", "hash"])?, end(&["hash2", "to"])?));
-    let reach = |name, default| anyhow::Ok(arguments.integer(name, 0..=1000)?.unwrap_or(default));
-    let valid_until = arguments.time("valid_until", &calendar)?;
+/// Link memories (a fix to its bug, a decision to its reason) and follow the links, now or as they
+/// were. connected and subgraph take hash; path, link and unlink take hash1 and hash2. unlink ends
+/// a link and keeps its history.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("unlisted" = ["link_id"]))]
+pub(super) struct Arguments {
+    action: Action,
+    hash: Option<String>,
+    /// From
+    #[schemars(extend("aliases" = ["from"]))]
+    hash1: Option<String>,
+    /// To
+    #[schemars(extend("aliases" = ["to"]))]
+    hash2: Option<String>,
+    link_id: Option<String>,
+    /// For connected; default 2
+    max_hops: Option<usize>,
+    /// For path; default 5
+    max_depth: Option<usize>,
+    /// For subgraph; default 2
+    radius: Option<usize>,
+    #[serde(flatten)]
+    terms: ops::Terms,
+    #[serde(flatten)]
+    view: ops::View,
+}
 
-    let mut viewpoint = Viewpoint::default();
-    viewpoint.as_of = arguments.time("as_of", &calendar)?;
-    viewpoint.known_at = arguments.time("known_at", &calendar)?;
-    viewpoint.link_type = any_of(&["rel_type", "relationship_type", "type"])?;
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Connected,
+    Path,
+    Subgraph,
+    Link,
+    Unlink,
+}
 
-    let mut reply = match arguments.required_choice("action", &ACTIONS)? {
-        "connected" => {
-            connected(&replica.subgraph(&end(&["hash"])?, reach("max_hops", 2)?, &viewpoint)?)
+pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Value> {
+    let Arguments { hash, hash1, hash2, mut terms, view, .. } = arguments;
+    let from = hash1.or(hash.clone()).context("hash1: this action requires it");
+    let to = hash2.context("hash2: this action requires it");
+    let hash = hash.context("hash: this action requires it");
+    let mut reply = match arguments.action {
+        Action::Connected => connected(&call.walk(&hash?, arguments.max_hops, view)?),
+        Action::Subgraph => subgraph(&call.walk(&hash?, arguments.radius, view)?),
+        Action::Path => path(call.path([&from?, &to?], arguments.max_depth, view)?.as_ref()),
+        Action::Link => {
+            terms.valid_from = terms.valid_from.or(view.as_of);
+            let link = ops::Link { from: from?, to: to?, link_type: view.rel_type, terms };
+            json!({"link": call.link(link)?})
         }
-        "subgraph" => {
-            subgraph(&replica.subgraph(&end(&["hash"])?, reach("radius", 2)?, &viewpoint)?)
-        }
-        "path" => {
-            let (from, to) = ends()?;
-            path(replica.path(&from, &to, reach("max_depth", 5)?, &viewpoint)?.as_ref())
-        }
-        "link" => {
-            let (from, to) = ends()?;
-            let mut new = NewLink::new(from, to);
-            (new.link_type, new.context) = (viewpoint.link_type, arguments.text("context")?);
-            new.strength = arguments.number("strength", 0.0..=1.0)?;
-            new.valid_from = arguments.time("valid_from", &calendar)?.or(viewpoint.as_of);
-            new.valid_until = valid_until;
-            json!({"link": replica.link(&new)?})
-        }
-        _ => {
-            let which = match arguments.text("link_id")? {
+        Action::Unlink => {
+            let which = match arguments.link_id {
                 Some(id) => Unlink::Id(id),
-                None => ends().map(|(from, to)| Unlink::Between {
-                    from,
-                    to,
-                    link_type: viewpoint.link_type,
-                })?,
+                None => Unlink::Between { from: from?, to: to?, link_type: view.rel_type },
             };
-            let ended = replica.unlink(&which, valid_until.or(viewpoint.as_of))?;
+            let ended = call.unlink(&which, &terms.valid_until.or(view.as_of))?.ended;
             json!({"count": ended.len(), "ended": ended})
         }
     };
     reply["success"] = true.into();
-    json_reply(&reply)
+    Ok(reply)
 }
 
 fn connected(graph: &Subgraph) -> Value {

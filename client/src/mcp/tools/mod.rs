@@ -1,7 +1,6 @@
-//! The tools. Each translates its arguments for the library, and the outcome into the reply that
-//! mcp-memory-service's users know.
+//! The tools. Each translates its arguments for an operation, and the outcome into the reply that
+//! mcp-memory-service's users know. The doc comment of its arguments is what agents read.
 
-mod cleanup;
 mod consolidate;
 mod delete;
 mod graph;
@@ -15,42 +14,31 @@ mod store;
 mod time_queries;
 mod update;
 
-use anyhow::Result;
-pub(crate) use search::read_search;
-use serde::Serialize;
-pub(crate) use store::read_new_memory;
-pub(crate) use update::read_update;
+use std::sync::Arc;
 
-use super::schema::Kind::{OneOf, Text, Texts};
-use super::schema::{Parameter, Tool, optional};
+use super::meter::Meter;
+use super::tool::Effect::{Adds, Changes, Reads};
+use super::tool::Tool;
+use crate::settings::Profile::{self, Admin, Core, Extended};
 
-pub(super) const ALL: &[Tool] = &[
-    store::TOOL,
-    search::TOOL,
-    list::TOOL,
-    update::TOOL,
-    delete::TOOL,
-    graph::TOOL,
-    health::HEALTH,
-    health::STATS,
-    consolidate::TOOL,
-    cleanup::TOOL,
-    ingest::TOOL,
-    quality::TOOL,
-    migration::MIGRATE,
-    migration::VALIDATE,
-    time_queries::AS_OF,
-    time_queries::HISTORY,
-    time_queries::WHAT_CHANGED,
-];
-
-const TAGS: Parameter = optional("tags", Texts, "Only memories with these tags");
-const TAG_MATCH: Parameter = optional("tag_match", OneOf(&["any", "all"]), "");
-const MEMORY_TYPE: Parameter = optional("memory_type", Text, "");
-const PROJECT: Parameter = optional("project", Text, "");
-const AFTER: Parameter = optional("after", Text, "Created at or after this ISO date or time");
-const BEFORE: Parameter = optional("before", Text, "Created before this ISO date or time");
-
-fn json_reply(value: &impl Serialize) -> Result<String> {
-    Ok(serde_json::to_string(value)?)
+pub(super) fn all(meter: &Arc<Meter>, profile: Profile) -> Vec<Tool> {
+    vec![
+        Tool::new("memory_store", Core, Adds, store::run),
+        Tool::new("memory_search", Core, Reads, search::run),
+        Tool::new("memory_list", Core, Reads, list::run),
+        Tool::new("memory_update", Core, Changes, update::run),
+        Tool::new("memory_delete", Core, Changes, delete::run),
+        Tool::new("memory_graph", Core, Adds, graph::run),
+        Tool::new("memory_health", Extended, Reads, health::health),
+        Tool::new("memory_stats", Extended, Reads, health::stats(Arc::clone(meter), profile)),
+        Tool::new("memory_consolidate", Extended, Changes, consolidate::run),
+        Tool::new("memory_cleanup", Extended, Changes, consolidate::clean_up),
+        Tool::new("memory_ingest", Extended, Changes, ingest::run),
+        Tool::new("memory_quality", Extended, Adds, quality::run),
+        Tool::new("migrate_database", Admin, Changes, migration::migrate),
+        Tool::new("validate_migration", Admin, Reads, migration::validate),
+        Tool::new("query_as_of", Admin, Reads, time_queries::as_of),
+        Tool::new("get_relationship_history", Admin, Reads, time_queries::history),
+        Tool::new("what_changed", Admin, Reads, time_queries::what_changed),
+    ]
 }

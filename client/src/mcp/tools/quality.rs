@@ -1,59 +1,60 @@
 use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::json;
-use waybook_core::{Quality, Time, Verdict};
+use waybook_core::{Quality, Time};
 
-use crate::mcp::arguments::Arguments;
-use crate::mcp::schema::Kind::{Integer, Number, OneOf, Text};
-use crate::mcp::schema::{Effect, Profile, Tool, optional, required};
-use crate::mcp::session::Call;
+use crate::ops::{Call, Rate};
 use crate::reports::quality_distribution;
 
-pub(super) const TOOL: Tool = Tool {
-    name: "memory_quality",
-    profile: Profile::Extended,
-    effect: Effect::Adds,
-    description: "Rate a memory that helped or misled, get its score and use, or analyze all \
-        scores. A memory that is rated up is never archived.",
-    parameters: &[
-        required("action", OneOf(&ACTIONS), ""),
-        optional("content_hash", Text, "For rate and get"),
-        optional("rating", Integer, "-1, 0 or 1"),
-        optional("feedback", Text, "The reason for the rating"),
-        optional("min_quality", Number, "For analyze: 0-1"),
-        optional("max_quality", Number, "For analyze: 0-1"),
-    ],
-    unlisted: &[],
-    run,
-};
+/// Rate a memory that helped or misled, get its score and use, or analyze all scores. A memory that
+/// is rated up is never archived.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Arguments {
+    action: Action,
+    /// For rate and get
+    content_hash: Option<String>,
+    /// -1, 0 or 1
+    #[schemars(range(min = -1, max = 1))]
+    rating: Option<i64>,
+    /// The reason for the rating
+    feedback: Option<String>,
+    /// For analyze: 0-1
+    #[schemars(range(max = 1))]
+    min_quality: Option<f64>,
+    /// For analyze: 0-1
+    #[schemars(range(max = 1))]
+    max_quality: Option<f64>,
+}
 
-const ACTIONS: [&str; 3] = ["rate", "get", "analyze"];
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Rate,
+    Get,
+    Analyze,
+}
 
-fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
-    let replica = call.replica;
-    match arguments.required_choice("action", &ACTIONS)? {
-        "rate" => {
-            let key = arguments.required_text("content_hash")?;
-            let verdict = arguments.integer("rating", -1..=1)?.and_then(Verdict::from_rating);
-            let verdict = verdict.context("rating: it is required; give -1, 0 or 1")?;
-            let before = replica.get(&key)?.quality();
-            let memory = replica.rate(&key, verdict, arguments.text("feedback")?.as_deref())?;
-            let after = memory.quality();
-            let rating = match verdict {
-                Verdict::Up => "thumbs up",
-                Verdict::Neutral => "neutral",
-                Verdict::Down => "thumbs down",
-            };
+pub(super) fn run(call: &Call, arguments: Arguments) -> Result<String> {
+    let Arguments { action, content_hash, rating, feedback, min_quality, max_quality } = arguments;
+    let key = content_hash.context("content_hash: this action requires it");
+    match action {
+        Action::Rate => {
+            let (key, rating) = (key?, rating.context("rating: it is required; give -1, 0 or 1")?);
+            let before = call.get(&key, true)?.quality();
+            let memory = call.rate(Rate { content_hash: key, rating, feedback })?;
+            let (key, after) = (&memory.key, memory.quality());
+            let rating = ["thumbs down", "neutral", "thumbs up"][(rating + 1) as usize];
             Ok(format!(
-                "✅ Memory rated successfully: {rating}\nContent hash: {}\n\
-                 New quality score: {after:.3} (was {before:.3})",
-                memory.key
+                "✅ Memory rated successfully: {rating}\nContent hash: {key}\n\
+                 New quality score: {after:.3} (was {before:.3})"
             ))
         }
-        "get" => describe(&replica.quality(&arguments.required_text("content_hash")?)?),
-        _ => {
-            let min = arguments.number("min_quality", 0.0..=1.0)?.unwrap_or(0.0);
-            let max = arguments.number("max_quality", 0.0..=1.0)?.unwrap_or(1.0);
-            Ok(format!("📊 {}", quality_distribution(&replica.analyze_quality(min, max)?)))
+        Action::Get => describe(&call.quality(&key?)?),
+        Action::Analyze => {
+            let report =
+                call.analyze_quality(min_quality.unwrap_or(0.0), max_quality.unwrap_or(1.0));
+            Ok(format!("📊 {}", quality_distribution(&report?)))
         }
     }
 }

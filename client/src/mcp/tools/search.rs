@@ -1,47 +1,15 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use waybook_core::{Calendar, Found, Hit, Key, Mode, Search, State};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use waybook_core::{Found, Hit, Key, State};
 
-use super::{AFTER, BEFORE, MEMORY_TYPE, PROJECT, TAG_MATCH, TAGS};
-use crate::mcp::arguments::Arguments;
-use crate::mcp::excerpt::{REPLY_CHARS, as_data, excerpt, fair_share, preview};
-use crate::mcp::schema::Kind::{Boolean, Integer, Number, OneOf, Text};
-use crate::mcp::schema::{Effect, Profile, Tool, optional};
-use crate::mcp::session::Call;
-use crate::reports::{score_parts, search_notes};
-
-pub(super) const TOOL: Tool = Tool {
-    name: "memory_search",
-    profile: Profile::Core,
-    effect: Effect::Reads,
-    description: "Recall what was stored earlier, by meaning and keywords. Use it when a task \
-        starts, and before you ask or decide something that may have come up before. Without a \
-        query it gives the newest memories that match the filters.",
-    parameters: &[
-        optional("query", Text, "A question or some words"),
-        optional("mode", OneOf(&MODES), "Default hybrid. exact finds a substring"),
-        optional("limit", Integer, "1-100, default 10"),
-        TAGS,
-        TAG_MATCH,
-        MEMORY_TYPE,
-        PROJECT,
-        optional("time_expr", Text, "When it was stored: yesterday, last week, March 2024"),
-        AFTER,
-        BEFORE,
-        optional("include_archived", Boolean, ""),
-        optional("include_superseded", Boolean, ""),
-        optional("quality_boost", Number, "0-1: how much ratings count"),
-        optional("rerank", Boolean, "Slower, with a better first hit"),
-        optional("include_debug", Boolean, "Show the parts of each score"),
-        optional("max_response_chars", Integer, "Default 16000"),
-    ],
-    // No hit is dropped for a low score, so `fallback` has nothing to widen.
-    unlisted: &["store", "agent_id", "end_date", "time_in_query", "fallback"],
-    run,
+use crate::mcp::tool::Reply;
+use crate::ops::{self, Call, Mode};
+use crate::reports::{
+    REPLY_CHARS, as_data, excerpt, fair_share, preview, score_parts, search_notes,
 };
-
-const MODES: [&str; 4] = ["hybrid", "semantic", "exact", "ranked"];
 
 const CUT_NOTICE: &str =
     "Truncated to fit. Read one whole with memory_list(content_hash), or lower the limit.";
@@ -49,51 +17,41 @@ const CUT_NOTICE: &str =
 /// Below this much text for each hit, dates, tags and scores give way.
 const MIN_CONTENT_CHARS: usize = 60;
 
-fn run(call: &Call<'_>, arguments: &Arguments) -> Result<String> {
-    let calendar = call.replica.calendar();
-    let query = arguments.text("query")?.unwrap_or_default();
-    let mode = arguments.choice("mode", &MODES)?.unwrap_or("hybrid");
-    let mut search = read_search(arguments, &calendar)?;
-    search.quality_boost = arguments.number("quality_boost", 0.0..=1.0)?.unwrap_or(0.0);
-    if arguments.flag("time_in_query")?
-        && let Some((window, rest)) = calendar.find_window(&query)
-    {
-        (search.filter.created, search.query) = (search.filter.created.intersect(window), rest);
-    }
-    let budget = match arguments.number("max_response_chars", 0.0..=1e9)? {
-        None => REPLY_CHARS,
-        Some(0.0) => usize::MAX,
-        Some(chars) => chars as usize,
-    };
-    let shows_parts = arguments.flag("include_debug")?;
-    let found = call.replica.search(&search)?;
-    Ok(Reply { found: &found, query: &query, mode, shows_parts }.within(budget))
+/// Recall what was stored earlier, by meaning and keywords. Use it when a task starts, and before
+/// you ask or decide something that may have come up before. Without a query it gives the newest
+/// memories that match the filters.
+#[derive(Deserialize, JsonSchema)]
+// No hit is dropped for a low score, so `fallback` has nothing to widen.
+#[schemars(extend("unlisted" = [
+    "store", "agent_id", "end_date", "stale_days", "time_in_query", "counts_as_use", "fallback",
+]))]
+pub(super) struct Arguments {
+    #[serde(flatten)]
+    request: ops::Search,
+    /// Show the parts of each score
+    include_debug: bool,
+    /// Default 16000
+    max_response_chars: Option<usize>,
 }
 
-/// All of a search but its `quality_boost`, which REST spells otherwise.
-pub(crate) fn read_search(arguments: &Arguments, calendar: &Calendar) -> Result<Search> {
-    let mut search = Search::new(arguments.text("query")?.unwrap_or_default());
-    search.mode = match arguments.choice("mode", &MODES)? {
-        Some("semantic") => Mode::Semantic,
-        Some("exact") => Mode::Exact,
-        _ => Mode::Hybrid,
-    };
-    search.filter = arguments.filter(calendar)?;
-    search.limit = arguments.integer("limit", 1..=100)?.unwrap_or(search.limit);
-    search.include_archived = arguments.flag("include_archived")?;
-    search.include_superseded = arguments.flag("include_superseded")?;
-    search.rerank = arguments.flag("rerank")?;
-    Ok(search)
+pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Reply> {
+    let Arguments { request, include_debug: shows_parts, max_response_chars } = arguments;
+    let (query, mode) =
+        (request.query.clone().unwrap_or_default(), request.mode.unwrap_or_default());
+    let budget = max_response_chars.map_or(REPLY_CHARS, |it| if it == 0 { usize::MAX } else { it });
+    let answer = Answer { found: call.search(request)?, query, mode, shows_parts };
+    // It has lines of its own that stored text could pose as, and sees to that itself.
+    Ok(Reply { text: answer.within(budget), data: None })
 }
 
-struct Reply<'a> {
-    found: &'a Found,
-    query: &'a str,
-    mode: &'a str,
+struct Answer {
+    found: Found,
+    query: String,
+    mode: Mode,
     shows_parts: bool,
 }
 
-impl Reply<'_> {
+impl Answer {
     /// Gives up text first, then details, and hits only if even their hashes do not fit.
     fn within(&self, budget: usize) -> String {
         let hits = &self.found.hits[..];
@@ -122,7 +80,7 @@ impl Reply<'_> {
             count => format!("Found {count} memories (mode: {})", self.mode),
         };
         if !self.query.is_empty() {
-            let _ = write!(text, " for query: '{}'", preview(self.query, 500));
+            let _ = write!(text, " for query: '{}'", preview(&self.query, 500));
         }
         for (hit, number) in hits.iter().zip(1..) {
             let content = excerpt(&as_data(&hit.memory.content), &hit.passage, share);
@@ -132,7 +90,7 @@ impl Reply<'_> {
                 let _ = write!(text, "\n   {}", as_data(line));
             }
         }
-        for note in search_notes(self.found).into_iter().chain(is_cut.then(|| CUT_NOTICE.into())) {
+        for note in search_notes(&self.found).into_iter().chain(is_cut.then(|| CUT_NOTICE.into())) {
             let _ = write!(text, "\n\nNote: {note}");
         }
         text
@@ -146,7 +104,7 @@ impl Reply<'_> {
             let _ = write!(lines[0], " [{}]", preview(&memory.tags.join(", "), 400));
         }
         lines.extend(memory.title().map(|title| format!("Title: {}", preview(title, 200))));
-        if !self.query.is_empty() && self.mode != "exact" {
+        if !self.query.is_empty() && self.mode != Mode::Exact {
             lines.push(format!("Score: {:.3}", hit.score));
         }
         if self.shows_parts {

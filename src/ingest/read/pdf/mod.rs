@@ -3,20 +3,24 @@
 //! A PDF is a program: it can loop, recurse and unpack without end. So the parser runs elsewhere,
 //! and this side only waits for its messages, up to a deadline.
 
+#[cfg(feature = "pdf")]
 mod page;
 mod worker;
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use hayro_interpret::InterpreterCache;
-use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
+#[cfg(feature = "pdf")]
+use page::parse;
 use serde::{Deserialize, Serialize};
 pub use worker::PdfWorker;
 
 use super::{Document, Section};
 use crate::Progress;
 use crate::ingest::problem::Problem;
+
+/// Stands for a letter that a font hides.
+const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 
 const DEADLINE: Duration = Duration::from_secs(30);
 /// Each finished page extends the deadline, so that a long book is no failure.
@@ -63,31 +67,17 @@ fn parse_in_background(
     mut send: impl FnMut(Message) -> bool + Send + 'static,
 ) -> Result<(), Problem> {
     std::thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn(move || {
-        let parse = std::panic::AssertUnwindSafe(|| parse(bytes, &mut send));
+        let parse =
+            std::panic::AssertUnwindSafe(|| parse(bytes, &mut |text| send(Message::Page(text))));
         let outcome = std::panic::catch_unwind(parse);
         send(Message::End(outcome.unwrap_or_else(|_| Err(crashed()))));
     })?;
     Ok(())
 }
 
-fn parse(bytes: Vec<u8>, send: &mut impl FnMut(Message) -> bool) -> Result<(), Problem> {
-    let pdf = Pdf::new(bytes).map_err(|error| match error {
-        LoadPdfError::Decryption(_) => Problem::Encrypted,
-        LoadPdfError::Invalid => Problem::malformed("PDF", "its structure is damaged"),
-    })?;
-    let cache = InterpreterCache::new();
-    let (mut unpacked_bytes, mut text_bytes) = (0, 0);
-    for page in pdf.pages().iter() {
-        unpacked_bytes += page.page_stream().map_or(0, <[u8]>::len);
-        Problem::check_size(unpacked_bytes)?;
-        let text = page::text(page, &cache);
-        text_bytes += text.len();
-        Problem::check_size(text_bytes)?;
-        if !send(Message::Page(text)) {
-            return Err(Problem::Cancelled);
-        }
-    }
-    Ok(())
+#[cfg(not(feature = "pdf"))]
+fn parse(_: Vec<u8>, _: &mut impl FnMut(String) -> bool) -> Result<(), Problem> {
+    Err(Problem::Unreadable("this program was built without the feature `pdf`".into()))
 }
 
 fn receive(
@@ -125,7 +115,7 @@ fn document(pages: Vec<String>) -> Result<Document, Problem> {
     let mut document = Document::default();
     let (mut blank, mut garbled) = (Vec::new(), Vec::new());
     for (number, text) in (1..).zip(pages) {
-        let unknown = text.matches(page::UNKNOWN).count();
+        let unknown = text.matches(UNKNOWN).count();
         let known = text.chars().filter(|letter| !letter.is_whitespace()).count() - unknown;
         if unknown > known {
             garbled.push(number);

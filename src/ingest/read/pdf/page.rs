@@ -3,6 +3,7 @@
 use hayro_interpret::font::{Glyph, GlyphRun};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
 use hayro_interpret::hayro_syntax::page::Page;
+use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 use hayro_interpret::kurbo::{Affine, BezPath, Point, Rect, Vec2};
 use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
@@ -10,8 +11,8 @@ use hayro_interpret::{
 };
 use unicode_normalization::UnicodeNormalization;
 
-/// Stands for a glyph whose font does not say which letter it is.
-pub(super) const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
+use super::UNKNOWN;
+use crate::ingest::problem::Problem;
 
 /// The font size, in the units of a glyph.
 const EM: f64 = 1000.0;
@@ -21,7 +22,28 @@ const WORD_GAP: f64 = 0.15;
 const LINE_GAP: f64 = 0.6;
 const PARAGRAPH_GAP: f64 = 1.7;
 
-pub(super) fn text<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> String {
+/// Sends the text of each page, until `send` says that nobody listens.
+pub(super) fn parse(bytes: Vec<u8>, send: &mut impl FnMut(String) -> bool) -> Result<(), Problem> {
+    let pdf = Pdf::new(bytes).map_err(|error| match error {
+        LoadPdfError::Decryption(_) => Problem::Encrypted,
+        LoadPdfError::Invalid => Problem::malformed("PDF", "its structure is damaged"),
+    })?;
+    let cache = InterpreterCache::new();
+    let (mut unpacked_bytes, mut text_bytes) = (0, 0);
+    for page in pdf.pages().iter() {
+        unpacked_bytes += page.page_stream().map_or(0, <[u8]>::len);
+        Problem::check_size(unpacked_bytes)?;
+        let text = text(page, &cache);
+        text_bytes += text.len();
+        Problem::check_size(text_bytes)?;
+        if !send(text) {
+            return Err(Problem::Cancelled);
+        }
+    }
+    Ok(())
+}
+
+fn text<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> String {
     let (width, height) = page.render_dimensions();
     let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
     let settings = InterpreterSettings::default();

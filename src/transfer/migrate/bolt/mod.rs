@@ -9,6 +9,7 @@ use connection::{Connection, Statement};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::backend::Dialect;
 use super::pairs::{Pair, for_each_pair};
 use super::{BoltLogin, Place};
 use crate::Result;
@@ -25,13 +26,6 @@ const MISSING: &str = "WaybookMissing";
 
 /// A transaction is cut short at this much text.
 const BATCH_BYTES: usize = 1 << 20;
-
-/// The two speak the same Cypher, except about the schema.
-#[derive(Clone, Copy)]
-pub(super) enum Dialect {
-    Neo4j,
-    Memgraph,
-}
 
 impl Dialect {
     /// The usual user and database. On Neo4j, each user has a home database.

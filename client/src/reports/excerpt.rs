@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Clients cut or refuse replies that are much longer.
-pub(super) const REPLY_CHARS: usize = 16_000;
+pub(crate) const REPLY_CHARS: usize = 16_000;
 
 /// The starts of the lines by which callers find a reply's hits.
 const LABELS: [&str; 3] = ["Hash:", "Chat:", "Book:"];
@@ -12,7 +12,7 @@ const RARE_LINE_ENDS: [char; 8] =
     ['\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}'];
 
 /// `text`, in which no line but the first starts with a label. Such a line is quoted with `>`.
-pub(super) fn as_data(text: &str) -> String {
+pub(crate) fn as_data(text: &str) -> String {
     let is_line_end = |c| matches!(c, '\n' | '\r') || RARE_LINE_ENDS.contains(&c);
     let is_blank = |c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}';
     let mut shown = String::with_capacity(text.len());
@@ -34,7 +34,7 @@ pub(super) fn as_data(text: &str) -> String {
 
 /// The most characters that each text may keep, so that together they fit `budget`. Short texts
 /// stay whole, and leave what they do not need to the long ones.
-pub(super) fn fair_share(mut lengths: Vec<usize>, mut budget: usize) -> usize {
+pub(crate) fn fair_share(mut lengths: Vec<usize>, mut budget: usize) -> usize {
     lengths.sort_unstable();
     for (index, &length) in lengths.iter().enumerate() {
         let share = budget / (lengths.len() - index);
@@ -63,7 +63,7 @@ pub(crate) fn excerpt(text: &str, focus: &Range<usize>, limit: usize) -> String 
 }
 
 /// The start of a text, on one line.
-pub(super) fn preview(text: &str, limit: usize) -> String {
+pub(crate) fn preview(text: &str, limit: usize) -> String {
     excerpt(text.trim(), &(0..0), limit).replace(['\n', '\r'], " ").replace(RARE_LINE_ENDS, " ")
 }
 

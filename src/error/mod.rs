@@ -1,6 +1,9 @@
-use std::io::ErrorKind;
+mod advice;
+
+use std::io;
 use std::path::{Path, PathBuf};
 
+pub use advice::{ErrorKind, NextStep};
 use waybook_protocol::LogError;
 
 use crate::model::Key;
@@ -65,7 +68,7 @@ pub enum Error {
         /// The file or folder.
         path: PathBuf,
         /// What the system said.
-        reason: std::io::Error,
+        reason: io::Error,
     },
     /// The replica's file is no longer where it was opened.
     #[error("{} was moved, deleted or replaced while it was open", .0.display())]
@@ -131,55 +134,6 @@ pub enum Error {
 }
 
 impl Error {
-    /// The next step for the user, where the message does not already imply it.
-    pub fn remedy(&self) -> Option<&'static str> {
-        Some(match self {
-            Self::NotFound(_) => "search or list to find its key",
-            Self::Ambiguous(_) => "give more of the key",
-            Self::Duplicate(_) => "update that memory to change its tags or metadata",
-            Self::Trashed(_) => "restore it to use it again",
-            Self::NewerFormat { .. } => "upgrade Waybook on this device",
-            Self::Damaged(_) => "run `waybook doctor`, which says what can be rebuilt or restored",
-            Self::Unwritable(_) => {
-                "check that the disk has room and that you may write there, or choose another \
-                 folder with WAYBOOK_HOME; no write is left half done"
-            }
-            Self::Io { reason, .. } => match reason.kind() {
-                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-                    "check its permissions, and that its disk is not read-only"
-                }
-                ErrorKind::NotFound | ErrorKind::NotADirectory => "check the path",
-                _ => return None,
-            },
-            Self::Moved(_) => {
-                "start Waybook again, with WAYBOOK_HOME naming the folder where it is now, and \
-                 repeat the call"
-            }
-            Self::Busy { .. } => {
-                "if that process was stopped, as by Ctrl-Z, resume or end it; then try again"
-            }
-            Self::DiskFull => "free some space and try again; what was stored before is safe",
-            Self::Model(_) => "run `waybook model pull`",
-            Self::Remote(error) => error.remedy(),
-            Self::NoRemote => "run `waybook sync init URL --token TOKEN`, or `waybook sync join`",
-            Self::WrongKey => {
-                "join again: run `waybook sync invite` on a device that syncs, and give the \
-                 invite to `waybook sync join` here. If the log was restored from before a rekey, \
-                 sync the device that rekeyed instead"
-            }
-            Self::OtherLog => {
-                "join with `--book NAME` to keep the two apart, or with `--merge` to share this \
-                 book, as you must if your own log was emptied"
-            }
-            Self::OutdatedKey => {
-                "run `waybook sync` on the device that rekeyed; if that is gone, join with \
-                 `--merge` and rekey again"
-            }
-            Self::Unfinished(_) => "`waybook sync status` says what waits, and why",
-            _ => return None,
-        })
-    }
-
     pub(crate) fn invalid(argument: &'static str, problem: impl Into<String>) -> Self {
         Self::Invalid { argument, problem: problem.into() }
     }
@@ -214,10 +168,10 @@ pub(crate) trait AtPath<T> {
     fn at(self, path: &Path) -> Result<T>;
 }
 
-impl<T> AtPath<T> for std::io::Result<T> {
+impl<T> AtPath<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|reason| match reason.kind() {
-            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Error::DiskFull,
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::DiskFull,
             _ => Error::Io { path: path.into(), reason },
         })
     }

@@ -1,42 +1,72 @@
 //! Turns what a user says about one end of a migration, and the environment, into a backend.
 
 use anyhow::{Context, Result, bail};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use waybook_core::{Backend, BoltLogin, Replica};
 
+use self::BackendKind::{Cloud, Memgraph, Neo4j, Sqlite, Turso};
 use crate::settings::{expand_tilde, variable};
 
-pub(crate) const KINDS: &[&str] = &["sqlite", "turso", "cloud", "neo4j", "memgraph"];
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum BackendKind {
+    Sqlite,
+    Turso,
+    Cloud,
+    Neo4j,
+    Memgraph,
+}
 
-/// One end, as it was given. It has no `Debug`, since it holds credentials.
-#[derive(Default)]
+/// It has no `Debug`, since it holds credentials.
+#[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct BackendConfig {
-    /// A path or an address.
-    pub(crate) location: Option<String>,
+    /// Or a path.
+    #[schemars(extend("aliases" = ["uri", "path"]))]
+    pub(crate) url: Option<String>,
+    #[schemars(extend("aliases" = ["username"]))]
     pub(crate) user: Option<String>,
-    /// A token or a password.
+    #[serde(rename = "auth_token")]
+    #[schemars(extend("aliases" = ["password", "token", "api_key"]))]
     pub(crate) secret: Option<String>,
     pub(crate) database: Option<String>,
     pub(crate) invite: Option<String>,
     pub(crate) allow_http: bool,
 }
 
+pub(crate) struct End {
+    /// What errors call it.
+    pub(crate) name: &'static str,
+    pub(crate) kind: BackendKind,
+    pub(crate) config: BackendConfig,
+}
+
+impl End {
+    pub(crate) fn is_this_replica(&self) -> bool {
+        self.kind == Sqlite && self.config.url.is_none()
+    }
+
+    pub(super) fn resolve(self, replica: &Replica) -> Result<Backend> {
+        self.config.resolve(self.kind, replica).context(self.name)
+    }
+}
+
 impl BackendConfig {
-    /// `kind` is one of [`KINDS`]. A `sqlite` without a path is this replica.
-    pub(crate) fn resolve(self, kind: &str, replica: &Replica) -> Result<Backend> {
-        let (is_log, is_bolt) =
-            (matches!(kind, "turso" | "cloud"), matches!(kind, "neo4j" | "memgraph"));
+    fn resolve(self, kind: BackendKind, replica: &Replica) -> Result<Backend> {
+        let (is_log, is_bolt) = (matches!(kind, Turso | Cloud), matches!(kind, Neo4j | Memgraph));
         for (is_misplaced, what) in [
             (self.invite.is_some() && !is_log, "an invite"),
             ((self.user.is_some() || self.database.is_some()) && !is_bolt, "a user or a database"),
-            (self.secret.is_some() && kind == "sqlite", "a token or a password"),
-            (self.invite.is_some() && self.location.is_some(), "both an invite and an address"),
+            (self.secret.is_some() && kind == Sqlite, "a token or a password"),
+            (self.invite.is_some() && self.url.is_some(), "both an invite and an address"),
             (self.invite.is_some() && self.secret.is_some(), "both an invite and a token"),
         ] {
             if is_misplaced {
                 bail!("{kind} does not take {what}");
             }
         }
-        match (&self.invite, &self.location) {
+        match (&self.invite, &self.url) {
             (Some(invite), _) => Ok(Backend::invited(&invite.parse()?)),
             _ if is_log => self.log(kind, replica),
             _ if is_bolt => self.bolt(kind),
@@ -45,11 +75,11 @@ impl BackendConfig {
         }
     }
 
-    fn log(self, kind: &str, replica: &Replica) -> Result<Backend> {
-        let is_turso = kind == "turso";
+    fn log(self, kind: BackendKind, replica: &Replica) -> Result<Backend> {
+        let is_turso = kind == Turso;
         let of_turso = |name| variable(name).filter(|_| is_turso);
         let turso_url = of_turso("TURSO_DATABASE_URL");
-        let url = self.location.or(turso_url.clone()).context("give a url or an invite")?;
+        let url = self.url.or(turso_url.clone()).context("give a url or an invite")?;
         let sync_url = replica.sync_status()?.remote;
         let token = (self.secret)
             .or_else(|| of_turso("TURSO_AUTH_TOKEN").filter(|_| may_go_to(&url, turso_url)))
@@ -59,23 +89,21 @@ impl BackendConfig {
         Ok(backend(&url, &token, self.allow_http)?)
     }
 
-    fn bolt(self, kind: &str) -> Result<Backend> {
+    fn bolt(self, kind: BackendKind) -> Result<Backend> {
         // MemoryGraph's names, and then Neo4j's own.
-        let prefix = kind.to_uppercase();
+        let prefix = kind.to_string().to_uppercase();
         let setting = |name| {
             variable(&format!("MEMORY_{prefix}_{name}"))
                 .or_else(|| variable(&format!("{prefix}_{name}")))
         };
-        let uri = self
-            .location
-            .or(setting("URI"))
-            .context("give a uri, such as bolt://localhost:7687")?;
+        let uri =
+            self.url.or(setting("URI")).context("give a uri, such as bolt://localhost:7687")?;
         let saved = |name| setting(name).filter(|_| may_go_to(&uri, setting("URI")));
         let mut login = BoltLogin::default();
         login.user = self.user.or(saved("USER")).or(saved("USERNAME"));
         login.password = self.secret.or(saved("PASSWORD"));
         login.database = self.database.or(saved("DATABASE"));
-        let backend = if kind == "neo4j" { Backend::neo4j } else { Backend::memgraph };
+        let backend = if kind == Neo4j { Backend::neo4j } else { Backend::memgraph };
         Ok(backend(&uri, login)?)
     }
 }

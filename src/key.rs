@@ -1,30 +1,21 @@
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::model::Time;
-
 /// What users know a memory or a link by: a content hash, or the id that it was imported with.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(transparent)]
+#[schemars(inline)]
 pub struct Key(String);
 
 impl Key {
     /// The `content_hash` of a text, as mcp-memory-service computes it.
     pub fn of_content(text: &str) -> Self {
         Self(hex::encode(Sha256::digest(trim(text).to_lowercase())))
-    }
-
-    /// Devices that make the same link apart agree on its key, and an ended link can be made anew.
-    pub(crate) fn of_link(from: &Key, to: &Key, link_type: &str, valid_from: Time) -> Self {
-        let mut hash = Sha256::new();
-        for part in [from.as_str(), to.as_str(), link_type] {
-            hash.update((part.len() as u64).to_be_bytes());
-            hash.update(part);
-        }
-        hash.update(valid_from.micros().to_be_bytes());
-        Self(hex::encode(&hash.finalize()[..16]))
     }
 
     pub(crate) fn new(key: impl Into<String>) -> Self {
@@ -51,7 +42,7 @@ impl fmt::Display for Key {
 }
 
 /// Python's `strip`, which also removes the four separator controls.
-pub(super) fn trim(text: &str) -> &str {
+pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&c))
 }
 

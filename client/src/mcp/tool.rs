@@ -1,0 +1,80 @@
+//! How a tool is declared. Its description and its schema come from the type of its arguments.
+
+use anyhow::Result;
+use rmcp::model::ToolAnnotations;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use waybook_core::Metadata;
+
+use crate::form::Form;
+use crate::ops::Call;
+use crate::reports::as_data;
+use crate::settings::Profile;
+
+/// Tells a client whether to ask the user first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effect {
+    Reads,
+    Adds,
+    Changes,
+}
+
+type Run = dyn Fn(&Call, &Form, Metadata) -> Result<Reply> + Send + Sync;
+
+pub(super) struct Tool {
+    pub(super) name: &'static str,
+    pub(super) profile: Profile,
+    effect: Effect,
+    form: Form,
+    run: Box<Run>,
+}
+
+impl Tool {
+    pub(super) fn new<A: DeserializeOwned + JsonSchema, R: Into<Reply>>(
+        name: &'static str,
+        profile: Profile,
+        effect: Effect,
+        run: impl Fn(&Call, A) -> Result<R> + Send + Sync + 'static,
+    ) -> Self {
+        let run = move |call: &_, form: &Form, given| run(call, form.read(given)?).map(Into::into);
+        Self { name, profile, effect, form: Form::of::<A>(), run: Box::new(run) }
+    }
+
+    pub(super) fn run(&self, call: &Call, arguments: Metadata) -> Result<Reply> {
+        (self.run)(call, &self.form, arguments)
+    }
+
+    pub(super) fn describe(&self) -> rmcp::model::Tool {
+        let hints = ToolAnnotations::new()
+            .read_only(self.effect == Effect::Reads)
+            .destructive(self.effect == Effect::Changes);
+        rmcp::model::Tool::new(self.name, self.form.description(), self.form.schema(|_| true))
+            .with_annotations(hints)
+    }
+}
+
+/// A tool's answer: text, and for some tools the same as data.
+pub(super) struct Reply {
+    pub(super) text: String,
+    pub(super) data: Option<Value>,
+}
+
+impl Reply {
+    pub(super) fn with_data<T: Serialize>(outcome: T, describe: impl FnOnce(&T) -> String) -> Self {
+        Self { data: Some(json!(outcome)), ..describe(&outcome).into() }
+    }
+}
+
+impl From<String> for Reply {
+    fn from(text: String) -> Self {
+        Self { text: as_data(&text), data: None }
+    }
+}
+
+impl From<Value> for Reply {
+    fn from(json: Value) -> Self {
+        json.to_string().into()
+    }
+}

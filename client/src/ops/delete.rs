@@ -1,0 +1,79 @@
+//! The trash, and erasure.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use waybook_core::{Erased, Key, Memory, Place, Replica, State};
+
+use super::{Call, Scope, Selection, time};
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub(crate) struct Delete {
+    #[serde(flatten)]
+    pub(crate) selection: Selection,
+    /// Only say what would go
+    pub(crate) dry_run: bool,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Deleted {
+    pub(crate) deleted: Vec<Key>,
+    pub(crate) dry_run: bool,
+    /// How many of them other projects or stores keep.
+    pub(crate) still_shared: usize,
+    /// The current versions of a single one that was outdated.
+    pub(crate) still_current: Vec<Key>,
+}
+
+impl Call {
+    /// Deletes `keys` from the project and the store that are named, or else all that is selected.
+    pub(crate) fn delete(&self, keys: &[String], request: Delete) -> Result<Deleted> {
+        let Delete { selection, dry_run } = request;
+        let replica = self.in_place_of(&selection, &self.writer_unless(dry_run)?);
+        let deleted = match keys {
+            [] => replica.delete_matching(&selection.filter(&replica)?, dry_run)?,
+            _ if dry_run => replica.deletable(keys)?,
+            _ => replica.delete(keys)?,
+        };
+        if dry_run {
+            return Ok(Deleted { deleted, dry_run, ..Deleted::default() });
+        }
+        let stays = |memory: &Memory| memory.state() != State::Trashed;
+        let memories = deleted.iter().filter_map(|key| replica.get(key.as_str()).ok());
+        let still_shared = memories.filter(stays).count();
+        let later = match &deleted[..] {
+            [only] => replica.versions(only.as_str()).unwrap_or_default().later,
+            _ => Vec::new(),
+        };
+        let current = later.into_iter().filter(|it| stays(it) && it.superseded_by.is_empty());
+        Ok(Deleted {
+            deleted,
+            dry_run,
+            still_shared,
+            still_current: current.map(|it| it.key).collect(),
+        })
+    }
+
+    fn in_place_of(&self, selection: &Selection, replica: &Replica) -> Replica {
+        let (mut author, store) = (replica.author().clone(), selection.store.as_deref());
+        let place = Place::new(selection.project.as_deref().or(self.caller.project()), store);
+        let is_for_all = store == Some(Selection::ALL_STORES);
+        author.place = author.place.and(Some(place)).filter(|_| !is_for_all);
+        replica.used_by(author)
+    }
+
+    /// Restores all that was deleted since a time, or else `keys`.
+    pub(crate) fn restore(&self, keys: &[String], since: &Option<String>) -> Result<Vec<Key>> {
+        let replica = self.writer()?;
+        let since = time(&replica, "since", since)?;
+        Ok(since.map_or_else(|| replica.restore(keys), |since| replica.restore_since(since))?)
+    }
+
+    pub(crate) fn trash(&self) -> Result<Vec<String>> {
+        Ok(self.reader()?.trash()?.iter().map(Key::to_string).collect())
+    }
+
+    pub(crate) fn erase(&self, keys: &[String], dry_run: bool) -> Result<Erased> {
+        Ok(self.book(Scope::Admin)?.erase(keys, dry_run)?)
+    }
+}

@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use waybook_core::{Error, IngestReport, Metadata, PdfWorker, limits};
+
+use super::{Call, Files, Filing, Forbidden};
+
+/// The hidden command that reads one PDF.
+pub(crate) const PDF_COMMAND: &str = "read-pdf";
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub(crate) struct Ingest {
+    pub(crate) tags: Vec<String>,
+    /// Default document
+    pub(crate) memory_type: Option<String>,
+    /// Characters, default 1000
+    pub(crate) chunk_size: Option<usize>,
+    pub(crate) chunk_overlap: Option<usize>,
+    /// Default true
+    pub(crate) recursive: Option<bool>,
+    /// Default all known formats
+    pub(crate) file_extensions: Vec<String>,
+    /// Default 100
+    pub(crate) max_files: Option<usize>,
+    /// Bring back chunks that were deleted
+    pub(crate) restore_deleted: bool,
+    #[serde(flatten)]
+    pub(crate) filing: Filing,
+}
+
+impl Call {
+    pub(crate) fn ingest(&self, path: PathBuf, request: Ingest) -> Result<IngestReport> {
+        let job = waybook_core::Ingest::new(path);
+        match &self.caller.files {
+            Files::Any => self.run_ingest(job, request),
+            Files::Guarded(guard) => self.run_ingest(job.with_guard(guard.clone()), request),
+            Files::None | Files::Upload(_) => bail!(Forbidden::Files),
+        }
+    }
+
+    /// Ingests the file that the caller sent along, in place of an earlier one with its name.
+    pub(crate) fn ingest_upload(&self, name: &str, request: Ingest) -> Result<IngestReport> {
+        let Files::Upload(copy) = &self.caller.files else { bail!(Forbidden::Files) };
+        ensure!(
+            name.len() <= limits::NAME_BYTES,
+            "name: the limit is {} bytes",
+            limits::NAME_BYTES
+        );
+        let folder = request.filing.project.as_ref().map_or(String::new(), |it| format!("{it}/"));
+        let job =
+            waybook_core::Ingest::new(copy).with_source_name(format!("uploads/{folder}{name}"));
+        self.run_ingest(job, request).map_err(|mut error| {
+            if let Some(Error::Unreadable { path, .. }) = error.downcast_mut() {
+                *path = name.into();
+            }
+            error
+        })
+    }
+
+    fn run_ingest(&self, job: waybook_core::Ingest, request: Ingest) -> Result<IngestReport> {
+        // On Linux, a server whose file was replaced by an upgrade can start itself only by this name.
+        let running = PathBuf::from("/proc/self/exe");
+        let program = if running.exists() { running } else { std::env::current_exe()? };
+        let mut job = (job.with_pdf_worker(PdfWorker::new(program, [PDF_COMMAND])))
+            .with_tags(request.tags)
+            .with_metadata(request.filing.add_to(Metadata::new(), self.caller.project()))
+            .with_recursive(request.recursive.unwrap_or(true))
+            .with_extensions(request.file_extensions)
+            .with_restore_deleted(request.restore_deleted);
+        (job.memory_type, job.max_files) = (request.memory_type, request.max_files);
+        job.chunk_size = request.chunk_size.unwrap_or(job.chunk_size);
+        job.chunk_overlap = request.chunk_overlap;
+        let replica = self.writer()?;
+        self.await_model(&replica);
+        Ok(replica.ingest(&job, &*self.progress)?)
+    }
+}

@@ -1,0 +1,99 @@
+//! Reading memories without a query.
+
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use waybook_core::{Brief, Conflict, Error, Listing, Memory, Replica, State, Versions};
+
+use super::{Call, Selection};
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub(crate) struct List {
+    /// From 1
+    #[schemars(range(min = 1))]
+    pub(crate) page: Option<usize>,
+    /// 1-100, default 20
+    #[schemars(range(min = 1, max = 100))]
+    pub(crate) page_size: Option<usize>,
+    #[serde(flatten)]
+    pub(crate) selection: Selection,
+    /// Look in the trash instead
+    pub(crate) trash: bool,
+    /// Default true
+    pub(crate) include_archived: Option<bool>,
+    /// Default true
+    pub(crate) include_superseded: Option<bool>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Listed<M = Memory> {
+    pub(crate) memories: Vec<M>,
+    pub(crate) total: usize,
+    pub(crate) page: usize,
+    pub(crate) page_size: usize,
+    pub(crate) total_pages: usize,
+    pub(crate) has_more: bool,
+}
+
+impl Listed {
+    pub(crate) fn new(memories: Vec<Memory>, total: usize, listing: &Listing) -> Self {
+        let Listing { page, page_size, .. } = *listing;
+        let total_pages = total.div_ceil(page_size);
+        Self { memories, total, page, page_size, total_pages, has_more: page < total_pages }
+    }
+
+    pub(crate) fn map<M>(self, show: impl FnMut(&Memory) -> M) -> Listed<M> {
+        let Self { memories, total, page, page_size, total_pages, has_more } = self;
+        let memories = memories.iter().map(show).collect();
+        Listed { memories, total, page, page_size, total_pages, has_more }
+    }
+}
+
+impl List {
+    pub(crate) fn pages(&self) -> Listing {
+        let mut listing = Listing::default();
+        listing.page = self.page.unwrap_or(listing.page);
+        listing.page_size = self.page_size.unwrap_or(listing.page_size);
+        listing
+    }
+
+    fn listing(self, replica: &Replica) -> Result<Listing> {
+        Ok((self.pages().with_trash(self.trash))
+            .with_include_archived(self.include_archived.unwrap_or(true))
+            .with_include_superseded(self.include_superseded.unwrap_or(true))
+            .with_filter(self.selection.filter(replica)?))
+    }
+}
+
+impl Call {
+    pub(crate) fn list(&self, request: List) -> Result<Listed> {
+        let replica = self.reader()?;
+        let listing = request.listing(&replica)?;
+        let page = replica.list(&listing)?;
+        Ok(Listed::new(page.memories, page.total, &listing))
+    }
+
+    /// How many of the memories are of each month.
+    pub(crate) fn timeline(&self, request: List) -> Result<Vec<(String, usize)>> {
+        let replica = self.reader()?;
+        Ok(replica.timeline(&request.listing(&replica)?)?)
+    }
+
+    pub(crate) fn get(&self, key: &str, include_trashed: bool) -> Result<Memory> {
+        let memory = self.reader()?.get(key)?;
+        ensure!(include_trashed || memory.state() != State::Trashed, Error::Trashed(memory.key));
+        Ok(memory)
+    }
+
+    pub(crate) fn versions(&self, key: &str) -> Result<Versions> {
+        Ok(self.reader()?.versions(key)?)
+    }
+
+    pub(crate) fn conflicts(&self) -> Result<Vec<Conflict>> {
+        Ok(self.reader()?.conflicts()?)
+    }
+
+    pub(crate) fn brief(&self, project: Option<&str>) -> Result<Brief> {
+        Ok(self.reader()?.brief(project.or(self.caller.project()))?)
+    }
+}

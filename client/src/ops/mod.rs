@@ -1,0 +1,112 @@
+//! Every operation, written once. Each file holds a request, whose doc comments describe its
+//! arguments to clients, and the method of [`Call`] that runs it.
+
+mod backend;
+mod caller;
+mod consolidate;
+mod delete;
+mod graph;
+mod ingest;
+mod list;
+mod quality;
+mod search;
+mod selection;
+mod shelf;
+mod status;
+mod store;
+mod transfer;
+mod update;
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+pub(crate) use backend::{BackendConfig, BackendKind, End};
+pub(crate) use caller::{Caller, Files, Forbidden, Scope};
+pub(crate) use consolidate::{Advice, Consolidate};
+pub(crate) use delete::{Delete, Deleted};
+pub(crate) use graph::{Ended, Link, Terms, View};
+pub(crate) use ingest::{Ingest, PDF_COMMAND};
+pub(crate) use list::{List, Listed};
+pub(crate) use quality::Rate;
+pub(crate) use search::{Mode, Search};
+pub(crate) use selection::{Selection, TagMatch};
+pub(crate) use shelf::{Shelf, Upkeep};
+pub(crate) use store::{Filing, Store};
+pub(crate) use update::Edit;
+use waybook_core::{Error, Progress, Replica, Time};
+
+use crate::hints::Hints;
+
+/// What an operation runs with. Its only ways to a book check the caller's rights.
+pub(crate) struct Call {
+    shelf: Arc<Shelf>,
+    caller: Caller,
+    progress: Box<dyn Progress + Send>,
+}
+
+impl Call {
+    pub(crate) fn new(
+        shelf: &Arc<Shelf>,
+        caller: Caller,
+        progress: impl Progress + Send + 'static,
+    ) -> Self {
+        Self { shelf: Arc::clone(shelf), caller, progress: Box::new(progress) }
+    }
+
+    pub(crate) fn hints(&self) -> &Hints {
+        &self.shelf.settings.hints
+    }
+
+    /// For what only the command line offers, such as setting up sync.
+    pub(crate) fn whole_book(&self) -> Result<Replica> {
+        self.book(Scope::Admin)
+    }
+
+    fn reader(&self) -> Result<Replica> {
+        self.book(Scope::Read)
+    }
+
+    fn writer(&self) -> Result<Replica> {
+        let replica = self.book(Scope::Write)?;
+        self.shelf.push_at_close(&self.caller.book);
+        Ok(replica)
+    }
+
+    fn writer_unless(&self, is_dry_run: bool) -> Result<Replica> {
+        if is_dry_run { self.reader() } else { self.writer() }
+    }
+
+    fn book(&self, needed: Scope) -> Result<Replica> {
+        ensure!(self.caller.scope >= needed, Forbidden::Scope(needed));
+        Ok(self.shelf.open(&self.caller.book)?.used_by(self.caller.author()))
+    }
+
+    /// Has a command wait for a missing model. If that cannot be had, the library goes on without.
+    fn await_model(&self, replica: &Replica) {
+        if let Upkeep::AtOnce { .. } = self.shelf.upkeep {
+            let _reported_where_it_matters = replica.pull_model(&*self.progress);
+        }
+    }
+
+    /// Has a command make every memory searchable by meaning. Returns whether it did.
+    fn catch_up(&self, replica: &Replica) -> Result<bool> {
+        let Upkeep::AtOnce { warn } = self.shelf.upkeep else { return Ok(false) };
+        self.await_model(replica);
+        match replica.embed_missing(&*self.progress) {
+            Err(Error::Model(reason)) => warn(format!("search goes by keyword only: {reason}")),
+            Err(busy @ Error::Busy { .. }) => {
+                warn(format!("some memories match by keyword only for now: {busy}"));
+            }
+            outcome => return Ok(outcome.map(|_| true)?),
+        }
+        Ok(false)
+    }
+}
+
+fn time(replica: &Replica, argument: &'static str, text: &Option<String>) -> Result<Option<Time>> {
+    Ok(text.as_ref().map(|text| replica.calendar().instant(argument, text)).transpose()?)
+}
+
+pub(crate) fn invalid(argument: &'static str, problem: &str) -> Error {
+    Error::Invalid { argument, problem: problem.into() }
+}

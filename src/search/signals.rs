@@ -1,0 +1,159 @@
+//! What speaks for one memory, apart from all others. `docs/benchmarks.md` shows what each is worth.
+//!
+//! A signal is made once for a query, and gives each memory one of its [`ScoreParts`].
+
+use std::time::Duration;
+
+use super::ScoreParts;
+use super::hits::Question;
+use super::index::{Index, Scope};
+use super::keywords::Matches;
+use super::vectors::Probe;
+use crate::model::{Calendar, TimeWindow, subject_code};
+use crate::store::{CatalogEntry, MemoryId};
+
+pub(super) struct Signals<'a> {
+    index: &'a Index,
+    pub(super) probe: Option<Probe>,
+    meaning: Meaning,
+    pub(super) keywords: Keywords<'a>,
+    subject: Subject,
+    date: Date,
+}
+
+impl<'a> Signals<'a> {
+    pub(super) fn new(
+        index: &'a Index,
+        scope: &Scope,
+        question: &Question<'_>,
+        matches: &'a Matches,
+        calendar: &Calendar,
+    ) -> Self {
+        let probe = question.vector.map(|vector| index.vectors.probe(&vector.unit, scope.size()));
+        Self {
+            index,
+            meaning: Meaning::new(index, probe.as_ref()),
+            probe,
+            keywords: Keywords { matches, totals: matches.totals(index.entries.len()) },
+            subject: Subject(question.terms.iter().map(|term| subject_code(term)).collect()),
+            date: Date::named_in(&question.search.query, calendar),
+        }
+    }
+
+    /// A memory has no score if neither vectors nor terms reach it. `probe` may be a rough one.
+    #[inline(always)]
+    pub(super) fn parts(&self, probe: Option<&Probe>, id: MemoryId) -> Option<ScoreParts> {
+        let meaning = probe.and_then(|probe| self.meaning.of(self.index, probe, id));
+        let entry = &self.index.entries[id];
+        Some(ScoreParts {
+            meaning: meaning.or_else(|| self.keywords.reach(id).then_some(Meaning::UNKNOWN))?,
+            keywords: self.keywords.of(id),
+            subject: self.subject.of(entry),
+            date: self.date.of(entry),
+            ..ScoreParts::default()
+        })
+    }
+}
+
+/// How far its similarity to the query stands out, in standard deviations.
+struct Meaning {
+    mean: f32,
+    per_deviation: f32,
+}
+
+impl Meaning {
+    /// A long text's meaning is this much its best passage's, and otherwise that of the whole.
+    const BEST_PASSAGE_SHARE: f32 = 0.7;
+    /// A keyword hit that has no vectors yet is taken to be fairly close.
+    const UNKNOWN: f32 = 2.0;
+    /// The spread of similarities is estimated from this many memories.
+    const SAMPLE: usize = 512;
+    /// A small store borrows this many memories with the usual deviation.
+    const PRIOR: (f32, f32) = (10.0, 0.1);
+
+    fn new(index: &Index, probe: Option<&Probe>) -> Self {
+        let sample =
+            index.timeline.iter().step_by(index.timeline.len().div_ceil(Self::SAMPLE).max(1));
+        let (prior_count, prior_deviation) = Self::PRIOR;
+        let (mut count, mut sum, mut squares) =
+            (prior_count, 0.0, prior_count * prior_deviation.powi(2));
+        for similarity in sample.filter_map(|&id| Self::similarity(index, probe?, id as _)) {
+            (count, sum, squares) = (count + 1.0, sum + similarity, squares + similarity.powi(2));
+        }
+        let mean = sum / count;
+        Self { mean, per_deviation: (squares / count - mean * mean).max(1e-6).sqrt().recip() }
+    }
+
+    #[inline(always)]
+    fn of(&self, index: &Index, probe: &Probe, id: MemoryId) -> Option<f32> {
+        Some((Self::similarity(index, probe, id)? - self.mean) * self.per_deviation)
+    }
+
+    #[inline]
+    fn similarity(Index { vectors, .. }: &Index, probe: &Probe, id: MemoryId) -> Option<f32> {
+        let mut similarities = vectors.rows(id).map(|row| vectors.centred(probe, row));
+        let whole = similarities.next()?;
+        let best_passage = similarities.reduce(f32::max).unwrap_or(whole);
+        Some(whole + Self::BEST_PASSAGE_SHARE * (best_passage - whole))
+    }
+}
+
+/// The query's words in it.
+pub(super) struct Keywords<'a> {
+    pub(super) matches: &'a Matches,
+    totals: Vec<(f32, u8)>,
+}
+
+impl Keywords<'_> {
+    const WEIGHT: f32 = 1.5;
+    /// For having every term, so that a name or an identifier finds the memory that holds it.
+    const ALL_TERMS_WEIGHT: f32 = 3.0;
+
+    fn reach(&self, id: MemoryId) -> bool {
+        self.totals[id].1 > 0
+    }
+
+    #[inline(always)]
+    fn of(&self, id: MemoryId) -> f32 {
+        let (weight, terms) = self.totals[id];
+        let has_all_terms = usize::from(terms) == self.matches.term_count();
+        Self::WEIGHT * self.matches.evidence(weight)
+            + bonus(has_all_terms, Self::ALL_TERMS_WEIGHT * weight.min(1.0))
+    }
+}
+
+/// It starts with a label, such as `auth:`, that the query names.
+struct Subject(Vec<u32>);
+
+impl Subject {
+    const BONUS: f32 = 2.0;
+
+    fn of(&self, entry: &CatalogEntry) -> f32 {
+        bonus(entry.subject != 0 && self.0.contains(&entry.subject), Self::BONUS)
+    }
+}
+
+/// It was stored at a time that the query names.
+struct Date(Option<TimeWindow>);
+
+impl Date {
+    const BONUS: f32 = 3.0;
+    /// People tell of a day in the days after it.
+    const TOLD_WITHIN: Duration = Duration::from_secs(3 * 24 * 3600);
+
+    fn named_in(query: &str, calendar: &Calendar) -> Self {
+        let widened = |(window, _): (TimeWindow, _)| TimeWindow {
+            before: window.before.map(|end| end.plus(Self::TOLD_WITHIN)),
+            ..window
+        };
+        Self(calendar.find_window(query).map(widened))
+    }
+
+    fn of(&self, entry: &CatalogEntry) -> f32 {
+        bonus(self.0.is_some_and(|window| window.contains(entry.created_at)), Self::BONUS)
+    }
+}
+
+fn bonus(applies: bool, size: f32) -> f32 {
+    if applies { size } else { 0.0 }
+}
