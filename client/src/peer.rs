@@ -9,7 +9,7 @@ use waybook_core::{Key, Memory, Metadata, Origin, Place, State, Time};
 
 use crate::reports::excerpt;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 #[schemars(rename = "Memory")]
 pub(crate) struct PeerMemory {
     content: String,

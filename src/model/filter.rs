@@ -1,4 +1,6 @@
 use derive_setters::Setters;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::model::{Place, Tags, Time, TimeWindow};
 
@@ -26,7 +28,8 @@ pub struct Filter {
 }
 
 /// How many of a filter's tags a memory needs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum TagMatch {
     /// At least one.
     #[default]

@@ -8,9 +8,9 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde_json::Value;
-use waybook_core::{Error, limits};
+use waybook_core::{Error, TagMatch, limits};
 
-use crate::ops::{Selection, TagMatch};
+use crate::ops::Selection;
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]

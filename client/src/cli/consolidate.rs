@@ -60,35 +60,23 @@ struct Named {
 
 impl Consolidate {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let dry_run = self.dry_run;
-        let request = |Named { horizon }| ops::Consolidate {
-            time_horizon: horizon,
-            dry_run,
-            ..Default::default()
-        };
+        let (call, dry_run) = (&context.call, self.dry_run);
+        let usual = ops::Consolidate { dry_run, ..Default::default() };
+        let of = |Named { horizon }| ops::Consolidate { time_horizon: horizon, ..usual };
         match self.action.unwrap_or(Action::Run(Named::default())) {
-            Action::Run(it) => {
-                context.tell(|call| call.consolidate(request(it)), consolidation_report)
-            }
-            Action::Retain { decision_age_days, session_age_days } => {
-                let mut request = request(Named::default());
-                request.decision_age_days = Some(decision_age_days);
-                request.session_age_days = Some(session_age_days);
-                context.tell(|call| call.retain(request), consolidation_report)
+            Action::Run(it) => context.tell(call.consolidate(of(it))?, consolidation_report),
+            Action::Retain { decision_age_days: decisions, session_age_days: sessions } => {
+                let (decision_age_days, session_age_days) = (Some(decisions), Some(sessions));
+                let request = ops::Consolidate { decision_age_days, session_age_days, ..usual };
+                context.tell(call.retain(request)?, consolidation_report)
             }
             Action::Undo { run } => {
-                context.tell(|call| call.undo(&run, dry_run), |it| undo_report(it, dry_run))
+                context.tell(call.undo(&run, dry_run)?, |undone| undo_report(undone, dry_run))
             }
-            Action::Status => context.tell(ops::Call::consolidation_status, status_report),
-            Action::Recommend(it) => {
-                context.tell(|call| call.recommend(request(it)), recommendation)
-            }
-            Action::Pause(it) => {
-                context.tell(|call| call.pause(request(it), true), schedule_report)
-            }
-            Action::Resume(it) => {
-                context.tell(|call| call.pause(request(it), false), schedule_report)
-            }
+            Action::Status => context.tell(call.consolidation_status()?, status_report),
+            Action::Recommend(it) => context.tell(call.recommend(of(it))?, recommendation),
+            Action::Pause(it) => context.tell(call.pause(of(it), true)?, schedule_report),
+            Action::Resume(it) => context.tell(call.pause(of(it), false)?, schedule_report),
         }
     }
 }

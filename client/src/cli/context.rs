@@ -1,63 +1,48 @@
 //! What a command works with.
 
-use std::sync::Arc;
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::output::{self, Text};
 use super::progress::Bar;
-use crate::ops::{Call, Caller, Files, Scope, Shelf};
+use crate::ops::{Call, Caller, Files, Scope, Shelf, Upkeep};
 use crate::settings::Settings;
 
 pub(super) struct Context {
-    pub(super) shelf: Arc<Shelf>,
+    pub(super) call: Call,
     pub(super) is_json: bool,
-    caller: Caller,
 }
 
 impl Context {
-    pub(super) fn new(shelf: Arc<Shelf>, folder: Option<&std::path::Path>, is_json: bool) -> Self {
-        let caller = Caller::new(&shelf.settings, Some("cli"), Scope::Admin, Files::Any);
-        Self { shelf, is_json, caller: caller.working_in(folder) }
+    pub(super) fn new(settings: Settings, upkeep: Upkeep, folder: Option<&Path>) -> Self {
+        let caller = Caller::new(&settings, Some("cli"), Scope::Admin, Files::Any);
+        let call = Call::new(&Shelf::new(settings, upkeep), caller.working_in(folder));
+        Self { call: call.reporting_to(Bar), is_json: false }
     }
 
     pub(super) fn settings(&self) -> &Settings {
-        &self.shelf.settings
+        &self.call.shelf.settings
     }
 
-    /// Its progress bar stays until it is dropped.
-    pub(super) fn call(&self) -> Call {
-        Call::new(&self.shelf, self.caller.clone(), Bar::default())
-    }
-
-    /// Prints a result: as JSON if that was asked for, and otherwise as `describe` writes it.
-    pub(super) fn report(
-        &self,
-        result: &impl Serialize,
-        describe: impl FnOnce(&mut Text),
-    ) -> Result<()> {
+    /// Prints a result: as JSON if that was asked for, and otherwise as `show` writes it.
+    pub(super) fn report(&self, data: &impl Serialize, show: impl FnOnce(&mut Text)) -> Result<()> {
         let mut text = Text::default();
         if self.is_json {
-            text.json(result)?;
+            text.json(data)?;
         } else {
-            describe(&mut text);
+            show(&mut text);
         }
         Ok(text.print()?)
     }
 
-    /// Runs an operation, and prints its result in `words`.
-    pub(super) fn tell<T: Serialize>(
-        &self,
-        run: impl FnOnce(&Call) -> Result<T>,
-        words: impl FnOnce(&T) -> String,
-    ) -> Result<()> {
-        let result = run(&self.call())?;
-        self.report(&result, |text| text.line(words(&result)))
+    pub(super) fn tell<T: Serialize>(&self, data: T, words: impl Fn(&T) -> String) -> Result<()> {
+        self.report(&data, |text| text.line(words(&data)))
     }
 
     /// Notes advice whose commands should name the book.
     pub(super) fn advise(&self, advice: &str) {
-        output::note(self.settings().hints.in_book(advice));
+        output::note(self.call.hints().in_book(advice));
     }
 }

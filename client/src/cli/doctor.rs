@@ -18,7 +18,7 @@ pub(super) struct Doctor {
 impl Doctor {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (settings, fixes) = (context.settings(), self.fix);
-        let checks = doctor::Doctor { settings, fixes, progress: &Bar::default() }.examine();
+        let checks = doctor::Doctor { settings, fixes, progress: &Bar }.examine();
         let failed = checks.iter().filter(|check| check.status == Status::Failed);
         let failed: Vec<&str> = failed.map(|check| &*check.name).collect();
         context.report(&json!({"healthy": failed.is_empty(), "checks": checks}), |text| {

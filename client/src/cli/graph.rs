@@ -1,5 +1,6 @@
 use anyhow::Result;
 use clap::Args;
+use serde_json::json;
 use waybook_core::Subgraph;
 
 use super::Context;
@@ -38,7 +39,7 @@ impl Link {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let Self { from, to, link_type, strength, context: why, valid_from, valid_until } = self;
         let terms = Terms { strength, context: why, valid_from, valid_until };
-        let link = context.call().link(ops::Link { from, to, link_type, terms })?;
+        let link = context.call.link(ops::Linking { from, to, link_type, terms })?;
         context.report(&link, |text| describe(text, std::slice::from_ref(&link)))
     }
 }
@@ -66,8 +67,8 @@ impl Unlink {
             Some(to) => waybook_core::Unlink::Between { from, to, link_type },
             None => waybook_core::Unlink::Id(from),
         };
-        let outcome = context.call().unlink(&which, &valid_until)?;
-        context.report(&outcome, |text| describe(text, &outcome.ended))
+        let ended = context.call.unlink(&which, &valid_until)?;
+        context.report(&json!({"ended": ended}), |text| describe(text, &ended))
     }
 }
 
@@ -99,8 +100,8 @@ impl Graph {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let view = View { rel_type: self.link_type, as_of: self.as_of, known_at: self.known_at };
         let graph = match &self.to {
-            Some(to) => context.call().path([&self.key, to], self.depth, view)?,
-            None => Some(context.call().walk(&self.key, self.depth, view)?),
+            Some(to) => context.call.path(&self.key, to, self.depth, view)?,
+            None => Some(context.call.walk(&self.key, self.depth, view)?),
         };
         context.report(&graph, |text| {
             let Some(Subgraph { nodes, links, .. }) = &graph else {
@@ -129,8 +130,8 @@ pub(super) struct History {
 
 impl History {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let history = context.call().link_history(&self.key)?;
-        context.report(&history, |text| describe(text, &history.relationships))
+        let links = context.call.link_history(&self.key)?;
+        context.report(&json!({"relationships": links}), |text| describe(text, &links))
     }
 }
 
@@ -145,14 +146,12 @@ pub(super) struct Changes {
 
 impl Changes {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let changes = context.call().link_changes(&self.since)?;
+        let changes = context.call.link_changes(&self.since)?;
         context.report(&changes, |text| {
-            for (title, links) in
-                [("Recorded:", &changes.created), ("\nEnded:", &changes.invalidated)]
-            {
-                text.line(title);
-                describe(text, links);
-            }
+            text.line("Recorded:");
+            describe(text, &changes.created);
+            text.line("\nEnded:");
+            describe(text, &changes.invalidated);
         })
     }
 }

@@ -11,7 +11,7 @@ use waybook_core::limits;
 
 use super::arguments::path;
 use super::{Context, output};
-use crate::ops::{Shelf, Upkeep};
+use crate::ops::Upkeep;
 use crate::reports::{BRIEF_BUDGET, brief_report};
 use crate::settings::{Settings, expand_tilde};
 use crate::transcript;
@@ -67,10 +67,10 @@ impl Hook {
         std::thread::spawn(move || match Settings::load(book, self.home.clone()) {
             Ok(settings) => {
                 let folder = input.cwd.clone().map(expand_tilde).or(std::env::current_dir().ok());
-                let context =
-                    Context::new(Shelf::new(settings, Upkeep::Never), folder.as_deref(), is_json);
+                let mut context = Context::new(settings, Upkeep::Never, folder.as_deref());
+                context.is_json = is_json;
                 let _ = sender.send(self.handle(input, &folder.unwrap_or_default(), &context));
-                context.shelf.close();
+                context.call.shelf.close();
             }
             Err(error) => drop(sender.send(Err(error))),
         });
@@ -85,8 +85,8 @@ impl Hook {
     fn handle(&self, input: Input, folder: &Path, context: &Context) -> Result<()> {
         match (self.event, input.hook_event_name.as_deref()) {
             (Some(Event::Start), _) | (None, None | Some("SessionStart")) => {
-                context.call().whole_book()?.pull_within(PULL_PATIENCE);
-                let text = brief_report(&context.call().brief(None)?, self.budget);
+                context.call.whole_book()?.pull_within(PULL_PATIENCE);
+                let text = brief_report(&context.call.brief(None)?, self.budget);
                 if text.is_none() && std::io::stdout().is_terminal() {
                     output::note(
                         "There is nothing to tell an agent about this folder's project yet.",
@@ -99,11 +99,10 @@ impl Hook {
                 })
             }
             (Some(Event::End), _) | (None, Some("SessionEnd")) if self.notes => {
-                let path =
-                    expand_tilde(input.transcript_path.context("stdin names no transcript_path")?);
-                let work =
-                    transcript::read(&path, folder).with_context(|| path.display().to_string())?;
-                context.call().note_work(work.with_id(input.session_id.unwrap_or_default()))
+                let path = input.transcript_path.context("stdin names no transcript_path")?;
+                let path = expand_tilde(path);
+                let work = transcript::read(&path, folder).context(path.display().to_string())?;
+                context.call.note_work(work.with_id(input.session_id.unwrap_or_default()))
             }
             _ => Ok(()),
         }

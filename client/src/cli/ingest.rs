@@ -62,7 +62,7 @@ impl Ingest {
             restore_deleted: self.restore_deleted,
             filing: Filing { project: self.project, ..Filing::default() },
         };
-        let report = context.call().ingest(self.path, request)?;
+        let report = context.call.ingest(self.path, request)?;
         context.report(&report, |text| describe(&report, text))?;
         report.warnings.iter().for_each(output::warn);
         report.skipped.iter().for_each(|file| output::warn(format_args!("skipped {file}")));

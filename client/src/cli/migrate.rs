@@ -74,8 +74,8 @@ struct Ends {
 impl Ends {
     fn read(self) -> Result<[End; 2]> {
         let end = |name, secret_name, [given, user, secret, database]: [Option<String>; 4]| {
-            let (kind, config) =
-                parse(given.map(text_or_stdin).transpose()?.unwrap_or_default().trim());
+            let given = given.map(text_or_stdin).transpose()?.unwrap_or_default();
+            let (kind, config) = parse(given.trim());
             let saved = variable(secret_name).filter(|_| kind != Sqlite && config.invite.is_none());
             let (secret, allow_http) = (secret.or(saved), self.allow_http);
             let config = BackendConfig { user, secret, database, allow_http, ..config };
@@ -110,20 +110,16 @@ impl Migrate {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let options =
             MigrationOptions::default().with_dry_run(self.dry_run).with_replace(self.replace);
-        let (report, [source, target]) = context.call().migrate(self.ends.read()?, options)?;
+        let (report, [source, target]) = context.call.migrate(self.ends.read()?, options)?;
         context.report(&report, |text| {
             text.field("From", &source);
             text.field("To", &target);
-            let [migrated, replaced] = if report.dry_run {
-                ["Would migrate", "Would replace"]
-            } else {
-                ["Migrated", "Replaced"]
-            };
             let moved = memories_and_links(report.memories_migrated, report.relationships_migrated);
-            text.field(migrated, moved);
+            text.field(if self.dry_run { "Would migrate" } else { "Migrated" }, moved);
             text.field("There already", report.unchanged);
             if self.replace {
-                text.field(replaced, report.replaced);
+                let label = if self.dry_run { "Would replace" } else { "Replaced" };
+                text.field(label, report.replaced);
             }
             if let Some(backup) = &report.backup {
                 text.field("Backup", backup.display());
@@ -137,10 +133,9 @@ impl Migrate {
 
 impl Validate {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let found = context.call().validate(self.ends.read()?)?;
+        let found = context.call.validate(self.ends.read()?)?;
         context.report(&found, |text| {
-            let mut size =
-                |end, memories, links| text.field(end, memories_and_links(memories, links));
+            let mut size = |end, count, links| text.field(end, memories_and_links(count, links));
             size("Source", found.source_memory_count, found.source_relationship_count);
             size("Target", found.target_memory_count, found.target_relationship_count);
             found.discrepancies.iter().for_each(|discrepancy| text.line(discrepancy));

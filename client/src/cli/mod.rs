@@ -21,12 +21,12 @@ mod upkeep;
 mod writing;
 
 use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use context::Context;
 use waybook_core::Error;
 
 use crate::hints::Hints;
-use crate::ops::{Shelf, Upkeep};
+use crate::ops::Upkeep;
 use crate::settings::{self, Settings};
 
 /// One memory for all of your AI agents, on all of your machines.
@@ -114,8 +114,8 @@ commands! {
 
 /// Returns the exit code.
 pub(crate) fn run() -> u8 {
-    let parsed =
-        Cli::command().try_get_matches().and_then(|it| Ok((Cli::from_arg_matches(&it)?, it)));
+    let parsed = Cli::command().try_get_matches();
+    let parsed = parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (Cli { book, json, command }, matches) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => {
@@ -135,19 +135,20 @@ pub(crate) fn run() -> u8 {
     let outcome = Settings::load(book, None).and_then(|settings| {
         start_logging(&settings.log_filter);
         hints = settings.hints.clone();
-        let is_server = matches!(*command, Command::Mcp(_) | Command::Serve(_));
-        let upkeep =
-            if is_server { Upkeep::InBackground } else { Upkeep::AtOnce { warn: output::warn } };
-        let shelf = Shelf::new(settings, upkeep);
-        let context = Context::new(shelf, crate::project::current_checkout().as_deref(), json);
+        let upkeep = match *command {
+            Command::Mcp(_) | Command::Serve(_) => Upkeep::InBackground,
+            _ => Upkeep::AtOnce { warn: output::warn },
+        };
+        let folder = crate::project::current_checkout();
+        let context =
+            Context { is_json: json, ..Context::new(settings, upkeep, folder.as_deref()) };
         let outcome = command.run(&context);
-        context.shelf.close();
+        context.call.shelf.close();
         outcome
     });
-    let Some(error) = outcome.err().filter(|error| !output::is_closed_pipe(error)) else {
-        return 0;
-    };
-    let misuse = misuse(&error, &Cli::command(), &matches);
+    let failure = outcome.err().filter(|error| !output::is_closed_pipe(error));
+    let Some(error) = failure else { return 0 };
+    let misuse = error.downcast_ref().and_then(|it| misuse(it, &Cli::command(), &matches));
     output::report_failure(hints.explain(misuse.as_ref().unwrap_or(&error)));
     if misuse.is_some() { 2 } else { 1 }
 }
@@ -179,12 +180,8 @@ fn start_logging(filter: &str) {
 }
 
 /// The error in the name of a flag, if it is about one of the command's.
-fn misuse(
-    error: &anyhow::Error,
-    command: &clap::Command,
-    given: &clap::ArgMatches,
-) -> Option<anyhow::Error> {
-    let Error::Invalid { argument, problem } = error.downcast_ref()? else { return None };
+fn misuse(error: &Error, command: &clap::Command, given: &ArgMatches) -> Option<anyhow::Error> {
+    let Error::Invalid { argument, problem } = error else { return None };
     let flag = command.get_arguments().find(|it| it.get_id() == argument);
     flag.and_then(|it| Some(anyhow::anyhow!("--{}: {problem}", it.get_long()?))).or_else(|| {
         let (name, given) = given.subcommand()?;

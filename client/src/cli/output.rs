@@ -7,9 +7,10 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use waybook_core::{Error, Key, Memory, State};
 
+use super::progress;
 use crate::doctor::Status;
 use crate::reports::{SHORT_KEY_CHARS, harmless, is_steering, on_one_line};
-pub(super) use crate::reports::{count, day, memories, minute, note, short_key as short};
+pub(super) use crate::reports::{count, day, memories, minute, short_key as short};
 
 const KEY: Style = AnsiColor::Yellow.on_default();
 const FAINT: Style = Style::new().dimmed();
@@ -86,6 +87,7 @@ impl Text {
     }
 
     pub(super) fn print(self) -> std::io::Result<()> {
+        progress::clear();
         anstream::stdout().lock().write_all(self.0.as_bytes())
     }
 }
@@ -122,6 +124,11 @@ fn escaped(text: &str) -> String {
     shown
 }
 
+pub(super) fn note(message: impl Display) {
+    progress::clear();
+    crate::reports::note(message);
+}
+
 pub(super) fn warn(message: impl Display) {
     labelled(WARNING, "warning", message);
 }
@@ -143,6 +150,7 @@ pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 fn labelled(style: Style, label: &str, message: impl Display) {
+    progress::clear();
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", harmless(message));
 }
 

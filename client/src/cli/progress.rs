@@ -6,14 +6,19 @@ use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use waybook_core::Progress;
 
-use super::output::note;
+use crate::reports::note;
 
 /// Without a terminal, a task that lasts gets a plain line this often.
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(5);
 
-/// Shows one task at a time, and leaves nothing behind on a terminal.
-#[derive(Default)]
-pub(super) struct Bar(Mutex<Option<Shown>>);
+static SHOWN: Mutex<Option<Shown>> = Mutex::new(None);
+
+/// Shows one task at a time, until it is cleared.
+pub(super) struct Bar;
+
+pub(super) fn clear() {
+    SHOWN.lock().take();
+}
 
 struct Shown {
     task: String,
@@ -23,7 +28,7 @@ struct Shown {
 
 impl Progress for Bar {
     fn report(&self, task: &str, done: u64, total: Option<u64>) {
-        let mut shown = self.0.lock();
+        let mut shown = SHOWN.lock();
         shown.take_if(|shown| shown.task != task);
         let shown = shown.get_or_insert_with(|| Shown::new(task, total));
         shown.bar.update(|state| {

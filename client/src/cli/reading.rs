@@ -45,7 +45,7 @@ pub(super) struct Search {
 
 impl Search {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let found = context.call().search(ops::Search {
+        let found = context.call.search(ops::Search {
             query: Some(self.query.join(" ")),
             mode: Some(self.mode),
             limit: Some(self.limit),
@@ -106,7 +106,7 @@ impl List {
         let is_filtered = selection != Selection::default();
         let (page, page_size, trash) = (Some(self.page), Some(self.limit), self.trash);
         let request = ops::List { page, page_size, selection, trash, ..Default::default() };
-        let listed = context.call().list(request)?;
+        let listed = context.call.list(request)?;
         context.report(&listed, |text| listed.memories.iter().for_each(|it| text.memory(it)))?;
         let Listed { total, page, total_pages: pages, .. } = listed;
         output::note(match total {
@@ -132,7 +132,7 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let call = context.call();
+        let call = &context.call;
         let (memory, versions) = (call.get(&self.key, true)?, call.versions(&self.key)?);
         let mut data = json!(memory);
         (data["state"], data["versions"]) = (json!(memory.state()), json!(versions));

@@ -31,14 +31,12 @@ pub(super) struct Delete {
 
 impl Delete {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (call, selection, dry_run) = (context.call(), self.filters.selection(), self.dry_run);
-        let has_filter = selection != Selection::default();
+        let (call, selection, dry_run) = (&context.call, self.filters.selection(), self.dry_run);
         let either = invalid("tags", "give either keys, or filters such as this and --when");
-        ensure!(self.keys.is_empty() == has_filter, either);
+        ensure!(self.keys.is_empty() != (selection == Selection::default()), either);
         let outcome = call.delete(&self.keys, ops::Delete { selection, dry_run })?;
-        let shown =
-            outcome.deleted.iter().filter(|_| dry_run).map(|it| call.get(it.as_str(), true));
-        let shown = shown.collect::<Result<Vec<_>>>()?;
+        let previewed = outcome.deleted.iter().filter(|_| dry_run);
+        let shown = previewed.map(|it| call.get(it.as_str(), true)).collect::<Result<Vec<_>>>()?;
         context.report(&outcome, |text| {
             shown.iter().for_each(|memory| text.memory(memory));
             let verb = if dry_run { "Would move" } else { "Moved" };
@@ -64,10 +62,8 @@ pub(super) struct Restore {
 
 impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let keys = context.call().restore(&self.keys, &self.since)?;
-        context.report(&json!({"restored": keys}), |text| {
-            text.line(format_args!("Restored {}.", memories(keys.len())))
-        })
+        let keys = context.call.restore(&self.keys, &self.since)?;
+        context.tell(json!({"restored": keys}), |_| format!("Restored {}.", memories(keys.len())))
     }
 }
 
@@ -88,7 +84,7 @@ pub(super) struct Erase {
 
 impl Erase {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let call = context.call();
+        let call = &context.call;
         let keys = if self.trash { call.trash()? } else { self.keys };
         if !self.yes && !keys.is_empty() {
             let extent = extent(&call.erase(&keys, true)?);
@@ -97,10 +93,8 @@ impl Erase {
             for key in keys.iter().take(SHOWN_BEFORE_ERASING) {
                 output::note(format_args!("  {}", on_one_line(&call.get(key, true)?.content, 72)));
             }
-            ensure!(
-                agrees(&format!("Erase {extent}? This cannot be undone."))?,
-                "nothing was erased"
-            );
+            let question = format!("Erase {extent}? This cannot be undone.");
+            ensure!(agrees(&question)?, "nothing was erased");
         }
         let erased = call.erase(&keys, false)?;
         context.report(&erased, |text| {
@@ -116,13 +110,11 @@ impl Erase {
                  replica's files until it ends",
             );
         }
-        let Err(error) = context.call().sync() else { return Ok(()) };
-        // A full log still takes erasures, and they go first.
-        if !matches!(
-            error.downcast_ref(),
-            Some(Error::NoRemote | Error::Remote(LogError::QuotaExceeded(_)))
-        ) {
-            output::warn(format_args!("the log keeps them until the next sync: {error}"));
+        let Err(error) = call.sync() else { return Ok(()) };
+        match error.downcast_ref() {
+            // A full log still takes erasures, and they go first.
+            Some(Error::NoRemote | Error::Remote(LogError::QuotaExceeded(_))) => {}
+            _ => output::warn(format_args!("the log keeps them until the next sync: {error}")),
         }
         Ok(())
     }

@@ -24,8 +24,8 @@ pub(super) struct Mcp {
 impl Mcp {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let profile = context.settings().profile(self.profile)?;
-        context.shelf.open_ahead();
-        Server::new(&context.shelf, profile, crate::project::current_checkout().as_deref())
+        context.call.shelf.open_ahead();
+        Server::new(&context.call.shelf, profile, crate::project::current_checkout().as_deref())
             .serve_stdio()
     }
 }
@@ -67,8 +67,8 @@ impl Serve {
             invalid("anonymous", "it works on loopback only, and without --allow-host")
         );
         // Clients from any folder share this server, so its own folder names no project.
-        let mcp = Server::new(&context.shelf, context.settings().profile(self.profile)?, None);
-        let replica = context.call().whole_book()?;
+        let mcp = Server::new(&context.call.shelf, context.settings().profile(self.profile)?, None);
+        let replica = context.call.whole_book()?;
         let given = crate::settings::variable("WAYBOOK_API_KEY");
         let (key, fragment) = match given {
             _ if self.anonymous => (None, String::new()),
@@ -83,7 +83,7 @@ impl Serve {
             output::warn("plain HTTP shows the key and the memories to the network; add TLS");
         }
         let access = Access { key, listens_on: self.listen.ip(), hosts: self.allowed_hosts };
-        http::serve(&context.shelf, mcp, self.listen, access, |url| {
+        http::serve(&context.call.shelf, mcp, self.listen, access, |url| {
             let (page, mcp) = (format!("{url}/{fragment}"), format!("{url}/mcp"));
             context.report(&json!({"url": url, "page": page, "mcp": mcp}), |text| {
                 text.line(format_args!("Open {page}"));

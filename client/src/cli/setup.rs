@@ -117,7 +117,7 @@ fn offer_imports(context: &Context, peers: &[Peer]) -> Result<()> {
         return Ok(());
     }
     // Only a newcomer is asked, so that the question does not return with every setup.
-    let is_empty = context.call().list(Default::default())?.total == 0;
+    let is_empty = context.call.list(Default::default())?.total == 0;
     for Peer { name, file } in peers {
         if is_empty && agrees(&format!("Import {name}'s memories now? Its file is only read."))? {
             Import::all_of(file.into()).run(context)?;

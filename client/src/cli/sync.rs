@@ -1,7 +1,7 @@
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use serde_json::json;
-use waybook_core::{Invite, Replica, SyncReport, SyncStatus};
+use waybook_core::{Invite, Replica, SyncStatus};
 
 use super::Context;
 use super::arguments::text_or_stdin;
@@ -60,20 +60,20 @@ enum Action {
 
 impl Sync {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, bar) = (context.call().whole_book()?, Bar::default());
+        let (call, replica) = (&context.call, context.call.whole_book()?);
         let (report, advice) = match self.action {
-            None => (context.call().sync()?, None),
+            None => (call.sync()?, None),
             Some(Action::Init { url, token, allow_http }) => {
                 let token = token.or(context.settings().token.clone()).unwrap_or_default();
                 let advice = "Sync is set up. Run `waybook sync invite` to add a device, and keep \
                               that invite safe: without it or a device, the log cannot be read.";
-                (replica.init_sync(&url, &token, allow_http, &bar)?, Some(advice))
+                (replica.init_sync(&url, &token, allow_http, &Bar)?, Some(advice))
             }
             Some(Action::Join { invite, merge }) => {
                 let invite: Invite =
                     if invite == "-" { pasted_invite()? } else { invite }.parse()?;
                 let join = if merge { Replica::join_and_merge } else { Replica::join };
-                let report = join(&replica, &invite, &bar).inspect_err(|_| {
+                let report = join(&replica, &invite, &Bar).inspect_err(|_| {
                     if replica.invite().is_ok_and(|own| own.has_key_of(&invite)) {
                         output::note("This device has the invite's key, but could not sync.");
                     }
@@ -85,7 +85,7 @@ impl Sync {
                               invite, and revoke the old token: with it, a lost device can no \
                               longer read the log, but could still damage it.";
                 let before = replica.invite()?;
-                let report = replica.rekey(token.as_deref(), &bar).inspect_err(|_| {
+                let report = replica.rekey(token.as_deref(), &Bar).inspect_err(|_| {
                     output::note(match replica.invite().is_ok_and(|it| it.has_key_of(&before)) {
                         true => "The key is unchanged.",
                         false => "There is a new key, and the next sync finishes the rekey.",
@@ -94,7 +94,7 @@ impl Sync {
                 (report?, Some(advice))
             }
             Some(Action::Invite) => {
-                let invite = context.call().invite()?.reveal();
+                let invite = call.invite()?.reveal();
                 if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
                     context.advise(
                         "Keep this secret: it opens all of your memories. On the other device, \
@@ -104,10 +104,10 @@ impl Sync {
                 return context.report(&json!({"invite": invite}), |text| text.line(&invite));
             }
             Some(Action::Status) => {
-                let status = context.call().sync_status()?;
+                let status = call.sync_status()?;
                 return context.report(&status, |text| describe_status(text, &status, context));
             }
-            Some(Action::Verify) => return verify(context, bar),
+            Some(Action::Verify) => return verify(context),
             Some(Action::Leave) => {
                 // Leaving is also the way out of settings that cannot be read.
                 let waiting = replica.sync_status().map_or(0, |status| status.waiting);
@@ -120,14 +120,9 @@ impl Sync {
                 });
             }
         };
-        drop(bar);
-        let SyncReport { pulled, pushed, .. } = report;
-        context
-            .report(&report, |text| text.line(format_args!("Pulled {pulled}, pushed {pushed}.")))?;
+        context.tell(report, |it| format!("Pulled {}, pushed {}.", it.pulled, it.pushed))?;
         advice.into_iter().for_each(|advice| context.advise(advice));
-        if let Some((problem, remedy)) =
-            set_aside(&replica.sync_status()?, &context.settings().hints)
-        {
+        if let Some((problem, remedy)) = set_aside(&call.sync_status()?, call.hints()) {
             output::warn(format_args!("{problem}: {remedy}"));
         }
         Ok(())
@@ -143,9 +138,8 @@ fn pasted_invite() -> Result<String> {
     Ok(std::io::stdin().lines().next().transpose()?.unwrap_or_default())
 }
 
-fn verify(context: &Context, bar: Bar) -> Result<()> {
-    let found = context.call().whole_book()?.verify_sync(&bar)?;
-    drop(bar);
+fn verify(context: &Context) -> Result<()> {
+    let found = context.call.whole_book()?.verify_sync(&Bar)?;
     context.report(&found, |text| {
         text.field("Equal", found.equal);
         text.field("Different", found.different);
@@ -156,7 +150,7 @@ fn verify(context: &Context, bar: Bar) -> Result<()> {
             text.field("Of another key", found.foreign);
         }
     })?;
-    let advice = context.settings().hints.in_book("`waybook sync` brings them together");
+    let advice = context.call.hints().in_book("`waybook sync` brings them together");
     ensure!(found.agrees(), "the replica and the log differ; {advice}");
     Ok(())
 }
@@ -175,7 +169,7 @@ pub(super) fn describe_status(text: &mut Text, status: &SyncStatus, context: &Co
         text.field("Last error", format_args!("{}: {}", minute(error.at), error.message));
         text.field("Remedy", &error.remedy);
     }
-    if let Some((problem, remedy)) = set_aside(status, &context.settings().hints) {
+    if let Some((problem, remedy)) = set_aside(status, context.call.hints()) {
         text.field("Set aside", format_args!("{problem}: {remedy}"));
     }
 }

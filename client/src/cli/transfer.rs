@@ -41,7 +41,7 @@ impl Import {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let mut options = ImportOptions::default().with_dry_run(self.dry_run).with_tags(self.tags);
         options.project = self.project;
-        let report = context.call().import(&self.file, &options)?;
+        let report = context.call.import(&self.file, &options)?;
         context.report(&report, |text| {
             text.field("Format", report.format);
             text.field("Read", count(report.read, "row", "rows"));
@@ -56,11 +56,8 @@ impl Import {
         for rejection in &report.rejections {
             output::warn(format_args!("{}: {}", rejection.place, rejection.reason));
         }
-        ensure!(
-            report.rejected == 0,
-            "{} could not be taken",
-            count(report.rejected, "row", "rows")
-        );
+        let rows = count(report.rejected, "row", "rows");
+        ensure!(report.rejected == 0, "{rows} could not be taken");
         Ok(())
     }
 }
@@ -90,7 +87,7 @@ enum Format {
 
 impl Export {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let replica = context.call().whole_book()?;
+        let replica = context.call.whole_book()?;
         let extension = self.file.as_deref().and_then(std::path::Path::extension);
         let format = match self.format {
             None if extension.is_some_and(|it| it.eq_ignore_ascii_case("md")) => {
@@ -120,7 +117,7 @@ pub(super) struct Backup {
 
 impl Backup {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let file = context.call().whole_book()?.backup(self.file.as_deref())?.display().to_string();
+        let file = context.call.whole_book()?.backup(self.file.as_deref())?.display().to_string();
         context.report(&json!({"file": file}), |text| text.line(&file))
     }
 }

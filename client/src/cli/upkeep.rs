@@ -1,6 +1,7 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
+use waybook_core::Rating;
 
 use super::Context;
 use super::arguments::fraction;
@@ -50,28 +51,25 @@ impl Quality {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let key = match self.action {
             QualityAction::Analyze { min_quality, max } => {
-                return context
-                    .tell(|call| call.analyze_quality(min_quality, max), quality_distribution);
+                let report = context.call.analyze_quality(min_quality, max)?;
+                return context.tell(report, quality_distribution);
             }
             QualityAction::Rate { key, rating, feedback } => {
-                context.call().rate(Rate { content_hash: key.clone(), rating, feedback })?;
+                context.call.rate(Rate { content_hash: key.clone(), rating, feedback })?;
                 key
             }
             QualityAction::Get { key } => key,
         };
-        let quality = context.call().quality(&key)?;
+        let quality = context.call.quality(&key)?;
         let mut data = json!(quality);
         data["score"] = quality.memory.quality().into();
         context.report(&data, |text| {
             text.field("Score", quality.memory.quality());
             text.field("Found here", output::count(quality.use_count as usize, "time", "times"));
             text.field("Last used", quality.last_used.map_or_else(|| "never".into(), minute));
-            for rating in &quality.memory.ratings {
-                let why = rating.feedback.as_deref().unwrap_or("");
-                text.field(
-                    "Rated",
-                    format_args!("{:+}  {}  {why}", rating.verdict as i64, minute(rating.at)),
-                );
+            for Rating { verdict, at, feedback, .. } in &quality.memory.ratings {
+                let why = feedback.as_deref().unwrap_or("");
+                text.field("Rated", format_args!("{:+}  {}  {why}", *verdict as i64, minute(*at)));
             }
         })
     }
@@ -88,7 +86,7 @@ pub(super) struct Cleanup {
 
 impl Cleanup {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        context.tell(|call| call.clean_up(self.dry_run), cleanup_report)
+        context.tell(context.call.clean_up(self.dry_run)?, cleanup_report)
     }
 }
 
@@ -99,7 +97,7 @@ pub(super) struct Health;
 
 impl Health {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, health) = (context.call().whole_book()?, context.call().health()?);
+        let (replica, health) = (context.call.whole_book()?, context.call.health()?);
         context.report(&health, |text| {
             let counts = health.counts;
             text.field("Folder", replica.folder().display());
@@ -138,7 +136,7 @@ impl Model {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (ModelAction::Pull, model) = (self.action, &context.settings().model);
         // The usual remedy is this very command.
-        model.repair(&Bar::default()).map_err(|error| anyhow::anyhow!("{error}"))?;
+        model.repair(&Bar).map_err(|error| anyhow::anyhow!("{error}"))?;
         let data = json!({"model": model.name, "cache": model.cache.display().to_string()});
         context.report(&data, |text| text.line(format_args!("{} is ready.", model.name)))
     }

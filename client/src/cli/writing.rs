@@ -37,7 +37,7 @@ pub(super) struct Add {
 
 impl Add {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let stored = context.call().store(ops::Store {
+        let request = ops::Store {
             content: text_or_stdin(self.text)?,
             tags: self.tags,
             memory_type: self.memory_type,
@@ -45,8 +45,8 @@ impl Add {
             metadata: self.metadata.into_iter().collect(),
             filing: Filing { project: self.project, ..Filing::default() },
             ..Default::default()
-        })?;
-        report(context, stored)
+        };
+        report(context, context.call.store(request)?)
     }
 }
 
@@ -113,8 +113,7 @@ impl Edit {
             archived: (self.archive || self.unarchive).then_some(self.archive),
             deleted: None,
         };
-        let stored = context.call().update(&self.key, edit)?;
-        report(context, stored)
+        report(context, context.call.update(&self.key, edit)?)
     }
 }
 
@@ -128,8 +127,7 @@ pub(super) struct Revert {
 
 impl Revert {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let stored = context.call().revert(&self.key)?;
-        report(context, stored)
+        report(context, context.call.revert(&self.key)?)
     }
 }
 
@@ -141,7 +139,7 @@ fn report(context: &Context, stored: Stored) -> Result<()> {
     }
     conflict_notice(&stored).into_iter().for_each(output::note);
     if let Some(kind) = stored.credential {
-        let erase = context.settings().hints.in_book("`waybook erase");
+        let erase = context.call.hints().in_book("`waybook erase");
         let key = short(&stored.memory.key);
         output::warn(format_args!("this looks like {kind}; {erase} {key}` removes it everywhere"));
     }

@@ -55,7 +55,7 @@ pub(super) async fn check(
 
 /// What says nothing about the user's memories.
 pub(super) fn is_public(path: &str) -> bool {
-    path == routes::LIVENESS_PATH || path == "/openapi.json" || page::has(path)
+    path == routes::LIVENESS_PATH || path == "/openapi.json" || page::file(path).is_some()
 }
 
 impl Access {

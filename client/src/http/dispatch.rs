@@ -17,20 +17,17 @@ use waybook_core::{Error, Metadata, limits};
 use super::progress;
 use super::refusal::Refusal;
 use super::route::Route;
-use crate::ops::{Call, Caller, Files, Shelf};
+use crate::ops::{Call, Files};
 
-pub(super) async fn answer(
-    route: Arc<Route>,
-    shelf: Arc<Shelf>,
-    mut caller: Caller,
-    request: Request,
-) -> Result<Response, Refusal> {
+type Answer = Result<Response, Refusal>;
+
+pub(super) async fn answer(route: Arc<Route>, mut call: Call, request: Request) -> Answer {
     let (mut parts, body) = request.into_parts();
     let (mut values, mut upload) = (query(&parts)?, None);
     if route.is_upload {
         let name = values.get("name").and_then(Value::as_str).unwrap_or_default();
         let file = upload.insert(receive_file(&parts, body, name).await?);
-        caller.files = Files::Upload(file.path().into());
+        call.caller.files = Files::Upload(file.path().into());
     } else {
         values.extend(receive_json(&parts, body).await?);
     }
@@ -43,9 +40,9 @@ pub(super) async fn answer(
         route.run(&call, values).map_err(|error| Refusal::of(&error, call.hints()))
     };
     if progress::is_wanted(&parts.headers) {
-        return Ok(progress::stream(move |reporter| run(Call::new(&shelf, caller, reporter))));
+        return Ok(progress::stream(move |reporter| run(call.reporting_to(reporter))));
     }
-    let outcome = tokio::task::spawn_blocking(move || run(Call::new(&shelf, caller, ()))).await;
+    let outcome = tokio::task::spawn_blocking(move || run(call)).await;
     Ok(Json(outcome.map_err(|_| Refusal::panicked())??).into_response())
 }
 

@@ -19,7 +19,7 @@ use anyhow::{Context, Result};
 use axum::body::Body;
 use axum::extract::Request;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode, Uri};
 use axum::middleware::from_fn_with_state;
 use axum::routing::{any, get, on};
 use axum::serve::ListenerExt;
@@ -32,7 +32,7 @@ use tokio::net::TcpListener;
 use waybook_core::limits;
 
 use crate::mcp::Server;
-use crate::ops::{Caller, Files, Scope, Shelf};
+use crate::ops::{Call, Caller, Files, Scope, Shelf};
 
 /// Each call that runs holds a thread and a connection to the replica. Further ones wait.
 const CALLS_AT_ONCE: usize = 64;
@@ -75,15 +75,16 @@ fn router(shelf: &Arc<Shelf>, mcp: Server, access: Access) -> Result<Router> {
     let document = Json(openapi::document(&routes));
     for route in routes {
         let (path, method) = (route.path, route.method.clone().try_into()?);
-        let (route, shelf, caller) = (Arc::new(route), Arc::clone(shelf), caller.clone());
-        let answer = move |request| dispatch::answer(route, shelf, caller, request);
-        router = router.route(path, on(method, answer));
+        let (route, call) = (Arc::new(route), Call::new(shelf, caller.clone()));
+        router = router.route(path, on(method, |request| dispatch::answer(route, call, request)));
     }
     Ok(router
-        .merge(page::router())
         .route("/openapi.json", get(document))
-        .fallback(async || {
-            Refusal::new(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them")
+        .fallback(async |method: Method, uri: Uri| {
+            let detail = "there is no such route; /openapi.json lists them";
+            let file = page::file(uri.path()).filter(|_| method.is_safe());
+            let (media_type, bytes) = file.ok_or(Refusal::new(StatusCode::NOT_FOUND, detail))?;
+            Ok::<_, Refusal>(([(CONTENT_TYPE, media_type)], bytes))
         })
         .layer(from_fn_with_state(Arc::new(access), access::check)))
 }

@@ -6,7 +6,7 @@ use rmcp::model::{
     ReadResourceResult, Resource, ResourceContents, Role,
 };
 
-use super::session::Session;
+use crate::ops::Call;
 use crate::reports::{BRIEF_BUDGET, brief_report};
 
 const NAME: &str = "brief";
@@ -22,27 +22,26 @@ pub(super) fn prompt() -> Prompt {
     Prompt::new(NAME, Some(DESCRIPTION), Some(vec![project.with_required(false)]))
 }
 
-pub(super) async fn read(session: &Session, uri: &str) -> Result<ReadResourceResult, ErrorData> {
+pub(super) async fn read(call: Call, uri: &str) -> Result<ReadResourceResult, ErrorData> {
     if uri != URI {
         return Err(ErrorData::resource_not_found(format!("the only resource is {URI}"), None));
     }
-    Ok(ReadResourceResult::new(vec![ResourceContents::text(text(session, None).await?, URI)]))
+    Ok(ReadResourceResult::new(vec![ResourceContents::text(text(call, None).await?, URI)]))
 }
 
 pub(super) async fn get(
-    session: &Session,
+    call: Call,
     request: GetPromptRequestParams,
 ) -> Result<GetPromptResult, ErrorData> {
     if request.name != NAME {
         return Err(ErrorData::invalid_params(format!("the only prompt is {NAME}"), None));
     }
     let project = request.arguments.as_ref().and_then(|it| it.get("project")?.as_str());
-    let text = text(session, project.filter(|it| !it.is_empty()).map(Into::into)).await?;
+    let text = text(call, project.filter(|it| !it.is_empty()).map(Into::into)).await?;
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]))
 }
 
-async fn text(session: &Session, project: Option<String>) -> Result<String, ErrorData> {
-    let call = session.call(None, ());
+async fn text(call: Call, project: Option<String>) -> Result<String, ErrorData> {
     let brief = tokio::task::spawn_blocking(move || call.brief(project.as_deref()));
     let failed = |reason: String| ErrorData::internal_error(reason, None);
     let brief = brief.await.map_err(|it| failed(it.to_string()))?;

@@ -21,11 +21,12 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use waybook_core::Guard;
 
 use self::progress::CallProgress;
 use self::session::Session;
 use self::tool::{Reply, Tool};
-use crate::ops::Shelf;
+use crate::ops::{Call, Caller, Files, Scope, Shelf};
 use crate::settings::Profile;
 
 const INSTRUCTIONS: &str = "\
@@ -44,7 +45,11 @@ pub(crate) struct Server(Arc<Session>);
 impl Server {
     /// New memories that name no project get that of `workplace`.
     pub(crate) fn new(shelf: &Arc<Shelf>, profile: Profile, workplace: Option<&Path>) -> Self {
-        Self(Arc::new(Session::new(shelf, profile, workplace)))
+        let mut guard = Guard::default().with_private_folders([shelf.settings.home.clone()]);
+        guard.checkout = crate::project::current_checkout();
+        let scope = if profile == Profile::Admin { Scope::Admin } else { Scope::Write };
+        let caller = Caller::new(&shelf.settings, None, scope, Files::Guarded(guard));
+        Self(Arc::new(Session::new(Call::new(shelf, caller.working_in(workplace)), profile)))
     }
 
     /// Serves one client on stdin and stdout, until it closes stdin.
@@ -87,7 +92,8 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         // Without a handshake, the library stands in with its own name.
         let client = context.client_info().filter(|it| *it != Implementation::default());
-        let call = self.0.call(client.map(|it| it.name), CallProgress::new(context));
+        let mut call = self.0.call.clone().reporting_to(CallProgress::new(context));
+        call.caller.origin.client = client.map(|it| it.name);
         let (session, arguments) = (Arc::clone(&self.0), request.arguments.unwrap_or_default());
         Ok(contained(move || session.run(&call, &request.name, arguments)).await.into())
     }
@@ -105,7 +111,7 @@ impl ServerHandler for Server {
         request: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        brief::read(&self.0, &request.uri).await.map(Into::into)
+        brief::read(self.0.call.clone(), &request.uri).await.map(Into::into)
     }
 
     async fn list_prompts(
@@ -121,7 +127,7 @@ impl ServerHandler for Server {
         request: GetPromptRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        brief::get(&self.0, request).await.map(Into::into)
+        brief::get(self.0.call.clone(), request).await.map(Into::into)
     }
 }
 

@@ -36,11 +36,8 @@ impl Call {
     pub(crate) fn consolidate(&self, request: Consolidate) -> Result<Consolidation> {
         let replica = self.writer_unless(request.dry_run)?;
         self.await_model(&replica);
-        self.with_vectors(replica.consolidate(
-            request.horizon(),
-            request.dry_run,
-            &*self.progress,
-        )?)
+        let report = replica.consolidate(request.horizon(), request.dry_run, &*self.progress)?;
+        self.with_vectors(report)
     }
 
     pub(crate) fn retain(&self, request: Consolidate) -> Result<Consolidation> {
@@ -76,13 +73,9 @@ impl Call {
         self.consolidation_status()
     }
 
-    pub(crate) fn pause(
-        &self,
-        request: Consolidate,
-        is_paused: bool,
-    ) -> Result<ConsolidationStatus> {
+    pub(crate) fn pause(&self, request: Consolidate, pauses: bool) -> Result<ConsolidationStatus> {
         ensure!(!request.dry_run, invalid("dry_run", "pausing and resuming have none"));
-        self.writer()?.pause_consolidation(request.time_horizon, is_paused)?;
+        self.writer()?.pause_consolidation(request.time_horizon, pauses)?;
         self.consolidation_status()
     }
 

@@ -46,12 +46,8 @@ impl Call {
             _ => Vec::new(),
         };
         let current = later.into_iter().filter(|it| stays(it) && it.superseded_by.is_empty());
-        Ok(Deleted {
-            deleted,
-            dry_run,
-            still_shared,
-            still_current: current.map(|it| it.key).collect(),
-        })
+        let still_current = current.map(|it| it.key).collect();
+        Ok(Deleted { deleted, dry_run, still_shared, still_current })
     }
 
     fn in_place_of(&self, selection: &Selection, replica: &Replica) -> Replica {

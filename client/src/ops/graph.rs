@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use waybook_core::{Changes, Error, NewLink, Replica, Subgraph, Time, Unlink, Viewpoint};
+use serde::Deserialize;
+use waybook_core::{Changes, Error, Link, NewLink, Replica, Subgraph, Time, Unlink, Viewpoint};
 
 use super::{Call, time};
 
@@ -15,7 +15,7 @@ const DEFAULT_DEPTH: usize = 5;
 const NEIGHBOURS_CONSULTED: usize = 100;
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Link {
+pub(crate) struct Linking {
     pub(crate) from: String,
     pub(crate) to: String,
     /// Any word; default related
@@ -50,16 +50,6 @@ pub(crate) struct View {
     pub(crate) known_at: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Ended {
-    pub(crate) ended: Vec<waybook_core::Link>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Relationships {
-    pub(crate) relationships: Vec<waybook_core::Link>,
-}
-
 impl View {
     fn viewpoint(self, replica: &Replica) -> Result<Viewpoint> {
         let mut viewpoint = Viewpoint::default();
@@ -71,8 +61,8 @@ impl View {
 }
 
 impl Call {
-    pub(crate) fn link(&self, request: Link) -> Result<waybook_core::Link> {
-        let Link { from, to, link_type, terms } = request;
+    pub(crate) fn link(&self, request: Linking) -> Result<Link> {
+        let Linking { from, to, link_type, terms } = request;
         let (replica, mut new) = (self.writer()?, NewLink::new(from, to));
         (new.link_type, new.strength, new.context) = (link_type, terms.strength, terms.context);
         new.valid_from = time(&replica, "valid_from", &terms.valid_from)?;
@@ -80,9 +70,9 @@ impl Call {
         Ok(replica.link(&new)?)
     }
 
-    pub(crate) fn unlink(&self, which: &Unlink, valid_until: &Option<String>) -> Result<Ended> {
+    pub(crate) fn unlink(&self, which: &Unlink, until: &Option<String>) -> Result<Vec<Link>> {
         let replica = self.writer()?;
-        Ok(Ended { ended: replica.unlink(which, time(&replica, "valid_until", valid_until)?)? })
+        Ok(replica.unlink(which, time(&replica, "valid_until", until)?)?)
     }
 
     pub(crate) fn walk(&self, key: &str, radius: Option<usize>, view: View) -> Result<Subgraph> {
@@ -92,29 +82,23 @@ impl Call {
 
     pub(crate) fn path(
         &self,
-        ends: [&str; 2],
+        from: &str,
+        to: &str,
         depth: Option<usize>,
         view: View,
     ) -> Result<Option<Subgraph>> {
-        let (replica, [from, to]) = (self.reader()?, ends);
+        let replica = self.reader()?;
         Ok(replica.path(from, to, depth.unwrap_or(DEFAULT_DEPTH), &view.viewpoint(&replica)?)?)
     }
 
-    pub(crate) fn links_at(
-        &self,
-        key: &str,
-        as_of: &str,
-        known_at: &Option<String>,
-    ) -> Result<Relationships> {
+    pub(crate) fn links_at(&self, key: &str, at: &str, known: Option<String>) -> Result<Vec<Link>> {
         let replica = self.reader()?;
-        let as_of = replica.calendar().instant("as_of", as_of)?;
-        let relationships =
-            replica.query_as_of(key, as_of, time(&replica, "known_at", known_at)?)?;
-        Ok(Relationships { relationships })
+        let as_of = replica.calendar().instant("as_of", at)?;
+        Ok(replica.query_as_of(key, as_of, time(&replica, "known_at", &known)?)?)
     }
 
-    pub(crate) fn link_history(&self, key: &str) -> Result<Relationships> {
-        Ok(Relationships { relationships: self.reader()?.relationship_history(key)? })
+    pub(crate) fn link_history(&self, key: &str) -> Result<Vec<Link>> {
+        Ok(self.reader()?.relationship_history(key)?)
     }
 
     pub(crate) fn link_changes(&self, since: &str) -> Result<Changes> {

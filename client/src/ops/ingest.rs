@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Error, IngestReport, Metadata, PdfWorker, limits};
+use waybook_core::limits::NAME_BYTES;
+use waybook_core::{Error, Ingest as Job, IngestReport, Metadata, PdfWorker};
 
 use super::{Call, Files, Filing, Forbidden};
 
@@ -32,7 +33,7 @@ pub(crate) struct Ingest {
 
 impl Call {
     pub(crate) fn ingest(&self, path: PathBuf, request: Ingest) -> Result<IngestReport> {
-        let job = waybook_core::Ingest::new(path);
+        let job = Job::new(path);
         match &self.caller.files {
             Files::Any => self.run_ingest(job, request),
             Files::Guarded(guard) => self.run_ingest(job.with_guard(guard.clone()), request),
@@ -43,14 +44,9 @@ impl Call {
     /// Ingests the file that the caller sent along, in place of an earlier one with its name.
     pub(crate) fn ingest_upload(&self, name: &str, request: Ingest) -> Result<IngestReport> {
         let Files::Upload(copy) = &self.caller.files else { bail!(Forbidden::Files) };
-        ensure!(
-            name.len() <= limits::NAME_BYTES,
-            "name: the limit is {} bytes",
-            limits::NAME_BYTES
-        );
+        ensure!(name.len() <= NAME_BYTES, "name: the limit is {NAME_BYTES} bytes");
         let folder = request.filing.project.as_ref().map_or(String::new(), |it| format!("{it}/"));
-        let job =
-            waybook_core::Ingest::new(copy).with_source_name(format!("uploads/{folder}{name}"));
+        let job = Job::new(copy).with_source_name(format!("uploads/{folder}{name}"));
         self.run_ingest(job, request).map_err(|mut error| {
             if let Some(Error::Unreadable { path, .. }) = error.downcast_mut() {
                 *path = name.into();
@@ -59,7 +55,7 @@ impl Call {
         })
     }
 
-    fn run_ingest(&self, job: waybook_core::Ingest, request: Ingest) -> Result<IngestReport> {
+    fn run_ingest(&self, job: Job, request: Ingest) -> Result<IngestReport> {
         // On Linux, a server whose file was replaced by an upgrade can start itself only by this name.
         let running = PathBuf::from("/proc/self/exe");
         let program = if running.exists() { running } else { std::env::current_exe()? };

@@ -24,12 +24,12 @@ pub(crate) use backend::{BackendConfig, BackendKind, End};
 pub(crate) use caller::{Caller, Files, Forbidden, Scope};
 pub(crate) use consolidate::{Advice, Consolidate};
 pub(crate) use delete::{Delete, Deleted};
-pub(crate) use graph::{Ended, Link, Terms, View};
+pub(crate) use graph::{Linking, Terms, View};
 pub(crate) use ingest::{Ingest, PDF_COMMAND};
 pub(crate) use list::{List, Listed};
 pub(crate) use quality::Rate;
 pub(crate) use search::{Mode, Search};
-pub(crate) use selection::{Selection, TagMatch};
+pub(crate) use selection::Selection;
 pub(crate) use shelf::{Shelf, Upkeep};
 pub(crate) use store::{Filing, Store};
 pub(crate) use update::Edit;
@@ -38,19 +38,20 @@ use waybook_core::{Error, Progress, Replica, Time};
 use crate::hints::Hints;
 
 /// What an operation runs with. Its only ways to a book check the caller's rights.
+#[derive(Clone)]
 pub(crate) struct Call {
-    shelf: Arc<Shelf>,
-    caller: Caller,
-    progress: Box<dyn Progress + Send>,
+    pub(crate) shelf: Arc<Shelf>,
+    pub(crate) caller: Caller,
+    pub(crate) progress: Arc<dyn Progress + Send>,
 }
 
 impl Call {
-    pub(crate) fn new(
-        shelf: &Arc<Shelf>,
-        caller: Caller,
-        progress: impl Progress + Send + 'static,
-    ) -> Self {
-        Self { shelf: Arc::clone(shelf), caller, progress: Box::new(progress) }
+    pub(crate) fn new(shelf: &Arc<Shelf>, caller: Caller) -> Self {
+        Self { shelf: Arc::clone(shelf), caller, progress: Arc::new(()) }
+    }
+
+    pub(crate) fn reporting_to(self, progress: impl Progress + Send + 'static) -> Self {
+        Self { progress: Arc::new(progress), ..self }
     }
 
     pub(crate) fn hints(&self) -> &Hints {

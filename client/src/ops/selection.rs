@@ -3,7 +3,7 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Filter, Replica, TimeWindow};
+use waybook_core::{Filter, Replica, TagMatch, TimeWindow};
 
 use super::time;
 
@@ -31,13 +31,6 @@ pub(crate) struct Selection {
     pub(crate) stale_days: Option<u32>,
 }
 
-#[derive(PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum TagMatch {
-    Any,
-    All,
-}
-
 impl Selection {
     pub(super) const ALL_STORES: &str = "all";
 
@@ -47,9 +40,7 @@ impl Selection {
 
     pub(super) fn filter(self, replica: &Replica) -> Result<Filter> {
         let (calendar, mut filter) = (replica.calendar(), Filter::default().with_tags(self.tags));
-        if self.tag_match == Some(TagMatch::All) {
-            filter.tag_match = waybook_core::TagMatch::All;
-        }
+        filter.tag_match = self.tag_match.unwrap_or_default();
         (filter.memory_type, filter.project) = (self.memory_type, self.project);
         filter.store = self.store.filter(|store| store != Self::ALL_STORES);
         filter.agent_id = self.agent_id;

@@ -58,14 +58,14 @@ impl Shelf {
             return Ok(book.replica.clone());
         }
         let options = self.settings.options_of(name);
-        let has_model = !matches!(self.upkeep, Upkeep::Never);
-        let replica =
-            Replica::open(if has_model { options.sharing(&self.model) } else { options })?;
+        let replica = Replica::open(match self.upkeep {
+            Upkeep::Never => options,
+            _ => options.sharing(&self.model),
+        })?;
         let is_server = matches!(self.upkeep, Upkeep::InBackground);
         let background = is_server.then(|| replica.run_in_background());
-        books
-            .insert(name.into(), Book { replica: replica.clone(), background, was_written: false });
-        Ok(replica)
+        let book = Book { replica, background, was_written: false };
+        Ok(books.entry(name.into()).or_insert(book).replica.clone())
     }
 
     pub(super) fn push_at_close(&self, name: &str) {

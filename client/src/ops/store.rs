@@ -73,9 +73,8 @@ impl Call {
     /// The library leaves a long text's vectors for later, which a command cannot.
     pub(super) fn embedded(&self, replica: &Replica, mut stored: Stored) -> Stored {
         let is_command = matches!(self.shelf.upkeep, Upkeep::AtOnce { .. });
-        stored
-            .keywords_only
-            .take_if(|_| is_command && replica.embed_missing(&*self.progress).is_ok());
+        let catch_up = || is_command && replica.embed_missing(&*self.progress).is_ok();
+        stored.keywords_only.take_if(|_| catch_up());
         stored
     }
 }

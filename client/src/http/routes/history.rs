@@ -4,38 +4,26 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use waybook_core::{Link, Time, Unlink};
+use serde::Deserialize;
+use waybook_core::{Link, Node as Reached, Time, Unlink};
 
 use super::requests::{Cut, One};
-use crate::ops::{Call, Ended, View};
+use crate::ops::{Call, View};
 use crate::peer::PeerMemory;
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Versions {
-    earlier: Vec<PeerMemory>,
-    later: Vec<PeerMemory>,
-    rivals: Vec<PeerMemory>,
+replies! {
+    Versions { earlier: Vec<PeerMemory>, later: Vec<PeerMemory>, rivals: Vec<PeerMemory> }
+    Conflicts { conflicts: Vec<Conflict> }
+    Conflict { original: PeerMemory, rivals: Vec<PeerMemory> }
+    Graph { nodes: Vec<Node>, links: Vec<Link>, truncated: bool, moments: BTreeSet<Time> }
+    Node { memory: PeerMemory, distance: usize }
+    Ended { ended: Vec<Link> }
 }
 
-pub(super) fn versions(
-    call: &Call,
-    One { content_hash, request: cut }: One<Cut>,
-) -> Result<Versions> {
-    let all = call.versions(&content_hash)?;
+pub(super) fn versions(call: &Call, one: One<Cut>) -> Result<Versions> {
+    let (all, cut) = (call.versions(&one.content_hash)?, one.request);
     let [earlier, later, rivals] = [all.earlier, all.later, all.rivals].map(|it| cut.all(&it));
     Ok(Versions { earlier, later, rivals })
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Conflicts {
-    conflicts: Vec<Conflict>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Conflict {
-    original: PeerMemory,
-    rivals: Vec<PeerMemory>,
 }
 
 pub(super) fn conflicts(call: &Call, cut: Cut) -> Result<Conflicts> {
@@ -57,25 +45,10 @@ pub(super) struct Walk {
     cut: Cut,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Graph {
-    nodes: Vec<Node>,
-    links: Vec<Link>,
-    truncated: bool,
-    moments: BTreeSet<Time>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Node {
-    memory: PeerMemory,
-    distance: usize,
-}
-
 pub(super) fn graph(call: &Call, Walk { content_hash, radius, view, cut }: Walk) -> Result<Graph> {
-    let (graph, moments) =
-        (call.walk(&content_hash, radius, view)?, call.link_moments(&content_hash)?);
-    let nodes =
-        graph.nodes.iter().map(|it| Node { memory: cut.one(&it.memory), distance: it.distance });
+    let graph = call.walk(&content_hash, radius, view)?;
+    let node = |it: &Reached| Node { memory: cut.one(&it.memory), distance: it.distance };
+    let (nodes, moments) = (graph.nodes.iter().map(node), call.link_moments(&content_hash)?);
     Ok(Graph { nodes: nodes.collect(), links: graph.links, truncated: graph.truncated, moments })
 }
 
@@ -87,5 +60,5 @@ pub(super) struct Ending {
 }
 
 pub(super) fn unlink(call: &Call, Ending { id, valid_until }: Ending) -> Result<Ended> {
-    call.unlink(&Unlink::Id(id), &valid_until)
+    Ok(Ended { ended: call.unlink(&Unlink::Id(id), &valid_until)? })
 }

@@ -2,10 +2,14 @@
 
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use waybook_core::{ChunkCounts, Consolidation, Undone};
 
 use crate::ops::{self, Call};
+
+replies! {
+    Ingested { chunks: ChunkCounts, warnings: Vec<String>, keywords_only: Option<String> }
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("unlisted" = ["time_horizon"]))]
@@ -41,13 +45,6 @@ pub(super) struct Upload {
     name: String,
     #[serde(flatten)]
     request: ops::Ingest,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Ingested {
-    chunks: ChunkCounts,
-    warnings: Vec<String>,
-    keywords_only: Option<String>,
 }
 
 pub(super) fn ingest(call: &Call, Upload { name, request }: Upload) -> Result<Ingested> {

@@ -9,6 +9,12 @@ use super::requests::{Cut, One};
 use crate::ops::{self, Call, Listed};
 use crate::peer::PeerMemory;
 
+replies! {
+    Timeline { months: Vec<Month> }
+    Month { month: String, count: usize }
+    Trashed { success: bool, message: &'static str, content_hash: Key }
+}
+
 #[derive(Default, Serialize, JsonSchema)]
 pub(super) struct Written {
     success: bool,
@@ -36,19 +42,13 @@ pub(super) fn store(call: &Call, request: ops::Store) -> Result<Written> {
     let stored = call.store(request).map(|it| written(it, "Memory stored successfully"));
     stored.or_else(|error| {
         let Some(Error::Duplicate(key)) = error.downcast_ref() else { return Err(error) };
-        Ok(Written {
-            message: error.to_string(),
-            content_hash: key.to_string(),
-            ..Written::default()
-        })
+        let (message, content_hash) = (error.to_string(), key.to_string());
+        Ok(Written { message, content_hash, ..Written::default() })
     })
 }
 
-pub(super) fn update(
-    call: &Call,
-    One { content_hash, request }: One<ops::Edit>,
-) -> Result<Written> {
-    Ok(written(call.update(&content_hash, request)?, "Memory updated successfully"))
+pub(super) fn update(call: &Call, one: One<ops::Edit>) -> Result<Written> {
+    Ok(written(call.update(&one.content_hash, one.request)?, "Memory updated successfully"))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -74,17 +74,6 @@ pub(super) fn list(call: &Call, list: List) -> Result<Listed<PeerMemory>> {
     Ok(call.list(list.request())?.map(|memory| cut.one(memory)))
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Timeline {
-    months: Vec<Month>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Month {
-    month: String,
-    count: usize,
-}
-
 pub(super) fn timeline(call: &Call, list: List) -> Result<Timeline> {
     let months = call.timeline(list.request())?.into_iter();
     Ok(Timeline { months: months.map(|(month, count)| Month { month, count }).collect() })
@@ -98,13 +87,6 @@ pub(super) struct Get {
 
 pub(super) fn get(call: &Call, Get { content_hash, include_trashed }: Get) -> Result<PeerMemory> {
     Ok(Cut::default().one(&call.get(&content_hash, include_trashed)?))
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Trashed {
-    success: bool,
-    message: &'static str,
-    content_hash: Key,
 }
 
 pub(super) fn delete(call: &Call, One { content_hash, .. }: One) -> Result<Trashed> {
@@ -121,10 +103,8 @@ pub(super) struct Erase {
     dry_run: bool,
 }
 
-pub(super) fn erase(
-    call: &Call,
-    Erase { content_hashes, trash, dry_run }: Erase,
-) -> Result<Erased> {
+pub(super) fn erase(call: &Call, request: Erase) -> Result<Erased> {
+    let Erase { content_hashes, trash, dry_run } = request;
     ensure!(trash || !content_hashes.is_empty(), "content_hashes: give some, or set trash");
     let in_trash = if trash { call.trash()? } else { Vec::new() };
     call.erase(&[content_hashes, in_trash].concat(), dry_run)

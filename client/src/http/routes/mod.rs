@@ -1,5 +1,13 @@
 //! The REST routes: those of mcp-memory-service, in its shapes, and those that the page needs.
 
+/// Declares the shapes of replies, which the OpenAPI document then describes.
+macro_rules! replies {
+    ($($name:ident { $($field:ident: $shape:ty),* $(,)? })*) => {$(
+        #[derive(Clone, serde::Serialize, schemars::JsonSchema)]
+        pub(super) struct $name { $($field: $shape),* }
+    )*};
+}
+
 mod history;
 mod jobs;
 mod memories;

@@ -1,18 +1,14 @@
 //! Ratings.
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Serialize;
 use waybook_core::Key;
 
 use super::requests::One;
 use crate::ops::{Call, Rate};
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Rated {
-    success: bool,
-    content_hash: Key,
-    new_quality_score: f64,
+replies! {
+    Rated { success: bool, content_hash: Key, new_quality_score: f64 }
+    Score { success: bool, content_hash: Key, quality_score: f64, quality_provider: &'static str }
 }
 
 pub(super) fn rate(call: &Call, request: Rate) -> Result<Rated> {
@@ -20,21 +16,9 @@ pub(super) fn rate(call: &Call, request: Rate) -> Result<Rated> {
     Ok(Rated { success: true, new_quality_score: memory.quality(), content_hash: memory.key })
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Score {
-    success: bool,
-    content_hash: Key,
-    quality_score: f64,
-    quality_provider: &'static str,
-}
-
 pub(super) fn evaluate(call: &Call, One { content_hash, .. }: One) -> Result<Score> {
     let memory = call.quality(&content_hash)?.memory;
     let quality_provider = if memory.ratings.is_empty() { "unrated" } else { "user_rating" };
-    Ok(Score {
-        success: true,
-        quality_score: memory.quality(),
-        content_hash: memory.key,
-        quality_provider,
-    })
+    let (quality_score, content_hash) = (memory.quality(), memory.key);
+    Ok(Score { success: true, content_hash, quality_score, quality_provider })
 }

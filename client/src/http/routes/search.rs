@@ -4,16 +4,27 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use waybook_core::{Error, Hit, Key, ScoreParts, Tags};
+use serde::Deserialize;
+use waybook_core::{Error, Hit, Key, ScoreParts, TagMatch, Tags};
 
 use super::requests::Cut;
-use crate::ops::{Call, Search, Selection, TagMatch};
+use crate::ops::{Call, Search, Selection};
 use crate::peer::PeerMemory;
 use crate::reports::{score_parts, search_notes};
 
-const DEFAULT_QUALITY_WEIGHT: f64 = 0.3;
+const DEFAULT_WEIGHT: f64 = 0.3;
 const MOST_BY_TAG: usize = 1000;
+
+replies! {
+    Answer {
+        results: Vec<SearchResult>, total_found: usize, query: String, search_type: String,
+        processing_time_ms: f64, is_weak: bool, notes: Vec<String>,
+    }
+    SearchResult {
+        memory: PeerMemory, similarity_score: Option<f64>, relevance_reason: String, score: f32,
+        parts: ScoreParts, rivals: Vec<Key>,
+    }
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("unlisted" = ["limit"]))]
@@ -45,8 +56,7 @@ struct Showing {
 pub(super) fn by_query(call: &Call, request: ByQuery) -> Result<Answer> {
     let ByQuery { mut search, query, n_results, quality_boost, quality_weight, showing } = request;
     (search.query, search.limit) = (Some(query.clone()), n_results.or(search.limit));
-    search.quality_boost =
-        quality_weight.or(Some(DEFAULT_QUALITY_WEIGHT)).filter(|_| quality_boost);
+    search.quality_boost = quality_boost.then(|| quality_weight.unwrap_or(DEFAULT_WEIGHT));
     answer(call, search, (query, "semantic"), showing)
 }
 
@@ -62,10 +72,8 @@ pub(super) struct ByTag {
     limit: Option<usize>,
 }
 
-pub(super) fn by_tag(
-    call: &Call,
-    ByTag { tags, match_all, time_filter, limit }: ByTag,
-) -> Result<Answer> {
+pub(super) fn by_tag(call: &Call, request: ByTag) -> Result<Answer> {
+    let ByTag { tags, match_all, time_filter, limit } = request;
     ensure!(!tags.is_empty(), "tags: give at least one");
     let query = format!("Tags: {}", Tags::from_iter(&tags).as_slice().join(", "));
     let tag_match = match_all.then_some(TagMatch::All);
@@ -84,10 +92,8 @@ pub(super) struct ByTime {
     semantic_query: Option<String>,
 }
 
-pub(super) fn by_time(
-    call: &Call,
-    ByTime { query, n_results, semantic_query }: ByTime,
-) -> Result<Answer> {
+pub(super) fn by_time(call: &Call, request: ByTime) -> Result<Answer> {
+    let ByTime { query, n_results, semantic_query } = request;
     let selection = during(Some(query.clone()));
     let search = Search { query: semantic_query, limit: n_results, selection, ..Search::default() };
     answer(call, search, (query, "time"), Showing::default()).map_err(time_is("query"))
@@ -108,35 +114,8 @@ fn time_is(name: &'static str) -> impl FnOnce(anyhow::Error) -> anyhow::Error {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Answer {
-    results: Vec<SearchResult>,
-    total_found: usize,
-    query: String,
-    search_type: &'static str,
-    processing_time_ms: f64,
-    is_weak: bool,
-    notes: Vec<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct SearchResult {
-    memory: PeerMemory,
-    similarity_score: Option<f64>,
-    relevance_reason: String,
-    score: f32,
-    parts: ScoreParts,
-    rivals: Vec<Key>,
-}
-
-fn answer(
-    call: &Call,
-    search: Search,
-    asked: (String, &'static str),
-    showing: Showing,
-) -> Result<Answer> {
-    let ((query, search_type), is_ranked, started) =
-        (asked, search.query.is_some(), Instant::now());
+fn answer(call: &Call, search: Search, asked: (String, &str), showing: Showing) -> Result<Answer> {
+    let ((query, kind), is_ranked, started) = (asked, search.query.is_some(), Instant::now());
     let mut found = call.search(search)?;
     found.hits.retain(|hit| Some(similarity_score(hit)) >= showing.similarity_threshold);
     let result = |hit: &Hit| SearchResult {
@@ -151,7 +130,7 @@ fn answer(
         results: found.hits.iter().map(result).collect(),
         total_found: found.hits.len(),
         query,
-        search_type,
+        search_type: kind.into(),
         processing_time_ms: started.elapsed().as_secs_f64() * 1e3,
         is_weak: found.is_weak,
         notes: search_notes(&found),

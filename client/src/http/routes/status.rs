@@ -1,8 +1,6 @@
 //! How the replica is doing, and what it holds.
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Serialize;
 use waybook_core::{Counts, SyncStatus};
 
 use super::requests::Nothing;
@@ -12,35 +10,29 @@ use crate::reports::{BACKEND, health_problems, megabytes, verdict};
 /// A menu of more is of no use, and `/api/tags` has them all.
 const MOST_NAMES: usize = 200;
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Liveness {
-    status: &'static str,
+replies! {
+    Liveness { status: &'static str }
+    Health {
+        status: &'static str, problems: Vec<String>, version: &'static str, uptime_seconds: f64,
+        storage: Storage, statistics: Storage, sync: SyncStatus,
+    }
+    Storage {
+        backend: &'static str, status: &'static str, total_memories: usize, unique_tags: usize,
+        database_size_mb: f64, embedding_model: Option<String>, pending_embeddings: usize,
+    }
+    Overview {
+        counts: Counts, conflicts: usize, sync: SyncStatus, tags: Vec<Name>, types: Vec<Name>,
+        projects: Vec<Name>,
+    }
+    Name { name: String, count: usize }
+    Stamp { stamp: String }
+    Tags { tags: Vec<Tag> }
+    Tag { tag: String, count: usize }
+    Invite { invite: String }
 }
 
 pub(super) fn liveness(_: &Call, _: Nothing) -> Result<Liveness> {
     Ok(Liveness { status: "healthy" })
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Health {
-    status: &'static str,
-    problems: Vec<String>,
-    version: &'static str,
-    uptime_seconds: f64,
-    storage: Storage,
-    statistics: Storage,
-    sync: SyncStatus,
-}
-
-#[derive(Clone, Serialize, JsonSchema)]
-struct Storage {
-    backend: &'static str,
-    status: &'static str,
-    total_memories: usize,
-    unique_tags: usize,
-    database_size_mb: f64,
-    embedding_model: Option<String>,
-    pending_embeddings: usize,
 }
 
 pub(super) fn health(call: &Call, _: Nothing) -> Result<Health> {
@@ -66,22 +58,6 @@ pub(super) fn health(call: &Call, _: Nothing) -> Result<Health> {
     })
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Overview {
-    counts: Counts,
-    conflicts: usize,
-    sync: SyncStatus,
-    tags: Vec<Name>,
-    types: Vec<Name>,
-    projects: Vec<Name>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Name {
-    name: String,
-    count: usize,
-}
-
 pub(super) fn overview(call: &Call, _: Nothing) -> Result<Overview> {
     let (all, conflicts, sync) = (call.overview()?, call.conflicts()?.len(), call.sync_status()?);
     let [tags, types, projects] = [call.tags()?, all.types, all.projects].map(|names| {
@@ -90,34 +66,13 @@ pub(super) fn overview(call: &Call, _: Nothing) -> Result<Overview> {
     Ok(Overview { counts: all.counts, conflicts, sync, tags, types, projects })
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Stamp {
-    stamp: String,
-}
-
 /// `instance` tells this process's stamps from those of the one before.
 pub(super) fn stamp(instance: u32) -> impl Fn(&Call, Nothing) -> Result<Stamp> {
     move |call, _| Ok(Stamp { stamp: format!("{instance:x}-{}", call.change_stamp()?) })
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Tags {
-    tags: Vec<Tag>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Tag {
-    tag: String,
-    count: usize,
-}
-
 pub(super) fn tags(call: &Call, _: Nothing) -> Result<Tags> {
     Ok(Tags { tags: call.tags()?.into_iter().map(|(tag, count)| Tag { tag, count }).collect() })
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Invite {
-    invite: String,
 }
 
 pub(super) fn invite(call: &Call, _: Nothing) -> Result<Invite> {

@@ -56,10 +56,10 @@ pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Value> {
     let mut reply = match arguments.action {
         Action::Connected => connected(&call.walk(&hash?, arguments.max_hops, view)?),
         Action::Subgraph => subgraph(&call.walk(&hash?, arguments.radius, view)?),
-        Action::Path => path(call.path([&from?, &to?], arguments.max_depth, view)?.as_ref()),
+        Action::Path => path(call.path(&from?, &to?, arguments.max_depth, view)?.as_ref()),
         Action::Link => {
             terms.valid_from = terms.valid_from.or(view.as_of);
-            let link = ops::Link { from: from?, to: to?, link_type: view.rel_type, terms };
+            let link = ops::Linking { from: from?, to: to?, link_type: view.rel_type, terms };
             json!({"link": call.link(link)?})
         }
         Action::Unlink => {
@@ -67,7 +67,7 @@ pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Value> {
                 Some(id) => Unlink::Id(id),
                 None => Unlink::Between { from: from?, to: to?, link_type: view.rel_type },
             };
-            let ended = call.unlink(&which, &terms.valid_until.or(view.as_of))?.ended;
+            let ended = call.unlink(&which, &terms.valid_until.or(view.as_of))?;
             json!({"count": ended.len(), "ended": ended})
         }
     };

@@ -46,10 +46,8 @@ impl Ends {
     }
 }
 
-pub(super) fn migrate(
-    call: &Call,
-    Migration { ends, dry_run, replace }: Migration,
-) -> Result<String> {
+pub(super) fn migrate(call: &Call, request: Migration) -> Result<String> {
+    let Migration { ends, dry_run, replace } = request;
     let options = MigrationOptions::default().with_dry_run(dry_run).with_replace(replace);
     let (report, _) = call.migrate(ends.read()?, options)?;
     let reply = serde_json::to_string(&report)?;

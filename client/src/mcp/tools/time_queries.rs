@@ -3,6 +3,7 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::ops::Call;
 
@@ -17,8 +18,8 @@ pub(super) struct AsOf {
     known_at: Option<String>,
 }
 
-pub(super) fn as_of(call: &Call, AsOf { memory_id, as_of, known_at }: AsOf) -> Result<String> {
-    Ok(serde_json::to_string(&call.links_at(&memory_id, &as_of, &known_at)?)?)
+pub(super) fn as_of(call: &Call, AsOf { memory_id, as_of, known_at }: AsOf) -> Result<Value> {
+    Ok(json!({"relationships": call.links_at(&memory_id, &as_of, known_at)?}))
 }
 
 /// Every link that a memory ever had, ended ones too, oldest first.
@@ -28,8 +29,8 @@ pub(super) struct History {
     memory_id: String,
 }
 
-pub(super) fn history(call: &Call, History { memory_id }: History) -> Result<String> {
-    Ok(serde_json::to_string(&call.link_history(&memory_id)?)?)
+pub(super) fn history(call: &Call, History { memory_id }: History) -> Result<Value> {
+    Ok(json!({"relationships": call.link_history(&memory_id)?}))
 }
 
 /// The links that were recorded or ended since a time.
@@ -39,6 +40,6 @@ pub(super) struct Since {
     since: String,
 }
 
-pub(super) fn what_changed(call: &Call, Since { since }: Since) -> Result<String> {
-    Ok(serde_json::to_string(&call.link_changes(&since)?)?)
+pub(super) fn what_changed(call: &Call, Since { since }: Since) -> Result<Value> {
+    Ok(json!(call.link_changes(&since)?))
 }
