@@ -1,5 +1,5 @@
 use crate::testing::{Device, time};
-use crate::{Filter, Mode, NewMemory, Options, Replica, Search, TimeWindow, Verdict};
+use crate::{Filter, Mode, Model, NewMemory, Options, Replica, Search, TimeWindow, Verdict};
 
 const UNRELATED: [&str; 6] = [
     "Invoices are due on Friday",
@@ -240,4 +240,38 @@ fn another_handles_writes_are_seen_at_the_next_call() {
         UNRELATED.len()
     );
     assert_eq!(other.statistics().index_vectors, rows + 1);
+}
+
+#[test]
+fn searches_side_by_side_each_see_the_write_before_them() {
+    let device = stocked(Device::with_model(1));
+    let replica: &Replica = &device;
+    std::thread::scope(|scope| {
+        for thread in 0..4 {
+            scope.spawn(move || {
+                for turn in 0..10 {
+                    let text = format!("The locker's code is {thread}x{turn}");
+                    replica.store(NewMemory::new(&text)).unwrap();
+                    assert_eq!(
+                        found(replica, &Search::new(&text).with_mode(Mode::Semantic))[0],
+                        text
+                    );
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn replicas_that_share_a_model_load_it_once_and_keep_their_memories_apart() {
+    let (model, folder) = (Model::new(crate::testing::model()), tempfile::tempdir().unwrap());
+    let open =
+        |name| Replica::open(Options::new(folder.path().join(name)).sharing(&model)).unwrap();
+    let (home, work) = (open("home"), open("work"));
+    home.store(NewMemory::new("Our beagle gets sick in cars")).unwrap();
+    assert!(model.0.if_loaded().is_some());
+    work.store(NewMemory::new("The office dog dislikes the van")).unwrap();
+    let search = Search::new("pet with travel nausea");
+    assert_eq!(found(&home, &search), ["Our beagle gets sick in cars"]);
+    assert_eq!(found(&work, &search), ["The office dog dislikes the van"]);
 }

@@ -3,12 +3,16 @@
 Usage: versions.py FOLDER_OF_PROGRAMS…    Each is measured in turn, call by call.
 """
 
+import http.client
+import json
 import random
 import re
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -16,6 +20,7 @@ from pathlib import Path
 from harness import Home, Mcp, milliseconds, table
 
 MEMORIES = 10_000
+SEARCHES = 400
 WORDS = Path(__file__).with_name("everyday.tsv").read_text().split()
 
 
@@ -63,14 +68,43 @@ def edits(servers: list[Mcp], keys: int, count: int) -> list[float]:
     return medians(servers, 10, edit)
 
 
+def throughputs(home: Home) -> list[float]:
+    """Searches a second over REST, by one client and by four at once, in turns."""
+    server = home.start("serve", "--anonymous", "--listen", "127.0.0.1:0")
+    assert server.stdout
+    address = server.stdout.readline().decode().split("/")[2]
+
+    def search(count: int) -> None:
+        connection = http.client.HTTPConnection(address)
+        for _ in range(count):
+            body = json.dumps({"query": sentence(random.random())}).encode()
+            connection.request("POST", "/api/search", body)
+            assert b"by keyword only" not in connection.getresponse().read()
+
+    def rate(clients: int) -> float:
+        started = time.perf_counter()
+        with ThreadPoolExecutor(clients) as pool:
+            list(pool.map(search, [SEARCHES // clients] * clients))
+        return SEARCHES / (time.perf_counter() - started)
+
+    try:
+        turns = [(rate(1), rate(4)) for _ in range(7)]
+    finally:
+        server.kill()
+    return [statistics.median(it) for it in zip(*turns, strict=True)]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        servers = []
+        servers, rates = [], []
         for number, folder in enumerate(sys.argv[1:]):
             home = Home(Path(scratch) / str(number), Path(folder).resolve())
             home.load({"content": sentence(it), "created_at": it * 3600} for it in range(MEMORIES))
+            rates.append(throughputs(home))
             servers.append(stack.enter_context(home.mcp()))
         rows = {
+            "Searches a second, one client": [one for one, _ in rates],
+            "Searches a second, four clients": [four for _, four in rates],
             "Search, ms": medians(servers, 600, lambda it, n: it.search(sentence(("query", n)))),
             "Store, ms": medians(servers, 600, lambda it, n: store(it, sentence(("new", n)))),
             "Rewrite with no link, ms": rewrites(servers, 0),

@@ -111,3 +111,21 @@ fn time(replica: &Replica, argument: &'static str, text: &Option<String>) -> Res
 pub(crate) fn invalid(argument: &'static str, problem: &str) -> Error {
     Error::Invalid { argument, problem: problem.into() }
 }
+
+#[cfg(test)]
+#[test]
+fn a_caller_does_no_more_than_its_rights_allow() -> Result<()> {
+    let home = tempfile::tempdir()?;
+    let settings = crate::settings::Settings::load(None, Some(home.path().into()))?;
+    let shelf = Shelf::new(settings, Upkeep::Never);
+    let is_allowed = |error: Option<anyhow::Error>| !error.is_some_and(|it| it.is::<Forbidden>());
+    for scope in [Scope::Read, Scope::Write, Scope::Admin] {
+        let call = Call::new(&shelf, Caller::new(&shelf.settings, None, scope, Files::None));
+        assert!(is_allowed(call.list(List::default()).err()));
+        assert_eq!(is_allowed(call.store(Store::default()).err()), scope >= Scope::Write);
+        assert_eq!(is_allowed(call.erase(&[], false).err()), scope == Scope::Admin);
+        assert_eq!(is_allowed(call.invite().err()), scope == Scope::Admin);
+        assert!(!is_allowed(call.ingest(home.path().into(), Ingest::default()).err()));
+    }
+    Ok(())
+}

@@ -47,6 +47,17 @@ fn a_memory_is_added_found_edited_deleted_restored_and_erased() {
 }
 
 #[test]
+fn a_dry_run_of_a_delete_by_key_shows_what_would_go_and_fails_where_the_delete_would() {
+    let home = Home::without_model();
+    let key = home.add("The ferry leaves at six");
+    let preview = home.run(&["delete", &key[..8], "--dry-run"]);
+    assert!(preview.contains("The ferry leaves at six") && preview.contains("Would move 1 memory"));
+    assert_eq!(home.contents("live").len(), 1);
+    home.run(&["delete", &key]);
+    assert!(home.fail(1, &["delete", &key, "--dry-run"]).contains("already deleted"));
+}
+
+#[test]
 fn misuse_exits_with_2_and_failure_with_1() {
     let home = Home::without_model();
     for misuse in [
@@ -55,6 +66,8 @@ fn misuse_exits_with_2_and_failure_with_1() {
         &["list", "--when", "whenever"],
         &["--book", "../out", "list"],
         &["search", "x", "-n", "0"],
+        &["quality", "analyze", "--min", "0.9", "--max", "0.1"],
+        &["consolidate", "pause", "--dry-run"],
     ] {
         home.fail(2, misuse);
     }

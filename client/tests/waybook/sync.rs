@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Mcp, Server, TOKEN, eventually, files_hold, text};
+use crate::support::{Home, Mcp, Server, TOKEN, WAYBOOK, eventually, files_hold, text};
 
 /// Two devices with one key. The second uses `second_url`, which leads to the same log.
 fn devices(first_url: &str, second_url: &str) -> (Home, Home) {
@@ -220,4 +220,12 @@ fn plain_http_beyond_loopback_needs_a_flag() {
     let refusal =
         Home::without_model().fail(1, &["sync", "init", "http://sync.invalid", "--token", TOKEN]);
     assert!(refusal.contains("--allow-http"), "{refusal}");
+}
+
+#[test]
+fn the_librarys_example_finds_on_one_replica_what_another_stored() {
+    let (server, programs) = (Server::ours(), std::path::Path::new(WAYBOOK));
+    let mut example = std::process::Command::new(programs.with_file_name("examples/two_devices"));
+    let output = example.args([&server.url, TOKEN]).output().unwrap();
+    assert!(text(&output.stdout).contains("The ferry leaves at six"), "{}", text(&output.stderr));
 }
