@@ -5,6 +5,7 @@
 //! may be a credential. With `#[schemars(extend(…))]`, a type can say more:
 //!
 //! - `"unlisted" = […]` on a request: these arguments are accepted, but not described.
+//! - `"refused" = […]` on a request: these fields of the types within it are no arguments here.
 //! - `"aliases" = […]` on a field: its other names. `metadata.type` is a key within `metadata`.
 //! - `"required" = true` on a list or a map: it must be given.
 //! - `"listed_as" = "string"` on a list: it is described as one text.
@@ -48,7 +49,7 @@ impl Form {
     }
 
     pub(crate) fn has_field(&self, name: &str) -> bool {
-        self.spellings().any(|(spelling, ..)| spelling == name)
+        !name.contains('.') && self.spellings().any(|(spelling, ..)| spelling == name)
     }
 
     /// What was given, with the fields' own names and types.
@@ -70,9 +71,10 @@ impl Form {
             }
         }
         // Ignoring an argument could change the result, unless it asks for nothing.
-        let matters = |(name, value): (String, _)| (!is_off(value)).then_some(name);
-        if let Some(name) = given.into_iter().filter_map(matters).find(|it| !self.is_unlisted(it)) {
-            let known = Vec::from_iter(self.listed().map(|(name, _)| name)).join(", ");
+        given.retain(|name, value| !self.is("unlisted", name) && !is_off(value.take()));
+        if let Some(name) = given.keys().next() {
+            let known = self.spellings().map(|it| it.0).filter(|it| self.is_listed(it));
+            let known = Vec::from_iter(known).join(", ");
             let known = if known.is_empty() { "no arguments" } else { &known };
             bail!("{name:.30}: it is not supported; this takes {known}");
         }
@@ -93,7 +95,8 @@ impl Form {
     }
 
     fn fields(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.0["properties"].as_object().into_iter().flatten().map(|(name, it)| (&**name, it))
+        let all = self.0["properties"].as_object().into_iter().flatten();
+        all.map(|(name, field)| (&**name, field)).filter(|(name, _)| !self.is("refused", name))
     }
 
     /// Each way to spell an argument, with the name and the schema of its field.
@@ -104,14 +107,15 @@ impl Form {
     }
 
     pub(crate) fn listed(&self) -> impl Iterator<Item = (&str, Value)> {
-        self.fields()
-            .filter(|(name, _)| !self.is_unlisted(name))
-            .map(|(name, it)| (name, plain(it)))
+        self.fields().filter(|it| self.is_listed(it.0)).map(|(name, field)| (name, plain(field)))
     }
 
-    fn is_unlisted(&self, name: &str) -> bool {
-        (name.contains('.') && self.has_field(name))
-            || texts(&self.0["unlisted"]).any(|it| it == name)
+    fn is_listed(&self, name: &str) -> bool {
+        !name.contains('.') && !self.is("unlisted", name)
+    }
+
+    fn is(&self, mark: &str, name: &str) -> bool {
+        texts(&self.0[mark]).any(|it| it == name)
     }
 
     pub(crate) fn required(&self) -> impl Iterator<Item = &str> {
@@ -180,7 +184,7 @@ fn list(items: Vec<Value>) -> Result<Value> {
 }
 
 fn number(field: &Value, value: Value) -> Result<Value> {
-    let least = field["minimum"].as_f64().unwrap_or(0.0);
+    let least = field["minimum"].as_f64().unwrap_or(-LARGEST_NUMBER);
     let most = field["maximum"].as_f64().unwrap_or(LARGEST_NUMBER);
     let is_whole = kind(field) == "integer";
     match text(value).and_then(|text| text.trim().parse::<f64>().ok()) {

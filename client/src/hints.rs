@@ -45,7 +45,10 @@ impl Hints {
 
     /// Has the commands in `advice`, which must quote no user's text, name the book.
     pub(crate) fn in_book(&self, advice: &str) -> String {
-        let Some(book) = &self.book else { return advice.into() };
-        advice.replace("`waybook ", &format!("`waybook --book {book} "))
+        advice.replace("`waybook ", &format!("`{} ", self.program()))
+    }
+
+    pub(crate) fn program(&self) -> String {
+        self.book.as_ref().map_or("waybook".into(), |book| format!("waybook --book {book}"))
     }
 }

@@ -57,10 +57,14 @@ fn remote_url(config: &str) -> Option<String> {
 }
 
 /// Drops all that differs between two clones: scheme, user, password, port, suffix and case.
+/// Names are stored, so this takes even what a strict parser of addresses would refuse.
 fn normalize(url: &str) -> Option<String> {
-    let url = gix_url::parse(url).ok()?;
-    // A Windows drive is no host.
-    let (host, path) = (url.host().filter(|host| host.len() > 1)?, url.original_path().to_string());
+    let (authority, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/')?,
+        // A Windows drive is no host.
+        None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?,
+    };
+    let host = authority.rsplit('@').next()?.split(':').next().filter(|host| !host.is_empty())?;
     let path = path.split(['?', '#']).next()?.trim_matches('/').trim_end_matches(".git");
     Some(format!("{host}/{path}").to_lowercase())
 }
@@ -78,6 +82,7 @@ mod tests {
         ] {
             assert_eq!(normalize(url).as_deref(), Some("example.com/harbor/api"), "{url}");
         }
+        assert_eq!(normalize("ssh://g/a/My Proj").as_deref(), Some("g/a/my proj"));
         for local in ["/srv/git/api", "file:///srv/git/api", "C:\\git\\api"] {
             assert_eq!(normalize(local), None, "{local}");
         }

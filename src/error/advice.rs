@@ -140,16 +140,15 @@ impl Error {
             Self::Unwritable(_) | Self::Moved(_) => NextStep::ChooseFolder,
             Self::Model(_) => NextStep::FetchModel,
             Self::NoRemote => NextStep::SetUpSync,
+            // Only Turso's own commands can unblock or unarchive its database.
+            Self::Remote(error) if error.remedy().contains("`turso ") => return None,
             Self::Remote(LogError::Address(reason)) if reason.contains("unencrypted") => {
                 NextStep::AllowHttp
             }
             Self::Remote(
                 LogError::Address(_) | LogError::NotFound(_) | LogError::Unauthorized(_),
             ) => NextStep::SetRemote,
-            // No erasure unblocks a database on Turso.
-            Self::Remote(LogError::QuotaExceeded(reason)) if !reason.contains("blocked") => {
-                NextStep::FreeRoom
-            }
+            Self::Remote(LogError::QuotaExceeded(_)) => NextStep::FreeRoom,
             Self::WrongKey | Self::Invalid { argument: "invite", .. } => NextStep::Join,
             Self::OtherLog => NextStep::ChooseBook,
             Self::OutdatedKey => NextStep::Merge,

@@ -24,11 +24,12 @@ impl Replica {
             let memory = self.storage().read(|db| db.memory_by_id(id))?;
             let embedding =
                 memory.as_ref().map(|it| encoder.embed(it.title(), &it.content, progress));
-            Ok((id, memory.zip(embedding.and_then(Result::ok))))
+            // A text that the model cannot take keeps what it has, and holds up no other.
+            Ok(memory.zip(embedding.and_then(Result::ok)))
         };
-        self.derive_again(table, progress, embed, |tx, (id, embedded)| {
+        self.derive_again(table, progress, embed, |tx, embedded| {
             let Some((memory, embedding)) = embedded else { return Ok(()) };
-            tx.remove_embeddings(id).and_then(|()| tx.put_embedding(&memory.key, &embedding))
+            tx.replace_embedding(&memory.key, &embedding)
         })
     }
 
@@ -47,6 +48,10 @@ impl Replica {
             let prepared = ids.iter().map(|&id| prepare(id)).collect::<Result<Vec<_>>>()?;
             progress.step("Updating the indexes", ids.last().copied().unwrap_or(0), None)?;
             self.storage().write(|tx| {
+                // A rebuild, or a process that took over, may have moved the work meanwhile.
+                if tx.outdated(table, 1)?.is_none_or(|next| next.first() != ids.first()) {
+                    return Ok(());
+                }
                 prepared.into_iter().try_for_each(|it| write(tx, it))?;
                 tx.stamp(table, ids.last().copied())
             })?;
@@ -103,9 +108,7 @@ mod tests {
         let stored = || device.storage().read(|db| db.newest_embedding(&key)).unwrap().unwrap();
         device.embed_missing(&()).unwrap();
         let fresh = stored();
-        let coarsen = |tx: &Transaction<'_>| {
-            tx.remove_embeddings(1).and_then(|()| tx.put_embedding(&key, &fresh.as_one_passage()))
-        };
+        let coarsen = |tx: &Transaction<'_>| tx.replace_embedding(&key, &fresh.as_one_passage());
         device.storage().write(coarsen).unwrap();
         assert_ne!(stored(), fresh);
         device.update_passages(next_version(Derived::PASSAGES), &()).unwrap();

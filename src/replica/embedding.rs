@@ -31,6 +31,7 @@ impl Replica {
     /// Makes every memory searchable by meaning, on several threads. Returns how many it added.
     /// A text that the model cannot take is skipped with a warning, and health goes on counting it.
     pub fn embed_missing(&self, progress: &dyn Progress) -> Result<usize> {
+        self.update_derived(progress)?;
         let embedder = &self.0.embedder;
         let model = embedder.known_id().map_or_else(|| embedder.encoder().map(|it| it.id()), Ok)?;
         let mut ids = self.storage().read(|db| db.unembedded(model, 0))?;

@@ -87,7 +87,16 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub(crate) fn remove_embeddings(&self, id: MemoryId) -> Result<()> {
+    /// Like [`Self::put_embedding`], in place of that model's vectors.
+    pub(crate) fn replace_embedding(&self, key: &Key, embedding: &Embedding) -> Result<()> {
+        let delete = "DELETE FROM embeddings WHERE model = ?
+                      AND memory IN (SELECT id FROM memories WHERE key = ? AND text_digest = ?)";
+        self.sql
+            .execute(delete, params![embedding.model.0, key.as_str(), embedding.text_digest])?;
+        self.put_embedding(key, embedding)
+    }
+
+    pub(super) fn remove_embeddings(&self, id: MemoryId) -> Result<()> {
         self.sql.execute("DELETE FROM embeddings WHERE memory = ?", params![id])?;
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Remote;
 use crate::lease::Holder;
@@ -55,8 +55,13 @@ pub struct SyncFailure {
     /// What to do about it.
     pub remedy: String,
     /// The part of that which a front end can offer to do.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "step_if_known")]
     pub next_step: Option<NextStep>,
+}
+
+/// A later release may have noted a step of its own.
+fn step_if_known<'de, D: Deserializer<'de>>(step: D) -> Result<Option<NextStep>, D::Error> {
+    Ok(serde_json::from_value(Deserialize::deserialize(step)?).ok())
 }
 
 pub(crate) fn status(

@@ -40,7 +40,8 @@ pub(super) struct Filters {
 
 impl Filters {
     pub(super) fn selection(self) -> Selection {
-        let Self { tags, all_tags, memory_type, project, time_expr, after, before } = self;
+        let Self { mut tags, all_tags, memory_type, project, time_expr, after, before } = self;
+        tags.retain(|tag| !tag.trim().is_empty());
         let (tag_match, rest) = (all_tags.then_some(TagMatch::All), Selection::default());
         Selection { tags, tag_match, memory_type, project, time_expr, after, before, ..rest }
     }
@@ -68,10 +69,7 @@ pub(super) fn metadata_entry(text: &str) -> Result<(String, Value), String> {
 }
 
 pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|number| (0.0..=1.0).contains(number))
-        .ok_or("give a number from 0 to 1")
+    text.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("give a number from 0 to 1")
 }
 
 pub(super) fn positive(text: &str) -> Result<usize, &'static str> {

@@ -17,7 +17,8 @@ pub(super) struct Context {
 
 impl Context {
     pub(super) fn new(settings: Settings, upkeep: Upkeep, folder: Option<&Path>) -> Self {
-        let caller = Caller::new(&settings, Some("cli"), Scope::Admin, Files::Any);
+        let mut caller = Caller::new(&settings, Scope::Admin, Files::Any);
+        caller.origin.client = Some("cli".into());
         let call = Call::new(&Shelf::new(settings, upkeep), caller.working_in(folder));
         Self { call: call.reporting_to(Bar), is_json: false }
     }

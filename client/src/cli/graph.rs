@@ -6,7 +6,7 @@ use waybook_core::Subgraph;
 use super::Context;
 use super::arguments::fraction;
 use super::output::{self, Text, minute, remarks, short};
-use crate::ops::{self, Terms, View};
+use crate::ops::{self, LinkDetails, View};
 
 /// Link one memory to another
 #[derive(Args)]
@@ -38,8 +38,8 @@ pub(super) struct Link {
 impl Link {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let Self { from, to, link_type, strength, context: why, valid_from, valid_until } = self;
-        let terms = Terms { strength, context: why, valid_from, valid_until };
-        let link = context.call.link(ops::Linking { from, to, link_type, terms })?;
+        let details = LinkDetails { strength, context: why, valid_from, valid_until };
+        let link = context.call.link(ops::Linking { from, to, link_type, details })?;
         context.report(&link, |text| describe(text, std::slice::from_ref(&link)))
     }
 }
@@ -130,7 +130,7 @@ pub(super) struct History {
 
 impl History {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let links = context.call.link_history(&self.key)?;
+        let links = context.call.relationship_history(&self.key)?;
         context.report(&json!({"relationships": links}), |text| describe(text, &links))
     }
 }

@@ -87,9 +87,7 @@ fn describe(report: &IngestReport, text: &mut Text) {
         ("Other files", report.other_files, "--extension takes them"),
         ("Not reached", report.files_over_limit, "past --max-files"),
     ] {
-        if number > 0 {
-            text.field(label, format_args!("{number} ({remark})"));
-        }
+        text.optional_field(label, (number > 0).then(|| format!("{number} ({remark})")));
     }
 }
 

@@ -117,13 +117,9 @@ impl Migrate {
             let moved = memories_and_links(report.memories_migrated, report.relationships_migrated);
             text.field(if self.dry_run { "Would migrate" } else { "Migrated" }, moved);
             text.field("There already", report.unchanged);
-            if self.replace {
-                let label = if self.dry_run { "Would replace" } else { "Replaced" };
-                text.field(label, report.replaced);
-            }
-            if let Some(backup) = &report.backup {
-                text.field("Backup", backup.display());
-            }
+            let replaced = self.replace.then_some(report.replaced);
+            text.optional_field(if self.dry_run { "Would replace" } else { "Replaced" }, replaced);
+            text.optional_field("Backup", report.backup.as_ref().map(|path| path.display()));
         })?;
         report.warnings.iter().chain(&report.errors).for_each(output::warn);
         ensure!(report.success, "not all of the source could be taken");

@@ -183,7 +183,8 @@ fn start_logging(filter: &str) {
 fn misuse(error: &Error, command: &clap::Command, given: &ArgMatches) -> Option<anyhow::Error> {
     let Error::Invalid { argument, problem } = error else { return None };
     let flag = command.get_arguments().find(|it| it.get_id() == argument);
-    flag.and_then(|it| Some(anyhow::anyhow!("--{}: {problem}", it.get_long()?))).or_else(|| {
+    let flag = flag.and_then(clap::Arg::get_long).or(argument.strip_prefix("--"));
+    flag.map(|flag| anyhow::anyhow!("--{flag}: {problem}")).or_else(|| {
         let (name, given) = given.subcommand()?;
         misuse(error, command.find_subcommand(name)?, given)
     })

@@ -36,6 +36,10 @@ impl Text {
         let _ = writeln!(self.0, "{FAINT}{label:<14}{FAINT:#} {}", harmless(value));
     }
 
+    pub(super) fn optional_field(&mut self, label: &str, value: Option<impl Display>) {
+        value.into_iter().for_each(|value| self.field(label, value));
+    }
+
     /// A row of a table: the key, a column of `facts`, and the start of `text`. A terminal gets
     /// that wrapped within its column, and a pipe gets one line.
     pub(super) fn row(&mut self, key: &Key, facts: impl Display, text: &str, remarks: &str) {

@@ -154,34 +154,24 @@ impl Show {
 fn describe(text: &mut Text, memory: &Memory) {
     text.line(format_args!("{}\n", memory.content.trim_end()));
     text.field("Key", &memory.key);
-    let fields = [
-        ("Type", memory.memory_type.clone()),
-        ("Tags", Some(memory.tags.join(", ")).filter(|tags| !tags.is_empty())),
-        ("Created", Some(minute(memory.created_at))),
-        ("Updated", (memory.updated_at != memory.created_at).then(|| minute(memory.updated_at))),
-        ("Archived", memory.archived_at.map(minute)),
-        ("Deleted", memory.trashed_at.map(minute)),
-        (
-            "Rating",
-            memory.ratings.last().map(|rating| format!("{:?}", rating.verdict).to_lowercase()),
-        ),
-        ("Held by", (!memory.places.is_empty()).then(|| places(memory))),
-        ("Origin", memory.origin.as_ref().map(origin)),
-        ("Metadata", (!memory.metadata.is_empty()).then(|| json!(memory.metadata).to_string())),
-    ];
-    for (label, value) in fields {
-        value.into_iter().for_each(|value| text.field(label, value));
-    }
+    text.optional_field("Type", memory.memory_type.as_ref());
+    text.optional_field("Tags", Some(memory.tags.join(", ")).filter(|tags| !tags.is_empty()));
+    text.field("Created", minute(memory.created_at));
+    let was_updated = memory.updated_at != memory.created_at;
+    text.optional_field("Updated", was_updated.then(|| minute(memory.updated_at)));
+    text.optional_field("Archived", memory.archived_at.map(minute));
+    text.optional_field("Deleted", memory.trashed_at.map(minute));
+    let rating = memory.ratings.last().map(|it| format!("{:?}", it.verdict).to_lowercase());
+    text.optional_field("Rating", rating);
+    text.optional_field("Held by", (!memory.places.is_empty()).then(|| places(memory)));
+    text.optional_field("Origin", memory.origin.as_ref().map(origin));
+    text.optional_field("Metadata", (!memory.metadata.is_empty()).then(|| json!(memory.metadata)));
 }
 
 fn places(memory: &Memory) -> String {
     let name = |place: &Place| {
         let store = place.store.as_ref().map(|store| format!(" (store {store})"));
-        format!(
-            "{}{}",
-            place.project.as_deref().unwrap_or("all projects"),
-            store.unwrap_or_default()
-        )
+        place.project.clone().unwrap_or("all projects".into()) + &store.unwrap_or_default()
     };
     Vec::from_iter(memory.places.iter().map(name)).join(", ")
 }

@@ -32,12 +32,12 @@ pub(super) struct Delete {
 impl Delete {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (call, selection, dry_run) = (&context.call, self.filters.selection(), self.dry_run);
-        let either = invalid("tags", "give either keys, or filters such as this and --when");
+        let either = invalid("--tag, KEY", "give either keys, or filters such as --tag and --when");
         ensure!(self.keys.is_empty() != (selection == Selection::default()), either);
         let outcome = call.delete(&self.keys, ops::Delete { selection, dry_run })?;
         let previewed = outcome.deleted.iter().filter(|_| dry_run);
         let shown = previewed.map(|it| call.get(it.as_str(), true)).collect::<Result<Vec<_>>>()?;
-        context.report(&outcome, |text| {
+        context.report(&json!({"deleted": outcome.deleted, "dry_run": dry_run}), |text| {
             shown.iter().for_each(|memory| text.memory(memory));
             let verb = if dry_run { "Would move" } else { "Moved" };
             text.line(format_args!("{verb} {} to the trash.", memories(outcome.deleted.len())));

@@ -61,7 +61,7 @@ impl Setup {
         let peers = if self.remove { Vec::new() } else { setup::peers(&setup.folders) };
 
         let data = json!({"dry_run": self.dry_run, "files": changes, "importable": peers});
-        context.report(&data, |text| self.describe(text, &changes, &peers))?;
+        context.report(&data, |text| self.describe(text, &changes, &peers, context))?;
         let mut failures = 0;
         for Change { file, error, .. } in &changes {
             failures += usize::from(error.is_some());
@@ -75,7 +75,7 @@ impl Setup {
         Ok(())
     }
 
-    fn describe(&self, text: &mut Text, changes: &[Change], peers: &[Peer]) {
+    fn describe(&self, text: &mut Text, changes: &[Change], peers: &[Peer], context: &Context) {
         for Change { client, part, file, changed, error, .. } in changes {
             let outcome = match (changed, self.remove, self.dry_run) {
                 _ if error.is_some() => "left untouched in",
@@ -89,10 +89,8 @@ impl Setup {
             text.field(&client.to_string(), format_args!("{part} {outcome} {file}"));
         }
         if self.hooks && !self.remove {
-            text.field(
-                "",
-                if self.notes { "notes are on" } else { "notes are off; --notes turns them on" },
-            );
+            let state = if self.notes { "on" } else { "off; --notes turns them on" };
+            text.field("", format_args!("notes are {state}"));
         }
         if changes.iter().any(|change| change.backup.is_some()) {
             text.line("Each changed file has a backup beside it, ending in .bak.");
@@ -107,7 +105,7 @@ impl Setup {
         }
         for Peer { name, file } in peers {
             text.line(format_args!("\n{name} has memories here. If you have not yet, bring them along, and\ntake that server out of your clients:"));
-            text.line(format_args!("  waybook import {}", quoted(file)));
+            text.line(format_args!("  {} import {}", context.call.hints().program(), quoted(file)));
         }
     }
 }

@@ -146,9 +146,7 @@ fn verify(context: &Context) -> Result<()> {
         text.field("Only here", found.only_here);
         text.field("Only in log", found.only_in_log);
         text.field("Unreadable", found.unreadable);
-        if found.foreign > 0 {
-            text.field("Of another key", found.foreign);
-        }
+        text.optional_field("Of another key", Some(found.foreign).filter(|&count| count > 0));
     })?;
     let advice = context.call.hints().in_book("`waybook sync` brings them together");
     ensure!(found.agrees(), "the replica and the log differ; {advice}");
@@ -161,10 +159,8 @@ pub(super) fn describe_status(text: &mut Text, status: &SyncStatus, context: &Co
     text.field("Remote", remote);
     text.field("Waiting", output::count(status.waiting, "change", "changes"));
     text.field("Last success", status.last_success.map_or_else(|| "never".into(), minute));
-    if let Some(process) = status.process {
-        let remark = if status.is_process_stopped { ", which is stopped" } else { "" };
-        text.field("Synced by", format_args!("process {process}{remark}"));
-    }
+    let remark = if status.is_process_stopped { ", which is stopped" } else { "" };
+    text.optional_field("Synced by", status.process.map(|id| format!("process {id}{remark}")));
     if let Some(error) = &status.last_error {
         text.field("Last error", format_args!("{}: {}", minute(error.at), error.message));
         text.field("Remedy", &error.remedy);

@@ -1,3 +1,4 @@
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -49,9 +50,7 @@ impl Import {
             text.field(label, memories_and_links(report.memories, report.links));
             text.field("Here already", report.unchanged);
             text.field("Repaired", report.repaired);
-            if report.skipped > 0 {
-                text.field("Filtered out", report.skipped);
-            }
+            text.optional_field("Filtered out", NonZero::new(report.skipped));
         })?;
         for rejection in &report.rejections {
             output::warn(format_args!("{}: {}", rejection.place, rejection.reason));

@@ -109,9 +109,7 @@ impl Health {
             text.field("Links", counts.links);
             text.field("Model", health.model.as_deref().unwrap_or("none"));
             text.field("Not embedded", health.unembedded);
-            if let Some(reason) = &health.keywords_only {
-                text.field("Keyword only", reason);
-            }
+            text.optional_field("Keyword only", health.keywords_only.as_ref());
             super::sync::describe_status(text, &health.sync, context);
             health.waits.iter().for_each(|wait| text.line(crate::reports::wait_report(wait)));
         })

@@ -132,16 +132,16 @@ impl Revert {
 }
 
 fn report(context: &Context, stored: Stored) -> Result<()> {
-    context.report(&stored, |text| text.line(&stored.memory.key))?;
+    let key = &stored.memory.key;
+    context.tell(&stored, |_| key.to_string())?;
     for similar in &stored.similar {
         let start: String = similar.memory.content.chars().take(100).collect();
         output::note(format_args!("Near duplicate of {}: {start}", short(&similar.memory.key)));
     }
     conflict_notice(&stored).into_iter().for_each(output::note);
     if let Some(kind) = stored.credential {
-        let erase = context.call.hints().in_book("`waybook erase");
-        let key = short(&stored.memory.key);
-        output::warn(format_args!("this looks like {kind}; {erase} {key}` removes it everywhere"));
+        let erase = format!("{} erase {}", context.call.hints().program(), short(key));
+        output::warn(format_args!("this looks like {kind}; `{erase}` removes it everywhere"));
     }
     if let Some(reason) = &stored.keywords_only {
         output::warn(format_args!("for now it is found by keyword only: {reason}"));

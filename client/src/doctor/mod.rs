@@ -89,12 +89,11 @@ impl Doctor<'_> {
         let seen = format!("{} gives vectors of {} dimensions", model.name, trial.dimensions);
         let runtime = match trial.builtin_because {
             None => Check::new("runtime", Status::Ok, "ONNX Runtime"),
-            Some(reason) => Check::new(
-                "runtime",
-                Status::Warning,
-                format!("the slower built-in engine ({reason})"),
-            )
-            .remedy("for more speed, install pip and run `waybook model pull`"),
+            Some(reason) => {
+                let seen = format!("the slower built-in engine ({reason})");
+                Check::new("runtime", Status::Warning, seen)
+                    .remedy("for more speed, install pip and run `waybook model pull`")
+            }
         };
         [Check::new("model", Status::Ok, seen), runtime]
     }

@@ -70,7 +70,8 @@ pub(crate) fn serve(
 }
 
 fn router(shelf: &Arc<Shelf>, mcp: Server, access: Access) -> Result<Router> {
-    let caller = Caller::new(&shelf.settings, Some("web"), Scope::Admin, Files::None);
+    let mut caller = Caller::new(&shelf.settings, Scope::Admin, Files::None);
+    caller.origin.client = Some("web".into());
     let (routes, mut router) = (routes::all(), mcp_router(mcp));
     let document = Json(openapi::document(&routes));
     for route in routes {
@@ -82,7 +83,8 @@ fn router(shelf: &Arc<Shelf>, mcp: Server, access: Access) -> Result<Router> {
         .route("/openapi.json", get(document))
         .fallback(async |method: Method, uri: Uri| {
             let detail = "there is no such route; /openapi.json lists them";
-            let file = page::file(uri.path()).filter(|_| method.is_safe());
+            let file =
+                page::file(uri.path()).filter(|_| matches!(method, Method::GET | Method::HEAD));
             let (media_type, bytes) = file.ok_or(Refusal::new(StatusCode::NOT_FOUND, detail))?;
             Ok::<_, Refusal>(([(CONTENT_TYPE, media_type)], bytes))
         })

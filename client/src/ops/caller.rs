@@ -47,15 +47,9 @@ pub(crate) enum Forbidden {
 }
 
 impl Caller {
-    pub(crate) fn new(
-        settings: &Settings,
-        client: Option<&str>,
-        scope: Scope,
-        files: Files,
-    ) -> Self {
-        let mut origin = settings.origin();
-        origin.client = client.map(str::to_owned);
-        Self { book: settings.book.clone(), origin, scope, files, place: None, folder: None }
+    pub(crate) fn new(settings: &Settings, scope: Scope, files: Files) -> Self {
+        let (book, origin) = (settings.book.clone(), settings.origin());
+        Self { book, origin, scope, files, place: None, folder: None }
     }
 
     /// At work in the project of `folder`, or in none.

@@ -64,10 +64,6 @@ impl Call {
         Ok(replica.undo_consolidation(time(&replica, "run", run)?, dry_run, &*self.progress)?)
     }
 
-    pub(crate) fn consolidation_status(&self) -> Result<ConsolidationStatus> {
-        Ok(self.reader()?.consolidation_status()?)
-    }
-
     pub(crate) fn schedule(&self, request: Consolidate) -> Result<ConsolidationStatus> {
         self.writer()?.schedule_consolidation(request.horizon())?;
         self.consolidation_status()

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use waybook_core::{Erased, Key, Memory, Place, Replica, State};
 
 use super::{Call, Scope, Selection, time};
@@ -15,11 +15,11 @@ pub(crate) struct Delete {
     pub(crate) dry_run: bool,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub(crate) struct Deleted {
     pub(crate) deleted: Vec<Key>,
     pub(crate) dry_run: bool,
-    /// How many of them other projects or stores keep.
+    /// Unless it is a dry run, how many of them other projects or stores keep.
     pub(crate) still_shared: usize,
     /// The current versions of a single one that was outdated.
     pub(crate) still_current: Vec<Key>,

@@ -22,13 +22,12 @@ pub(crate) struct Linking {
     #[serde(rename = "type")]
     pub(crate) link_type: Option<String>,
     #[serde(flatten)]
-    pub(crate) terms: Terms,
+    pub(crate) details: LinkDetails,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Terms {
+pub(crate) struct LinkDetails {
     /// 0-1, default 0.5
-    #[schemars(range(max = 1))]
     pub(crate) strength: Option<f64>,
     /// Why they are linked
     pub(crate) context: Option<String>,
@@ -62,11 +61,11 @@ impl View {
 
 impl Call {
     pub(crate) fn link(&self, request: Linking) -> Result<Link> {
-        let Linking { from, to, link_type, terms } = request;
+        let Linking { from, to, link_type, details } = request;
         let (replica, mut new) = (self.writer()?, NewLink::new(from, to));
-        (new.link_type, new.strength, new.context) = (link_type, terms.strength, terms.context);
-        new.valid_from = time(&replica, "valid_from", &terms.valid_from)?;
-        new.valid_until = time(&replica, "valid_until", &terms.valid_until)?;
+        (new.link_type, new.strength, new.context) = (link_type, details.strength, details.context);
+        new.valid_from = time(&replica, "valid_from", &details.valid_from)?;
+        new.valid_until = time(&replica, "valid_until", &details.valid_until)?;
         Ok(replica.link(&new)?)
     }
 
@@ -95,10 +94,6 @@ impl Call {
         let replica = self.reader()?;
         let as_of = replica.calendar().instant("as_of", at)?;
         Ok(replica.query_as_of(key, as_of, time(&replica, "known_at", &known)?)?)
-    }
-
-    pub(crate) fn link_history(&self, key: &str) -> Result<Vec<Link>> {
-        Ok(self.reader()?.relationship_history(key)?)
     }
 
     pub(crate) fn link_changes(&self, since: &str) -> Result<Changes> {

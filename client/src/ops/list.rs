@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use waybook_core::{Brief, Conflict, Error, Listing, Memory, Replica, State, Versions};
+use waybook_core::{Brief, Error, Listing, Memory, Replica, State};
 
 use super::{Call, Selection};
 
@@ -83,14 +83,6 @@ impl Call {
         let memory = self.reader()?.get(key)?;
         ensure!(include_trashed || memory.state() != State::Trashed, Error::Trashed(memory.key));
         Ok(memory)
-    }
-
-    pub(crate) fn versions(&self, key: &str) -> Result<Versions> {
-        Ok(self.reader()?.versions(key)?)
-    }
-
-    pub(crate) fn conflicts(&self) -> Result<Vec<Conflict>> {
-        Ok(self.reader()?.conflicts()?)
     }
 
     pub(crate) fn brief(&self, project: Option<&str>) -> Result<Brief> {

@@ -9,6 +9,7 @@ mod graph;
 mod ingest;
 mod list;
 mod quality;
+mod reads;
 mod search;
 mod selection;
 mod shelf;
@@ -19,12 +20,12 @@ mod update;
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error as Failure, Result, ensure};
 pub(crate) use backend::{BackendConfig, BackendKind, End};
 pub(crate) use caller::{Caller, Files, Forbidden, Scope};
 pub(crate) use consolidate::{Advice, Consolidate};
 pub(crate) use delete::{Delete, Deleted};
-pub(crate) use graph::{Linking, Terms, View};
+pub(crate) use graph::{LinkDetails, Linking, View};
 pub(crate) use ingest::{Ingest, PDF_COMMAND};
 pub(crate) use list::{List, Listed};
 pub(crate) use quality::Rate;
@@ -112,15 +113,26 @@ pub(crate) fn invalid(argument: &'static str, problem: &str) -> Error {
     Error::Invalid { argument, problem: problem.into() }
 }
 
+/// Has an error about `argument` call it by a front end's own `name`.
+pub(crate) fn renamed(argument: &str, name: &'static str) -> impl Fn(Failure) -> Failure {
+    move |mut error| {
+        match error.downcast_mut() {
+            Some(Error::Invalid { argument: named, .. }) if *named == argument => *named = name,
+            _ => {}
+        }
+        error
+    }
+}
+
 #[cfg(test)]
 #[test]
 fn a_caller_does_no_more_than_its_rights_allow() -> Result<()> {
     let home = tempfile::tempdir()?;
     let settings = crate::settings::Settings::load(None, Some(home.path().into()))?;
     let shelf = Shelf::new(settings, Upkeep::Never);
-    let is_allowed = |error: Option<anyhow::Error>| !error.is_some_and(|it| it.is::<Forbidden>());
+    let is_allowed = |error: Option<Failure>| !error.is_some_and(|it| it.is::<Forbidden>());
     for scope in [Scope::Read, Scope::Write, Scope::Admin] {
-        let call = Call::new(&shelf, Caller::new(&shelf.settings, None, scope, Files::None));
+        let call = Call::new(&shelf, Caller::new(&shelf.settings, scope, Files::None));
         assert!(is_allowed(call.list(List::default()).err()));
         assert_eq!(is_allowed(call.store(Store::default()).err()), scope >= Scope::Write);
         assert_eq!(is_allowed(call.erase(&[], false).err()), scope == Scope::Admin);

@@ -19,7 +19,6 @@ pub(crate) struct Search {
     pub(crate) include_archived: bool,
     pub(crate) include_superseded: bool,
     /// 0-1: how much ratings count
-    #[schemars(range(max = 1))]
     pub(crate) quality_boost: Option<f64>,
     /// Slower, with a better first hit
     pub(crate) rerank: bool,

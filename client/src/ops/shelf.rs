@@ -76,10 +76,11 @@ impl Shelf {
     pub(crate) fn close(&self) {
         let books = std::mem::take(&mut *self.books.lock());
         for Book { replica, background, was_written } in books.into_values() {
-            match background.map(drop) {
-                Some(()) => replica.push_within(SERVER_PATIENCE),
-                None if was_written => replica.push_within(COMMAND_PATIENCE),
-                None => {}
+            if let Some(background) = background {
+                drop(background);
+                replica.push_within(SERVER_PATIENCE);
+            } else if was_written {
+                replica.push_within(COMMAND_PATIENCE);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use waybook_core::{Health, Invite, Overview, Statistics, SyncReport, SyncStatus};
+use waybook_core::{Health, Invite, Statistics, SyncReport, SyncStatus};
 
 use super::{Call, Scope};
 
@@ -20,18 +20,6 @@ impl Call {
 
     pub(crate) fn statistics(&self) -> Result<Statistics> {
         Ok(self.reader()?.statistics())
-    }
-
-    pub(crate) fn overview(&self) -> Result<Overview> {
-        Ok(self.reader()?.overview()?)
-    }
-
-    pub(crate) fn tags(&self) -> Result<Vec<(String, usize)>> {
-        Ok(self.reader()?.tags()?)
-    }
-
-    pub(crate) fn change_stamp(&self) -> Result<u64> {
-        Ok(self.reader()?.change_stamp()?)
     }
 
     pub(crate) fn sync_status(&self) -> Result<SyncStatus> {

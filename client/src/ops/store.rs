@@ -1,6 +1,7 @@
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use waybook_core::{Filter, Metadata, NewMemory, Replica, Stored, Work};
 
 use super::{Call, Upkeep};
@@ -25,7 +26,7 @@ pub(crate) struct Store {
 }
 
 /// The metadata that has arguments of its own.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Filing {
     /// Defaults to the current git checkout
     pub(crate) project: Option<String>,
@@ -36,16 +37,12 @@ pub(crate) struct Filing {
 }
 
 impl Filing {
-    pub(super) fn add_to(self, mut metadata: Metadata, default_project: Option<&str>) -> Metadata {
-        let named = [
-            ("project", self.project),
-            ("store", self.store.filter(|store| store != Filter::DEFAULT_STORE)),
-            ("agent_id", self.agent_id),
-            ("conversation_id", self.conversation_id),
-            ("client_hostname", self.client_hostname),
-        ];
-        metadata.extend(named.into_iter().filter_map(|(key, it)| Some((key.into(), it?.into()))));
-        if let Some(project) = default_project {
+    /// Where neither names a project, it is the `usual` one.
+    pub(super) fn add_to(mut self, mut metadata: Metadata, usual: Option<&str>) -> Metadata {
+        self.store.take_if(|store| store == Filter::DEFAULT_STORE);
+        let named = json!(self).as_object().cloned().unwrap_or_default();
+        metadata.extend(named.into_iter().filter(|(_, value)| !value.is_null()));
+        if let Some(project) = usual {
             metadata.entry("project").or_insert_with(|| project.into());
         }
         metadata
@@ -73,8 +70,10 @@ impl Call {
     /// The library leaves a long text's vectors for later, which a command cannot.
     pub(super) fn embedded(&self, replica: &Replica, mut stored: Stored) -> Stored {
         let is_command = matches!(self.shelf.upkeep, Upkeep::AtOnce { .. });
-        let catch_up = || is_command && replica.embed_missing(&*self.progress).is_ok();
-        stored.keywords_only.take_if(|_| catch_up());
+        if is_command && stored.keywords_only.is_some() {
+            let failure = replica.embed_missing(&*self.progress).err();
+            stored.keywords_only = failure.and(stored.keywords_only);
+        }
         stored
     }
 }

@@ -40,6 +40,7 @@ impl Call {
         Ok(self.reader()?.validate_migration(&source, &target, &*self.progress)?)
     }
 
+    /// A database's path is not guarded, since only an admin can name one.
     fn resolve(&self, [source, target]: [End; 2]) -> Result<[Backend; 2]> {
         ensure!(matches!(self.caller.files, Files::Any | Files::Guarded(_)), Forbidden::Files);
         let replica = self.book(Scope::Admin)?;

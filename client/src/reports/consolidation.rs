@@ -1,7 +1,7 @@
 //! Consolidation and clean-up in words. The labels are those of mcp-memory-service and Metis.
 
 use waybook_core::{
-    CleanupReport, Consolidation, ConsolidationStatus, Group, Key, Schedule, Undone,
+    CleanupReport, Consolidation, ConsolidationStatus, Group, Key, Memory, Schedule, Totals, Undone,
 };
 
 use super::{count, memories};
@@ -90,14 +90,10 @@ pub(crate) fn status_report(status: &ConsolidationStatus) -> String {
         status.runs.len()
     )];
     for record in &status.runs {
-        let (name, totals) =
-            (record.horizon.map_or("retention".into(), |it| it.to_string()), record.totals);
-        let (links, summaries, archived) =
-            (totals.associations, totals.summaries, totals.archived());
-        lines.push(format!(
-            "- {} {name}: {links} associations, {summaries} summaries, {archived} archived",
-            record.run
-        ));
+        let name = record.horizon.map_or("retention".into(), |it| it.to_string());
+        let totals @ Totals { associations, summaries, .. } = record.totals;
+        let made = format!("{associations} associations, {summaries} summaries");
+        lines.push(format!("- {} {name}: {made}, {} archived", record.run, totals.archived()));
     }
     format!("{}\n\n{}", lines.join("\n"), schedule_report(status))
 }
@@ -142,10 +138,8 @@ pub(crate) fn cleanup_report(report: &CleanupReport) -> String {
         lines.push("\nNear duplicates, left as they are. Supersede one if it is outdated:".into());
     }
     for pair in report.near_duplicates.iter().take(LISTED / 2) {
-        let [one, other] = pair
-            .memories
-            .each_ref()
-            .map(|it| format!("{}: {:.100}", it.key, it.content.replace('\n', " ")));
+        let shown = |it: &Memory| format!("{}: {:.100}", it.key, it.content.replace('\n', " "));
+        let [one, other] = pair.memories.each_ref().map(shown);
         lines.push(format!("- {:.2}  {one}\n        {other}", pair.similarity));
     }
     lines.join("\n")

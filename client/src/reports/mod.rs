@@ -13,7 +13,9 @@ pub(crate) use consolidation::{
 };
 pub(crate) use excerpt::{REPLY_CHARS, as_data, excerpt, fair_share, preview};
 pub(crate) use terminal::{harmless, is_steering, note};
-pub(crate) use values::{SHORT_KEY_CHARS, day, megabytes, minute, on_one_line, rounded, short_key};
+pub(crate) use values::{
+    SHORT_KEY_CHARS, day, joined, megabytes, minute, on_one_line, rounded, short_key,
+};
 use waybook_core::{Found, Health, Key, QualityReport, ScoreParts, Stored, SyncStatus, Wait};
 
 use crate::hints::Hints;
@@ -52,12 +54,12 @@ pub(crate) fn search_notes(found: &Found) -> Vec<String> {
 }
 
 pub(crate) fn conflict_notice(stored: &Stored) -> Option<String> {
-    let rivals = Vec::from_iter(stored.rivals.iter().map(Key::as_str)).join(", ");
-    (!rivals.is_empty()).then(|| {
-        format!(
-            "Conflict: {rivals} replaces the same memory, and is current too; delete the wrong one."
-        )
-    })
+    conflict(&stored.rivals).map(|it| format!("{it}, and is current too; delete the wrong one."))
+}
+
+pub(crate) fn conflict(rivals: &[Key]) -> Option<String> {
+    let rivals = Some(joined(rivals, ", ")).filter(|it| !it.is_empty())?;
+    Some(format!("Conflict: {rivals} replaces the same memory"))
 }
 
 /// What a delete has left in search, which its caller may not expect.
@@ -79,10 +81,7 @@ pub(crate) fn quality_distribution(report: &QualityReport) -> String {
     );
     for (title, keys) in [("Best", &report.best), ("Worst", &report.worst)] {
         if !keys.is_empty() {
-            text += &format!(
-                "\n\n{title}:\n{}",
-                keys.iter().map(Key::as_str).collect::<Vec<_>>().join("\n")
-            );
+            text += &format!("\n\n{title}:\n{}", joined(keys, "\n"));
         }
     }
     text

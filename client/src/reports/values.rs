@@ -39,3 +39,7 @@ pub(crate) fn megabytes(bytes: u64) -> f64 {
 pub(crate) fn rounded(number: f64) -> f64 {
     (number * 100.0).round() / 100.0
 }
+
+pub(crate) fn joined(keys: &[Key], separator: &str) -> String {
+    Vec::from_iter(keys.iter().map(Key::as_str)).join(separator)
+}

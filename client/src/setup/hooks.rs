@@ -82,11 +82,8 @@ pub(super) fn programs(text: &str) -> Result<Vec<PathBuf>> {
         let path = word.trim_matches('"');
         (quoted(path) == *word).then(|| path.into())
     };
-    Ok([START, END]
-        .iter()
-        .flat_map(|event| our_commands(&all, event))
-        .filter_map(program)
-        .collect())
+    let commands = [START, END].iter().flat_map(|event| our_commands(&all, event));
+    Ok(commands.filter_map(program).collect())
 }
 
 fn our_commands<'a>(settings: &'a Value, event: &str) -> impl Iterator<Item = &'a str> {

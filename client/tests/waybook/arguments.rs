@@ -77,6 +77,8 @@ fn a_bad_argument_is_an_error_that_names_it_and_changes_nothing() {
             "filter",
         ),
         ("memory_delete", json!({"tags": ["keep"], "older_than": "2020-01-01"}), "older_than"),
+        ("memory_delete", json!({"stale_days": 0}), "stale_days: it is not supported"),
+        ("memory_consolidate", json!({"action": "undo", "run_id": "junk"}), "run_id"),
         ("memory_delete", json!({"content_hash": "feedface"}), "not found"),
         ("memory_graph", json!({"action": "link", "hash1": key}), "hash2"),
         ("memory_graph", json!({"action": "infer"}), "action"),

@@ -191,3 +191,21 @@ fn a_search_does_not_wait_for_missing_vectors_and_says_how_many_there_are() {
     drop(turn);
     eventually("the vectors follow", || !search().contains("still being embedded"));
 }
+
+#[test]
+fn searches_at_once_go_by_meaning_after_the_models_files_are_gone() {
+    let home = Home::new();
+    home.add(BEAGLE);
+    let folder = model_folder(&home, |_| {});
+    let home = home.with("WAYBOOK_MODEL", &folder);
+    let mut mcp = home.mcp();
+    mcp.search(json!({"query": "pets"}));
+    std::fs::remove_dir_all(folder).unwrap();
+    for number in 0..20 {
+        let arguments = json!({"query": format!("pet number {number} with travel nausea")});
+        mcp.begin("tools/call", json!({"name": "memory_search", "arguments": arguments}));
+    }
+    for reply in (0..20).map(|_| mcp.receive().to_string()) {
+        assert!(reply.contains(BEAGLE) && !reply.contains("keyword only"), "{reply}");
+    }
+}

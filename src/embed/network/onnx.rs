@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::SystemTime;
 
 use ort::environment::Environment;
 use ort::session::Session;
@@ -18,18 +19,25 @@ const MAX_SESSIONS: usize = 4;
 struct Onnx {
     environment: Environment,
     path: PathBuf,
+    stamp: Option<(u64, SystemTime)>,
     input_names: Vec<String>,
     sessions: Vec<Mutex<Option<Session>>>,
     next_to_await: AtomicUsize,
 }
 
 pub(crate) fn load(environment: &Environment, path: &Path) -> Result<Box<dyn Network>, Failure> {
+    let stamp = stamp_of(path);
     let session = open(environment, path).map_err(|error| error.to_string())?;
     let input_names = session.inputs().iter().map(|input| input.name().to_owned()).collect();
     let unopened = (1..cores().min(MAX_SESSIONS)).map(|_| None);
     let sessions = [Some(session)].into_iter().chain(unopened).map(Mutex::new).collect();
     let (environment, path, next_to_await) = (environment.clone(), path.into(), 0.into());
-    Ok(Box::new(Onnx { environment, path, input_names, sessions, next_to_await }))
+    Ok(Box::new(Onnx { environment, path, stamp, input_names, sessions, next_to_await }))
+}
+
+fn stamp_of(path: &Path) -> Option<(u64, SystemTime)> {
+    let file = path.metadata().ok()?;
+    Some((file.len(), file.modified().ok()?))
 }
 
 fn cores() -> usize {
@@ -56,10 +64,15 @@ impl Network for Onnx {
         let mut slot = self.sessions.iter().find_map(Mutex::try_lock).unwrap_or_else(|| {
             self.sessions[self.next_to_await.fetch_add(1, Relaxed) % self.sessions.len()].lock()
         });
-        let session = match &mut *slot {
-            Some(session) => session,
-            empty => empty.insert(trimming(|| open(&self.environment, &self.path))?),
-        };
+        // The file may have been removed or replaced since the first session read it.
+        if slot.is_none() && stamp_of(&self.path) == self.stamp {
+            *slot = trimming(|| open(&self.environment, &self.path)).ok();
+        }
+        if slot.is_none() {
+            drop(slot);
+            slot = self.sessions[0].lock();
+        }
+        let session = slot.as_mut().ok_or("it has no session")?;
         let outputs = session.run(inputs)?;
         let first = outputs.values().next().ok_or("it has no output")?;
         let (shape, values) = first.try_extract_tensor::<f32>()?;

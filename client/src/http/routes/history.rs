@@ -34,6 +34,7 @@ pub(super) fn conflicts(call: &Call, cut: Cut) -> Result<Conflicts> {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[schemars(extend("refused" = ["rel_type"]))]
 pub(super) struct Walk {
     content_hash: String,
     /// 1-5, default 2

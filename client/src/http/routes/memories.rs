@@ -52,6 +52,7 @@ pub(super) fn update(call: &Call, one: One<ops::Edit>) -> Result<Written> {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[schemars(extend("unlisted" = ["end_date", "stale_days"]))]
 pub(super) struct List {
     #[serde(flatten)]
     request: ops::List,
@@ -74,7 +75,11 @@ pub(super) fn list(call: &Call, list: List) -> Result<Listed<PeerMemory>> {
     Ok(call.list(list.request())?.map(|memory| cut.one(memory)))
 }
 
-pub(super) fn timeline(call: &Call, list: List) -> Result<Timeline> {
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("refused" = ["page", "page_size", "max_chars"]))]
+pub(super) struct Unpaged(List);
+
+pub(super) fn timeline(call: &Call, Unpaged(list): Unpaged) -> Result<Timeline> {
     let months = call.timeline(list.request())?.into_iter();
     Ok(Timeline { months: months.map(|(month, count)| Month { month, count }).collect() })
 }

@@ -5,10 +5,10 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Error, Hit, Key, ScoreParts, TagMatch, Tags};
+use waybook_core::{Hit, Key, ScoreParts, TagMatch, Tags};
 
 use super::requests::Cut;
-use crate::ops::{Call, Search, Selection};
+use crate::ops::{Call, Search, Selection, renamed};
 use crate::peer::PeerMemory;
 use crate::reports::{score_parts, search_notes};
 
@@ -27,10 +27,11 @@ replies! {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("unlisted" = ["limit"]))]
+#[schemars(extend("unlisted" = ["limit", "end_date", "stale_days", "time_in_query"]))]
 pub(super) struct ByQuery {
     #[serde(flatten)]
     search: Search,
+    // This and `quality_boost` take the place of the search's own.
     query: String,
     /// 1-100, default 10
     #[schemars(range(min = 1, max = 100))]
@@ -38,7 +39,7 @@ pub(super) struct ByQuery {
     /// Whether ratings count
     quality_boost: bool,
     /// 0-1: how much they then count, default 0.3
-    #[schemars(range(max = 1))]
+    #[schemars(range(min = 0, max = 1))]
     quality_weight: Option<f64>,
     #[serde(flatten)]
     showing: Showing,
@@ -47,7 +48,7 @@ pub(super) struct ByQuery {
 #[derive(Default, Deserialize, JsonSchema)]
 struct Showing {
     /// 0-1: the least `similarity_score`
-    #[schemars(range(max = 1))]
+    #[schemars(range(min = 0, max = 1))]
     similarity_threshold: Option<f64>,
     #[serde(flatten)]
     cut: Cut,
@@ -79,7 +80,8 @@ pub(super) fn by_tag(call: &Call, request: ByTag) -> Result<Answer> {
     let tag_match = match_all.then_some(TagMatch::All);
     let selection = Selection { tags, tag_match, ..during(time_filter) };
     let search = Search { selection, limit: limit.or(Some(MOST_BY_TAG)), ..Search::default() };
-    answer(call, search, (query, "tag"), Showing::default()).map_err(time_is("time_filter"))
+    let outcome = answer(call, search, (query, "tag"), Showing::default());
+    outcome.map_err(renamed("time_expr", "time_filter"))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -96,22 +98,12 @@ pub(super) fn by_time(call: &Call, request: ByTime) -> Result<Answer> {
     let ByTime { query, n_results, semantic_query } = request;
     let selection = during(Some(query.clone()));
     let search = Search { query: semantic_query, limit: n_results, selection, ..Search::default() };
-    answer(call, search, (query, "time"), Showing::default()).map_err(time_is("query"))
+    let outcome = answer(call, search, (query, "time"), Showing::default());
+    outcome.map_err(renamed("time_expr", "query"))
 }
 
 fn during(time_expr: Option<String>) -> Selection {
     Selection { time_expr, store: Selection::default_store(), ..Selection::default() }
-}
-
-/// Has an error about the time name this route's own argument.
-fn time_is(name: &'static str) -> impl FnOnce(anyhow::Error) -> anyhow::Error {
-    move |mut error| {
-        if let Some(Error::Invalid { argument: argument @ "time_expr", .. }) = error.downcast_mut()
-        {
-            *argument = name;
-        }
-        error
-    }
 }
 
 fn answer(call: &Call, search: Search, asked: (String, &str), showing: Showing) -> Result<Answer> {

@@ -48,7 +48,8 @@ pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Reply> {
         Action::Run => Reply::with_data(call.consolidate(request)?, consolidation_report),
         Action::Retain => Reply::with_data(call.retain(request)?, consolidation_report),
         Action::Undo => {
-            Reply::with_data(call.undo(&run_id, dry_run)?, |it| undo_report(it, dry_run))
+            let undone = call.undo(&run_id, dry_run).map_err(ops::renamed("run", "run_id"))?;
+            Reply::with_data(undone, |it| undo_report(it, dry_run))
         }
         Action::Status => Reply::with_data(call.consolidation_status()?, status_report),
         Action::Recommend => recommendation(&call.recommend(request)?).into(),

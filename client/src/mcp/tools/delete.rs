@@ -1,17 +1,19 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Key, Tags};
+use waybook_core::Tags;
 
 use crate::ops::{self, Call};
-use crate::reports::delete_notices;
+use crate::reports::{delete_notices, joined};
 
 const LISTED_HASHES: usize = 100;
 
 /// Move one memory, or all that match the filters, to the trash, from which the user can restore
 /// them. Preview filters with dry_run. For an outdated fact, supersede it instead.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("unlisted" = ["store", "agent_id", "end_date", "time_expr", "stale_days"]))]
+#[schemars(extend("unlisted" = ["store", "agent_id", "end_date", "time_expr"]))]
+// An agent that sends 0 for "none" would select everything.
+#[schemars(extend("refused" = ["stale_days"]))]
 pub(super) struct Arguments {
     /// One memory. The filters are then not used
     content_hash: Option<String>,
@@ -24,10 +26,10 @@ pub(super) fn run(call: &Call, Arguments { content_hash, request }: Arguments) -
     let outcome = call.delete(content_hash.as_slice(), request)?;
     let (keys, count) = (&outcome.deleted, outcome.deleted.len());
     if outcome.dry_run {
-        let hashes: Vec<_> = keys.iter().take(LISTED_HASHES).map(Key::as_str).collect();
+        let hashes = joined(&keys[..count.min(LISTED_HASHES)], ", ");
         let more = if count > LISTED_HASHES { ", …" } else { "" };
         let opening = format!("Would delete {count} memories");
-        return Ok(format!("{opening}\n\n{opening}\nHashes: {}{more}", hashes.join(", ")));
+        return Ok(format!("{opening}\n\n{opening}\nHashes: {hashes}{more}"));
     }
     let what = match (&keys[..], tags) {
         ([only], _) if content_hash.is_some() => format!("memory {only}"),

@@ -33,7 +33,7 @@ pub(super) struct Arguments {
     /// For subgraph; default 2
     radius: Option<usize>,
     #[serde(flatten)]
-    terms: ops::Terms,
+    details: ops::LinkDetails,
     #[serde(flatten)]
     view: ops::View,
 }
@@ -49,7 +49,7 @@ enum Action {
 }
 
 pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Value> {
-    let Arguments { hash, hash1, hash2, mut terms, view, .. } = arguments;
+    let Arguments { hash, hash1, hash2, mut details, view, .. } = arguments;
     let from = hash1.or(hash.clone()).context("hash1: this action requires it");
     let to = hash2.context("hash2: this action requires it");
     let hash = hash.context("hash: this action requires it");
@@ -58,8 +58,8 @@ pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Value> {
         Action::Subgraph => subgraph(&call.walk(&hash?, arguments.radius, view)?),
         Action::Path => path(call.path(&from?, &to?, arguments.max_depth, view)?.as_ref()),
         Action::Link => {
-            terms.valid_from = terms.valid_from.or(view.as_of);
-            let link = ops::Linking { from: from?, to: to?, link_type: view.rel_type, terms };
+            details.valid_from = details.valid_from.or(view.as_of);
+            let link = ops::Linking { from: from?, to: to?, link_type: view.rel_type, details };
             json!({"link": call.link(link)?})
         }
         Action::Unlink => {
@@ -67,7 +67,7 @@ pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Value> {
                 Some(id) => Unlink::Id(id),
                 None => Unlink::Between { from: from?, to: to?, link_type: view.rel_type },
             };
-            let ended = call.unlink(&which, &terms.valid_until.or(view.as_of))?;
+            let ended = call.unlink(&which, &details.valid_until.or(view.as_of))?;
             json!({"count": ended.len(), "ended": ended})
         }
     };

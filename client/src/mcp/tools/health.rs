@@ -56,17 +56,17 @@ pub(super) fn stats(meter: Arc<Meter>, profile: Profile) -> impl Fn(&Call, Stats
 }
 
 fn figures(caches: waybook_core::Statistics, meter: &Meter, profile: Profile) -> Value {
+    let hits = caches.query_hits + caches.index_hits;
+    let misses = caches.query_misses + caches.index_misses;
     let percent =
         |hits: u64, misses: u64| rounded(100.0 * hits as f64 / (hits + misses).max(1) as f64);
-    let hit_rate =
-        percent(caches.query_hits + caches.index_hits, caches.query_misses + caches.index_misses);
     let calls = meter.0.lock();
     let total_calls: u64 = calls.values().map(|timings| timings.count).sum();
     let performance =
         Value::from_iter(calls.iter().map(|(name, timings)| (*name, latency(timings))));
     json!({
         "total_calls": total_calls,
-        "hit_rate": hit_rate,
+        "hit_rate": percent(hits, misses),
         "storage_cache": {
             "hits": caches.index_hits,
             "misses": caches.index_misses,

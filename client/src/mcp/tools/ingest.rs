@@ -68,6 +68,6 @@ fn describe(report: &IngestReport) -> String {
 fn list(title: &str, notes: &[FileNote]) -> Option<String> {
     let line = |note: &FileNote| format!("\n- {}", preview(&note.to_string(), LISTED_CHARS));
     let lines: String = notes.iter().take(LISTED_FILES).map(line).collect();
-    let more = if notes.len() > LISTED_FILES { "\n- …; `waybook ingest` lists all" } else { "" };
+    let more = if notes.len() > LISTED_FILES { "\n- …" } else { "" };
     (!notes.is_empty()).then(|| format!("{title}: {}{lines}{more}", notes.len()))
 }

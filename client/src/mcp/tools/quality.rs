@@ -15,15 +15,12 @@ pub(super) struct Arguments {
     /// For rate and get
     content_hash: Option<String>,
     /// -1, 0 or 1
-    #[schemars(range(min = -1, max = 1))]
     rating: Option<i64>,
     /// The reason for the rating
     feedback: Option<String>,
     /// For analyze: 0-1
-    #[schemars(range(max = 1))]
     min_quality: Option<f64>,
     /// For analyze: 0-1
-    #[schemars(range(max = 1))]
     max_quality: Option<f64>,
 }
 
@@ -44,7 +41,7 @@ pub(super) fn run(call: &Call, arguments: Arguments) -> Result<String> {
             let before = call.get(&key, true)?.quality();
             let memory = call.rate(Rate { content_hash: key, rating, feedback })?;
             let (key, after) = (&memory.key, memory.quality());
-            let rating = ["thumbs down", "neutral", "thumbs up"][(rating + 1) as usize];
+            let rating = ["thumbs down", "neutral", "thumbs up"][(rating.signum() + 1) as usize];
             Ok(format!(
                 "✅ Memory rated successfully: {rating}\nContent hash: {key}\n\
                  New quality score: {after:.3} (was {before:.3})"

@@ -3,12 +3,12 @@ use std::fmt::Write;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Found, Hit, Key, State};
+use waybook_core::{Found, Hit, State};
 
 use crate::mcp::tool::Reply;
 use crate::ops::{self, Call, Mode};
 use crate::reports::{
-    REPLY_CHARS, as_data, excerpt, fair_share, preview, score_parts, search_notes,
+    REPLY_CHARS, as_data, conflict, excerpt, fair_share, joined, preview, score_parts, search_notes,
 };
 
 const CUT_NOTICE: &str =
@@ -98,7 +98,6 @@ impl Answer {
 
     fn details(&self, hit: &Hit) -> Vec<String> {
         let memory = &hit.memory;
-        let keys = |keys: &[Key]| keys.iter().map(Key::as_str).collect::<Vec<_>>().join(", ");
         let mut lines = vec![format!("Created: {}", memory.created_at)];
         if !memory.tags.is_empty() {
             let _ = write!(lines[0], " [{}]", preview(&memory.tags.join(", "), 400));
@@ -108,23 +107,16 @@ impl Answer {
             lines.push(format!("Score: {:.3}", hit.score));
         }
         if self.shows_parts {
-            lines.push(format!(
-                "Debug: {}, quality {:.2}",
-                score_parts(&hit.parts),
-                memory.quality()
-            ));
+            let (parts, quality) = (score_parts(&hit.parts), memory.quality());
+            lines.push(format!("Debug: {parts}, quality {quality:.2}"));
         }
         if memory.state() == State::Archived {
             lines.push("Archived".into());
         }
         if !memory.superseded_by.is_empty() {
-            lines.push(format!("Superseded by: {}", keys(&memory.superseded_by)));
+            lines.push(format!("Superseded by: {}", joined(&memory.superseded_by, ", ")));
         }
-        if !hit.rivals.is_empty() {
-            let rivals = keys(&hit.rivals);
-            lines
-                .push(format!("Conflict: {rivals} replaces the same memory; delete the wrong one"));
-        }
+        lines.extend(conflict(&hit.rivals).map(|it| it + "; delete the wrong one"));
         lines
     }
 }

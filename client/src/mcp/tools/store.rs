@@ -32,10 +32,8 @@ pub(super) fn notices(call: &Call, stored: &Stored) -> Vec<String> {
         lines.push(format!("Near duplicate ({:.2}) of {key}: {text}", similar.similarity));
     }
     if !lines.is_empty() {
-        lines.push(
-            "If this replaces one of those, store it again with `supersedes` set to that hash."
-                .into(),
-        );
+        let how = "store it again with `supersedes` set to that hash";
+        lines.push(format!("If this replaces one of those, {how}."));
     }
     lines.extend(conflict_notice(stored));
     if let Some(kind) = stored.credential {

@@ -30,7 +30,7 @@ pub(super) struct History {
 }
 
 pub(super) fn history(call: &Call, History { memory_id }: History) -> Result<Value> {
-    Ok(json!({"relationships": call.link_history(&memory_id)?}))
+    Ok(json!({"relationships": call.relationship_history(&memory_id)?}))
 }
 
 /// The links that were recorded or ended since a time.

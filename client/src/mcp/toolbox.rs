@@ -13,7 +13,7 @@ use crate::ops::Call;
 use crate::reports::as_data;
 use crate::settings::Profile;
 
-pub(super) struct Session {
+pub(super) struct Toolbox {
     /// Each call starts as a copy of it.
     pub(super) call: Call,
     profile: Profile,
@@ -21,7 +21,7 @@ pub(super) struct Session {
     meter: Arc<Meter>,
 }
 
-impl Session {
+impl Toolbox {
     pub(super) fn new(call: Call, profile: Profile) -> Self {
         let meter = Arc::default();
         Self { call, profile, tools: tools::all(&meter, profile), meter }
