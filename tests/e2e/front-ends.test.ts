@@ -144,7 +144,7 @@ function stored(device: Device): string[] {
 }
 
 test("every front end stores the same, shows the same and fails alike", async (t) => {
-  const frontEnds = [];
+  const frontEnds: { name: string; device: Device; run: FrontEnd }[] = [];
   for (const [name, start] of Object.entries(FRONT_ENDS)) {
     const device = deviceWithoutModel();
     frontEnds.push({ name, device, run: await start(t, device) });
