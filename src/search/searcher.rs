@@ -44,6 +44,8 @@ impl CacheCounts {
 #[derive(Default)]
 pub(crate) struct Searcher {
     index: RwLock<Index>,
+    /// Each search holds a clone.
+    running: Arc<()>,
     index_counts: Mutex<CacheCounts>,
     queries: Mutex<(VecDeque<(String, QueryVector)>, CacheCounts)>,
 }
@@ -56,9 +58,13 @@ impl Searcher {
             let model = context.embedder.known_id();
             self.with_index(context.store, model, |db, index| Matches::find(db, index, &terms))
         };
-        // The keywords are looked up while the model runs.
+        // The keywords are looked up while the model runs, unless other searches need the cores.
         let embed = || self.query_vector(context.embedder, &search.query);
-        let (vector, matches) = is_ranked.then(|| beside(embed, find_matches)).unzip();
+        let running = Arc::clone(&self.running);
+        let is_alone = Arc::strong_count(&running) == 2;
+        let embed_and_match =
+            || if is_alone { beside(embed, find_matches) } else { (embed(), find_matches()) };
+        let (vector, matches) = is_ranked.then(embed_and_match).unzip();
         let matches = matches.transpose()?.unwrap_or_default();
         let mut found = Found::default();
         let vector = vector

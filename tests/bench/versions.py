@@ -10,7 +10,6 @@ import re
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -20,7 +19,7 @@ from pathlib import Path
 from harness import Home, Mcp, milliseconds, table
 
 MEMORIES = 10_000
-SEARCHES = 400
+SEARCHES = 200
 WORDS = Path(__file__).with_name("everyday.tsv").read_text().split()
 
 
@@ -68,12 +67,7 @@ def edits(servers: list[Mcp], keys: int, count: int) -> list[float]:
     return medians(servers, 10, edit)
 
 
-def throughputs(home: Home) -> list[float]:
-    """Searches a second over REST, by one client and by four at once, in turns."""
-    server = home.start("serve", "--anonymous", "--listen", "127.0.0.1:0")
-    assert server.stdout
-    address = server.stdout.readline().decode().split("/")[2]
-
+def searches_a_second(address: str, clients: int) -> float:
     def search(count: int) -> None:
         connection = http.client.HTTPConnection(address)
         for _ in range(count):
@@ -81,30 +75,41 @@ def throughputs(home: Home) -> list[float]:
             connection.request("POST", "/api/search", body)
             assert b"by keyword only" not in connection.getresponse().read()
 
-    def rate(clients: int) -> float:
-        started = time.perf_counter()
-        with ThreadPoolExecutor(clients) as pool:
-            list(pool.map(search, [SEARCHES // clients] * clients))
-        return SEARCHES / (time.perf_counter() - started)
+    with ThreadPoolExecutor(clients) as pool:
+        taken = milliseconds(lambda: list(pool.map(search, [SEARCHES // clients] * clients)))
+    return 1000 * SEARCHES / taken
 
-    try:
-        turns = [(rate(1), rate(4)) for _ in range(7)]
-    finally:
-        server.kill()
-    return [statistics.median(it) for it in zip(*turns, strict=True)]
+
+def throughputs(homes: list[Home]) -> dict[str, list[float]]:
+    """Over REST, with every build and number of clients in each turn."""
+    with ExitStack() as stack:
+        addresses = []
+        for home in homes:
+            server = home.start("serve", "--anonymous", "--listen", "127.0.0.1:0")
+            stack.callback(server.kill)
+            assert server.stdout
+            addresses.append(server.stdout.readline().decode().split("/")[2])
+        cases = [(address, clients) for address in addresses for clients in (1, 4)]
+        turns = [{case: searches_a_second(*case) for case in cases} for _ in range(11)]
+    return {
+        f"Searches a second, by {clients}": [
+            statistics.median(turn[address, clients] for turn in turns) for address in addresses
+        ]
+        for clients in (1, 4)
+    }
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        servers, rates = [], []
-        for number, folder in enumerate(sys.argv[1:]):
-            home = Home(Path(scratch) / str(number), Path(folder).resolve())
+        homes = [
+            Home(Path(scratch) / str(number), Path(folder).resolve())
+            for number, folder in enumerate(sys.argv[1:])
+        ]
+        for home in homes:
             home.load({"content": sentence(it), "created_at": it * 3600} for it in range(MEMORIES))
-            rates.append(throughputs(home))
-            servers.append(stack.enter_context(home.mcp()))
-        rows = {
-            "Searches a second, one client": [one for one, _ in rates],
-            "Searches a second, four clients": [four for _, four in rates],
+        rows = throughputs(homes)
+        servers = [stack.enter_context(home.mcp()) for home in homes]
+        rows |= {
             "Search, ms": medians(servers, 600, lambda it, n: it.search(sentence(("query", n)))),
             "Store, ms": medians(servers, 600, lambda it, n: store(it, sentence(("new", n)))),
             "Rewrite with no link, ms": rewrites(servers, 0),

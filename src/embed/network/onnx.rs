@@ -1,12 +1,10 @@
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
 use ort::environment::Environment;
 use ort::session::Session;
 use ort::value::Tensor;
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokenizers::Encoding;
 
 use super::{Failure, Network, Output, input};
@@ -21,18 +19,57 @@ struct Onnx {
     path: PathBuf,
     stamp: Option<(u64, SystemTime)>,
     input_names: Vec<String>,
-    sessions: Vec<Mutex<Option<Session>>>,
-    next_to_await: AtomicUsize,
+    pool: Mutex<Pool>,
+    returned: Condvar,
+}
+
+struct Pool {
+    idle: Vec<Session>,
+    unopened: usize,
+}
+
+/// Goes back to the pool when it is dropped, also by a panic.
+struct Loan<'a>(&'a Onnx, Option<Session>);
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.0.pool.lock().idle.extend(self.1.take());
+        self.0.returned.notify_one();
+    }
 }
 
 pub(crate) fn load(environment: &Environment, path: &Path) -> Result<Box<dyn Network>, Failure> {
     let stamp = stamp_of(path);
     let session = open(environment, path).map_err(|error| error.to_string())?;
     let input_names = session.inputs().iter().map(|input| input.name().to_owned()).collect();
-    let unopened = (1..cores().min(MAX_SESSIONS)).map(|_| None);
-    let sessions = [Some(session)].into_iter().chain(unopened).map(Mutex::new).collect();
-    let (environment, path, next_to_await) = (environment.clone(), path.into(), 0.into());
-    Ok(Box::new(Onnx { environment, path, stamp, input_names, sessions, next_to_await }))
+    let pool = Mutex::new(Pool { idle: vec![session], unopened: cores().min(MAX_SESSIONS) - 1 });
+    let (environment, path, returned) = (environment.clone(), path.into(), Condvar::new());
+    Ok(Box::new(Onnx { environment, path, stamp, input_names, pool, returned }))
+}
+
+impl Onnx {
+    fn take_session(&self) -> Session {
+        let mut pool = self.pool.lock();
+        loop {
+            if let Some(session) = pool.idle.pop() {
+                return session;
+            }
+            if pool.unopened == 0 {
+                self.returned.wait(&mut pool);
+                continue;
+            }
+            pool.unopened -= 1;
+            if let Some(session) = MutexGuard::unlocked(&mut pool, || self.open_again()) {
+                return session;
+            }
+        }
+    }
+
+    /// The file may have been removed or replaced since the first session read it.
+    fn open_again(&self) -> Option<Session> {
+        let is_same = stamp_of(&self.path) == self.stamp;
+        is_same.then(|| trimming(|| open(&self.environment, &self.path)).ok())?
+    }
 }
 
 fn stamp_of(path: &Path) -> Option<(u64, SystemTime)> {
@@ -61,18 +98,8 @@ impl Network for Onnx {
             let tensor = Tensor::from_array(([1, tokens.len()], input(name, tokens)))?;
             inputs.push((name.as_str(), tensor));
         }
-        let mut slot = self.sessions.iter().find_map(Mutex::try_lock).unwrap_or_else(|| {
-            self.sessions[self.next_to_await.fetch_add(1, Relaxed) % self.sessions.len()].lock()
-        });
-        // The file may have been removed or replaced since the first session read it.
-        if slot.is_none() && stamp_of(&self.path) == self.stamp {
-            *slot = trimming(|| open(&self.environment, &self.path)).ok();
-        }
-        if slot.is_none() {
-            drop(slot);
-            slot = self.sessions[0].lock();
-        }
-        let session = slot.as_mut().ok_or("it has no session")?;
+        let mut loan = Loan(self, None);
+        let session = loan.1.insert(self.take_session());
         let outputs = session.run(inputs)?;
         let first = outputs.values().next().ok_or("it has no output")?;
         let (shape, values) = first.try_extract_tensor::<f32>()?;
