@@ -143,7 +143,11 @@ fn merge(tx: &Transaction<'_>, (kept, removed): (&Key, &Key)) -> Result<()> {
     merged.set_places([merged.all_places(), other.all_places()].concat());
     merged.ratings.extend(other.ratings);
     merged.last_used = merged.last_used.max(other.last_used);
-    merged.archived_at = merged.archived_at.min(other.archived_at);
+    // It keeps its own archiving, which says whether that ends with a summary, or has none.
+    let is_summarized = |key| tx.version(key)?.map_or(Ok(false), |it| tx.is_summarized(&it));
+    if other.archived_at.is_none() || is_summarized(removed)? && !is_summarized(kept)? {
+        merged.archived_at = None;
+    }
     // Two memories are better than one that has lost tags to a limit.
     if merged.check_limits().is_err() {
         return Ok(());

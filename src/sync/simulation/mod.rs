@@ -23,6 +23,8 @@ use crate::SyncReport;
 use crate::testing::{Device, keys};
 
 const QUICK_SET: Range<u64> = 0..300;
+/// Each has found a fault that the quick set misses.
+const HARD: [u64; 5] = [8668, 16_096, 40_441, 46_526, 49_622];
 /// Most schedules are short, since what can go wrong takes few steps and the right ones.
 const STEPS: [usize; 8] = [12, 14, 16, 18, 20, 24, 30, 60];
 const DEVICES: [usize; 8] = [2, 2, 2, 2, 2, 3, 3, 4];
@@ -44,6 +46,8 @@ fn every_schedule_converges_and_loses_nothing() {
         let world = World { story: is_told.then(Story::default), ..World::new(seed, None) };
         Some(format!("schedule {seed}: {}", world.run().err()?))
     };
+    let hard = HARD.into_iter().filter(|_| seeds == QUICK_SET);
+    let seeds = seeds.clone().chain(hard);
     let violations = Vec::from_iter(seeds.filter_map(violation).take(SHOWN_VIOLATIONS));
     assert!(violations.is_empty(), "{violations:#?}");
 }
