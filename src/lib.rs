@@ -53,12 +53,13 @@ pub use graph::{Changes, Node, Subgraph, Viewpoint};
 pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker};
 pub use model::{
     Author, Calendar, Filter, Key, Link, Memory, Metadata, NewLink, NewMemory, Origin, Place,
-    Rating, State, TagMatch, Tags, Time, TimeWindow, Update, Verdict, limits,
+    Rating, Source, State, TagMatch, Tags, Time, TimeWindow, Update, Verdict, limits,
 };
 pub use progress::Progress;
 pub use replica::{
-    Background, Brief, Conflict, ConsolidationStatus, Erased, Health, Listing, Options, Overview,
-    Page, Quality, QualityReport, Replica, Similar, Statistics, Stored, Unlink, Versions, Wait,
+    Background, Brief, Checkout, Conflict, ConsolidationStatus, Erased, Health, Listing, Options,
+    Overview, Page, Project, Quality, QualityReport, Replica, Similar, Statistics, Stored, Unlink,
+    Versions, Wait,
 };
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
 pub use store::{Counts, Integrity};

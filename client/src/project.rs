@@ -3,18 +3,46 @@
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
+use waybook_core::Checkout;
+
 /// A detached head is on no branch.
 pub(crate) fn branch_of(folder: &Path) -> Option<String> {
     let head = read_to_string(own_git_folder(checkout_of(folder)?).join("HEAD")).ok()?;
     Some(head.trim().strip_prefix("ref: refs/heads/")?.into())
 }
 
-/// The checkout's remote as `host/path`, or else the name of its folder.
-pub(crate) fn of_folder(folder: &Path) -> Option<String> {
-    let root = checkout_of(folder)?;
-    let config = read_to_string(git_folder(root).join("config")).unwrap_or_default();
-    let folder_name = || Some(root.file_name()?.to_string_lossy().into_owned());
-    remote_url(&config).as_deref().and_then(normalize).or_else(folder_name)
+/// The checkout that `folder` is in. It is named by its remote as `host/path`, or else by its folder.
+pub(crate) fn checkout_at(folder: &Path) -> Option<Checkout> {
+    let (root, shared) = checkout_of(folder).map(|root| (root, git_folder(root)))?;
+    let remotes = remotes(&read_to_string(shared.join("config")).unwrap_or_default());
+    let name_of = |folder: &Path| Some(folder.file_name()?.to_string_lossy().into_owned());
+    let (name, other) = match remotes.first().and_then(|(_, url)| normalize(url)) {
+        Some(name) => {
+            let upstream = remotes.iter().find(|(remote, _)| remote == "upstream");
+            (name, upstream.and_then(|(_, url)| normalize(url)))
+        }
+        // A worktree is named after the checkout that it was added to.
+        None if shared != own_git_folder(root) => {
+            let shared = shared.canonicalize().ok()?;
+            let main = if shared.ends_with(".git") { shared.parent()? } else { &shared };
+            (name_of(main)?.trim_end_matches(".git").into(), name_of(root))
+        }
+        None => (name_of(root)?, None),
+    };
+    let mut checkout = Checkout::default().with_name(name).with_other_names(Vec::from_iter(other));
+    checkout.identity = identity_of(&shared);
+    Some(checkout)
+}
+
+/// It stays when a repository is moved, and is another for a new one in the same place.
+fn identity_of(git_folder: &Path) -> Option<String> {
+    let folder = git_folder.metadata().ok()?;
+    // Git writes this file once, and not every file system knows when a folder was made.
+    let made = folder.created().or_else(|_| git_folder.join("description").metadata()?.modified());
+    let made = made.ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos();
+    #[cfg(unix)]
+    let made = format!("{made} {}", std::os::unix::fs::MetadataExt::ino(&folder));
+    Some(format!("made at {made}"))
 }
 
 /// The root of the git checkout that the current folder is in.
@@ -22,7 +50,7 @@ pub(crate) fn current_checkout() -> Option<PathBuf> {
     checkout_of(&std::env::current_dir().ok()?).map(Path::to_owned)
 }
 
-fn checkout_of(folder: &Path) -> Option<&Path> {
+pub(crate) fn checkout_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
@@ -44,16 +72,16 @@ fn git_folder(root: &Path) -> PathBuf {
     }
 }
 
-/// The address of `origin`, or else of the first remote.
-fn remote_url(config: &str) -> Option<String> {
-    let config = gix_config::File::try_from(config).ok()?;
-    let remotes = config.sections_by_name("remote")?.filter_map(|remote| {
-        Some((
-            remote.header().subsection_name()? != "origin",
-            remote.values("url").first()?.to_string(),
-        ))
-    });
-    remotes.min_by_key(|&(is_another, _)| is_another).map(|(_, url)| url)
+/// The name and the address of each, with `origin` first.
+fn remotes(config: &str) -> Vec<(String, String)> {
+    let Ok(config) = gix_config::File::try_from(config) else { return Vec::new() };
+    let sections = config.sections_by_name("remote").into_iter().flatten();
+    let mut remotes = Vec::from_iter(sections.filter_map(|remote| {
+        let name = remote.header().subsection_name()?.to_string();
+        Some((name, remote.values("url").first()?.to_string()))
+    }));
+    remotes.sort_by_key(|(name, _)| name != "origin");
+    remotes
 }
 
 /// Drops all that differs between two clones: scheme, user, password, port, suffix and case.
@@ -92,6 +120,6 @@ mod tests {
     fn origin_is_preferred() {
         let config =
             "[remote \"fork\"]\n\turl = a:b\n[remote \"origin\"]\n\turl = c:d\n\turl = e:f\n";
-        assert_eq!(remote_url(config).as_deref(), Some("c:d"));
+        assert_eq!(remotes(config)[0].1, "c:d");
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Result;
-use crate::model::{Key, Memory, Place, Rating, Time, limits};
+use crate::model::{Alias, Key, Memory, Place, Rating, Time, limits};
 
 /// One thing that a version gained or lost without its rewriter knowing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +81,9 @@ pub(crate) struct Notes {
     /// Whether it was archived under a summary. Where nobody said, it was if a summary quotes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) summarized: Option<bool>,
+    /// Other names of projects. They ride on memories, which every release syncs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) aliases: Vec<Alias>,
 }
 
 impl Notes {

@@ -1,5 +1,7 @@
 //! Who writes a memory, and where it belongs.
 
+use std::collections::BTreeSet;
+
 use derive_setters::Setters;
 
 use crate::model::{Memory, Origin, Place};
@@ -14,17 +16,28 @@ pub struct Author {
     /// Where they work. Deleting or rewriting a text that this place shares with others leaves it
     /// in those. Without one, it applies to all.
     pub place: Option<Place>,
+    /// The other names of that place's project.
+    #[setters(skip)]
+    pub(crate) aliases: BTreeSet<String>,
 }
 
 impl Author {
+    pub(crate) fn project(&self) -> Option<&str> {
+        self.place.as_ref()?.project.as_deref()
+    }
+
     /// Those of a memory's places that the author means: their own, or else those of their project
     /// or of their store, or else all.
     pub(crate) fn within(&self, places: Vec<Place>) -> Vec<Place> {
         let Some(own) = &self.place else { return places };
+        let is_own_project = |place: &Place| {
+            place.project == own.project
+                || place.project.as_ref().is_some_and(|it| self.aliases.contains(it))
+        };
         let tests: [&dyn Fn(&Place) -> bool; 3] = [
-            &|place| place == own,
+            &|place| is_own_project(place) && place.store == own.store,
             &|place| own.store.is_some() && place.store == own.store,
-            &|place| own.project.is_some() && place.project == own.project,
+            &|place| own.project.is_some() && is_own_project(place),
         ];
         let mut matches =
             tests.iter().map(|test| Vec::from_iter(places.iter().filter(|it| test(it)).cloned()));

@@ -22,6 +22,10 @@ pub(crate) struct Scale {
     pub(crate) associated: f32,
     /// Alike whatever their words.
     pub(crate) same: f32,
+    /// As seen from the store's mean: two memories that may be on one subject.
+    pub(crate) akin: f32,
+    /// Likewise: a new memory, and one that it may replace.
+    pub(crate) replacing: f32,
 }
 
 /// A unit vector in 16-bit fixed point: half the size of floats, and within 0.00002 of them.

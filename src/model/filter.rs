@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,7 +17,7 @@ pub struct Filter {
     pub tag_match: TagMatch,
     /// The type to have.
     pub memory_type: Option<String>,
-    /// A project that holds them.
+    /// A project that holds them, under this name or another of its own.
     pub project: Option<String>,
     /// A store that holds them. Memories that name none are in the store `default`.
     pub store: Option<String>,
@@ -25,6 +27,22 @@ pub struct Filter {
     pub created: TimeWindow,
     /// Selects those that have been neither created nor found since this time.
     pub unused_since: Option<Time>,
+    /// Where they are from.
+    pub source: Option<Source>,
+}
+
+/// Where a text is from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Source {
+    /// It was stored by itself.
+    Memories,
+    /// It is a chunk of an ingested file.
+    Documents,
+    /// It is from a chat, of which this release keeps none.
+    Chats,
 }
 
 /// How many of a filter's tags a memory needs.
@@ -42,16 +60,16 @@ impl Filter {
     /// The store of memories that name none.
     pub const DEFAULT_STORE: &str = Place::DEFAULT_STORE;
 
-    /// Whether its project and its store, where it names them, are those of `place`.
-    pub(crate) fn admits(&self, place: &Place) -> bool {
+    /// Whether its store, and its project by any of its `names`, are those of `place`.
+    pub(crate) fn admits(&self, place: &Place, names: &BTreeSet<String>) -> bool {
         let store = place.store.as_deref().unwrap_or(Self::DEFAULT_STORE);
-        (self.project.is_none() || self.project == place.project)
+        (self.project.is_none() || place.project.as_ref().is_some_and(|it| names.contains(it)))
             && self.store.as_deref().is_none_or(|wanted| wanted == store)
     }
 
     /// Whether it says nothing that would keep a delete from taking everything.
     pub(crate) fn is_unrestricted(&self) -> bool {
         let store = self.store.clone().filter(|store| store != Self::DEFAULT_STORE);
-        Self { tag_match: TagMatch::Any, store, ..self.clone() } == Self::default()
+        Self { tag_match: TagMatch::Any, store, source: None, ..self.clone() } == Self::default()
     }
 }

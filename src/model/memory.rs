@@ -98,6 +98,8 @@ impl Verdict {
 impl Memory {
     pub(crate) const DEFAULT_TYPE: &str = "note";
     pub(crate) const SUMMARY_TYPE: &str = "summary";
+    /// Such a memory holds in every project, wherever it was stored.
+    pub(crate) const PREFERENCE_TYPE: &str = "preference";
     /// The metadata key that says what kind of group a summary is of.
     pub(crate) const SUMMARY_OF: &str = "summary_of";
     /// The kind whose sources stay in search themselves.
@@ -157,6 +159,10 @@ impl Memory {
             Some(Verdict::Down) => 0.25,
             Some(Verdict::Neutral) | None => Self::UNRATED_QUALITY,
         }
+    }
+
+    pub(crate) fn is_document(&self) -> bool {
+        self.metadata_text("source_file").is_some()
     }
 
     pub(crate) fn verdict(&self) -> Option<Verdict> {

@@ -2,6 +2,7 @@
 
 mod amendment;
 mod author;
+mod change;
 mod credentials;
 mod embedding;
 mod filter;
@@ -10,6 +11,7 @@ mod link;
 mod memory;
 mod origin;
 mod place;
+mod projects;
 mod redaction;
 mod tags;
 mod terms;
@@ -17,13 +19,15 @@ mod time;
 
 pub(crate) use amendment::{Amendment, Change, Notes};
 pub use author::Author;
+pub(crate) use change::reports_change;
 pub(crate) use credentials::credential_in;
 pub(crate) use embedding::{Embedding, ModelId, Passage, Scale, Vector};
-pub use filter::{Filter, TagMatch};
+pub use filter::{Filter, Source, TagMatch};
 pub use link::{Link, NewLink};
 pub use memory::{Memory, NewMemory, Rating, State, Update, Verdict};
 pub use origin::Origin;
 pub use place::Place;
+pub(crate) use projects::{Alias, Projects};
 pub(crate) use redaction::without_credentials;
 pub use tags::Tags;
 pub(crate) use terms::{indexed_terms, query_terms, subject_code, subject_of};

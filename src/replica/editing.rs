@@ -1,11 +1,9 @@
 //! Changing a memory, by any of its keys, and going back to an earlier version.
 
-use std::collections::BTreeSet;
-
 use super::Replica;
 use super::placing::{archived_by_itself, take_over};
 use super::writing::Stored;
-use crate::model::{Author, Filter, Key, Memory, Place, Update, limits};
+use crate::model::{Author, Filter, Key, Memory, Place, Time, Update, limits};
 use crate::record::MemoryEditor;
 use crate::store::{Flags, LastVersions, Transaction};
 use crate::{Error, Result};
@@ -31,7 +29,7 @@ impl Replica {
         };
         limits::check_content(content)?;
         let new_title = update.metadata.get("title").and_then(|title| title.as_str());
-        self.write_text(new_title.or(named.title()), content, |tx| {
+        self.write_text(new_title.or(named.title()), content, named.project(), |tx| {
             let old = tx.resolve_untrashed(named.key.as_str())?;
             let (new, superseded) = self.rewrite(tx, &old, content, update.reason.as_deref())?;
             Ok((self.edit(tx, &new.key, update)?, superseded))
@@ -79,15 +77,18 @@ impl Replica {
     }
 
     /// Applies all of an update but its text, and returns the current version.
-    fn edit(&self, tx: &Transaction<'_>, key: &Key, update: &Update) -> Result<Memory> {
+    pub(super) fn edit(&self, tx: &Transaction<'_>, key: &Key, update: &Update) -> Result<Memory> {
         if update.deleted == Some(false) {
             self.bring_back(tx, key)?;
         }
         let named = tx.resolve_untrashed(key.as_str())?;
         // One in the trash may be restored.
         let last = LastVersions::new(tx, Flags::ERASED).of(key)?.into_iter();
-        for key in &BTreeSet::from_iter(last.chain([key.clone()])) {
-            tx.edit_memory(key, |editor, before| {
+        // The named version comes last, so that whoever undoes its change undoes the others' too.
+        let mut latest = Time::MIN;
+        for key in last.filter(|it| it != key).chain([key.clone()]) {
+            tx.edit_memory(&key, |editor, before| {
+                latest = editor.write_no_earlier_than(latest);
                 edit_tags(update, editor, before, &named);
                 edit_metadata(update, editor, before, &named, self.author());
                 edit_fields(update, editor, before, &named);

@@ -2,6 +2,7 @@
 
 mod background;
 mod brief;
+mod bulk;
 mod consolidation;
 mod derived;
 mod editing;
@@ -14,6 +15,7 @@ mod live_sync;
 mod migration;
 mod overview;
 mod placing;
+mod projects;
 mod quality;
 mod reading;
 mod syncing;
@@ -38,6 +40,7 @@ use jiff::tz::TimeZone;
 pub use links::Unlink;
 pub use overview::{Conflict, Overview};
 use parking_lot::Mutex;
+pub use projects::{Checkout, Project};
 pub use quality::{Quality, QualityReport};
 pub use reading::{Listing, Page, Versions};
 pub use writing::{Similar, Stored};

@@ -115,8 +115,12 @@ impl Replica {
         }
         self.0.save_uses_for(&search.filter)?;
         let calendar = self.calendar();
-        let context =
-            Context { store: self.storage(), embedder: &self.0.embedder, calendar: &calendar };
+        let context = Context {
+            store: self.storage(),
+            embedder: &self.0.embedder,
+            calendar: &calendar,
+            project: self.author().project(),
+        };
         let found = self.0.searcher.search(&context, search)?;
 
         let mut uses = self.0.unsaved_uses.lock();

@@ -33,8 +33,9 @@ impl Replica {
             let problem = "none was given; name a memory, or give tags or a time";
             return Err(Error::invalid("filter", problem));
         }
+        let names = self.storage().read(|db| db.project_names(filter))?;
         let keys = self.keys_where(filter, false, |db, memory| {
-            let is_admitted = memory.all_places().iter().any(|place| filter.admits(place));
+            let is_admitted = memory.all_places().iter().any(|place| filter.admits(place, &names));
             Ok(is_admitted && (filter.project.is_some() || !self.has_given_up(db, &memory.key)?))
         })?;
         if !dry_run {
@@ -107,7 +108,8 @@ impl Replica {
             return Ok(());
         };
         let mut admitted = memory.all_places();
-        admitted.retain(|place| filter.admits(place));
+        let names = tx.project_names(filter)?;
+        admitted.retain(|place| filter.admits(place, &names));
         let meant = self.author().within(admitted);
         if meant.len() < memory.all_places().len() {
             return leave(tx, key, &meant);

@@ -5,9 +5,13 @@ use serde::Serialize;
 use super::Replica;
 use super::placing::{archived_by_itself, put, supersede, take_over};
 use super::trash::leave;
-use crate::model::{Embedding, Key, Memory, NewMemory, Place, credential_in, limits};
+use crate::model::{Key, Memory, NewMemory, Place, credential_in, limits};
+use crate::search::{Kin, NewText};
 use crate::store::Transaction;
 use crate::{Error, Result};
+
+/// With the near duplicates, a store names no more memories than this.
+const REPLACEABLE: usize = 2;
 
 /// The outcome of storing or updating.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +25,8 @@ pub struct Stored {
     pub rivals: Vec<Key>,
     /// Current memories that say nearly the same, and which it may be meant to replace.
     pub similar: Vec<Similar>,
+    /// Further ones of its project that are on its subject, and which it may have outdated.
+    pub may_replace: Vec<Memory>,
     /// The kind of credential that a new text seems to hold.
     pub credential: Option<&'static str>,
     /// Why a new text cannot be found by meaning yet. Its vectors are filled in later.
@@ -51,11 +57,13 @@ impl Replica {
             ..Memory::new(Key::of_content(&new.content), new.content, now)
         };
         given.check_limits()?;
-        self.write_text(given.title(), &given.content, |tx| match &new.supersedes {
-            None => Ok((put(tx, given.clone())?, None)),
-            Some(old) => {
-                let here = self.in_place_of(&given);
-                here.replace(tx, &here.resolve_own(tx, old)?, &given)
+        self.write_text(given.title(), &given.content, given.project(), |tx| {
+            match &new.supersedes {
+                None => Ok((put(tx, given.clone())?, None)),
+                Some(old) => {
+                    let here = self.in_place_of(&given);
+                    here.replace(tx, &here.resolve_own(tx, old)?, &given)
+                }
             }
         })
     }
@@ -145,6 +153,7 @@ impl Replica {
         &self,
         title: Option<&str>,
         content: &str,
+        project: Option<&str>,
         write: impl FnOnce(&Transaction<'_>) -> Result<(Memory, Option<Key>)>,
     ) -> Result<Stored> {
         let embedding = self.embed_at_once(title, content);
@@ -158,37 +167,44 @@ impl Replica {
             })
         };
         // The scan for near duplicates runs while the commit waits for the disk.
-        let (outcome, similar) = std::thread::scope(|scope| {
-            let scan =
-                embedding.as_ref().ok().map(|it| scope.spawn(|| self.similar_to(content, it)));
+        let (outcome, kin) = std::thread::scope(|scope| {
+            let text =
+                embedding.as_ref().ok().map(|embedding| NewText { content, embedding, project });
+            let scan = text.map(|text| scope.spawn(move || self.kin_of(&text)));
             (commit(), scan.and_then(|scan| scan.join().ok()))
         });
-        let (stored, mut similar) = (outcome?, similar.unwrap_or_default());
-        similar.retain(|Similar { memory, .. }| {
-            memory.key != stored.memory.key && Some(&memory.key) != stored.superseded.as_ref()
-        });
+        let (stored, kin) = (outcome?, kin.unwrap_or_default());
+        let is_other = |it: &Memory| {
+            it.key != stored.memory.key && Some(&it.key) != stored.superseded.as_ref()
+        };
+        let similar = kin.near_duplicates.into_iter().filter(|(memory, _)| is_other(memory));
+        let similar =
+            Vec::from_iter(similar.map(|(memory, similarity)| Similar { memory, similarity }));
+        // Whoever names what a text replaces needs no guess at it.
+        let room =
+            if stored.superseded.is_some() { 0 } else { REPLACEABLE.saturating_sub(similar.len()) };
+        let may_replace = kin.replaceable.into_iter().filter(is_other).take(room).collect();
         let keywords_only = embedding.err().map(|error| error.to_string());
-        Ok(Stored { similar, credential: credential_in(content), keywords_only, ..stored })
+        Ok(Stored {
+            similar,
+            may_replace,
+            credential: credential_in(content),
+            keywords_only,
+            ..stored
+        })
     }
 
-    fn similar_to(&self, content: &str, embedding: &Embedding) -> Vec<Similar> {
-        let found = self.0.searcher.near_duplicates(
-            self.storage(),
-            content,
-            embedding,
-            self.0.embedder.scale(),
-        );
-        // The memory is stored either way, and the caller must hear that.
-        let found = found.inspect_err(|error| tracing::warn!("no near duplicates: {error}"));
-        let similar = |(memory, similarity)| Similar { memory, similarity };
-        found.unwrap_or_default().into_iter().map(similar).collect()
+    /// The memory is stored either way, and the caller must hear that.
+    fn kin_of(&self, text: &NewText<'_>) -> Kin {
+        let kin = self.0.searcher.kin(self.storage(), text, self.0.embedder.scale());
+        kin.inspect_err(|error| tracing::warn!("no near duplicates: {error}")).unwrap_or_default()
     }
 }
 
 impl Stored {
     pub(super) fn plain(tx: &Transaction<'_>, memory: Memory) -> Result<Self> {
         let rivals = tx.rivals(&memory)?.into_iter().map(|it| it.key).collect();
-        let (superseded, similar, credential, keywords_only) = Default::default();
-        Ok(Self { memory, superseded, rivals, similar, credential, keywords_only })
+        let (superseded, similar, may_replace, credential, keywords_only) = Default::default();
+        Ok(Self { memory, superseded, rivals, similar, may_replace, credential, keywords_only })
     }
 }

@@ -96,11 +96,11 @@ impl<'a> Conversations<'a> {
     }
 
     fn stretch(&self, place: usize) -> Stretch {
-        let Index { timeline, entries, bonds, is_summary, .. } = self.index;
+        let Index { timeline, entries, bonds, .. } = self.index;
         let around =
             &timeline[place.saturating_sub(REACH)..(place + REACH + 1).min(timeline.len())];
         let (mut kinship, mut pairs, mut terms, mut turns) = (0.0, STRANGERS, 0.0, 0.0_f32);
-        for id in around.iter().map(|&id| id as MemoryId).filter(|&id| !is_summary[id]) {
+        for id in around.iter().map(|&id| id as MemoryId).filter(|&id| self.index.may_be_turn(id)) {
             (terms, turns) = (terms + entries[id].term_count as f32, turns + 1.0);
             if let Some(bond) = bonds[id] {
                 (kinship, pairs) = (kinship + bond, pairs + 1.0);

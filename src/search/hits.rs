@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::index::Index;
 use super::{Found, Hit, Mode, ScoreParts, Search, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, sentences};
-use crate::model::{ModelId, indexed_terms};
+use crate::model::{Key, ModelId, indexed_terms};
 use crate::store::{MemoryId, Snapshot};
 
 /// How many hits the cross-encoder reads, and ratings may reorder.
@@ -14,6 +15,9 @@ const REORDERED: usize = 30;
 const RERANK_WEIGHT: f32 = 0.5;
 /// A longer text is shown to the cross-encoder by its best passage and what follows.
 const RERANKED_BYTES: usize = 1500;
+
+/// So many hits are shown even if none fits.
+pub(super) const NEAREST: usize = 2;
 
 /// These speak for a hit whose meaning does not.
 const STRONG_KEYWORDS: f32 = 1.0;
@@ -28,11 +32,21 @@ pub(super) struct Candidate {
     pub(super) id: MemoryId,
     pub(super) score: f32,
     pub(super) parts: ScoreParts,
+    pub(super) later: Vec<Key>,
 }
 
 impl Candidate {
+    pub(super) fn new(id: MemoryId, score: f32, parts: ScoreParts) -> Self {
+        Self { id, score, parts, later: Vec::new() }
+    }
+
     pub(super) fn fused((id, parts): (MemoryId, ScoreParts)) -> Self {
-        Self { id, score: squash(parts.sum()), parts }
+        Self::new(id, squash(parts.sum()), parts)
+    }
+
+    pub(super) fn lift(&mut self, change: f32) {
+        self.parts.change = change;
+        self.score = squash(self.parts.sum());
     }
 }
 
@@ -45,6 +59,8 @@ fn squash(sum: f32) -> f32 {
 pub(super) struct Question<'a> {
     pub(super) search: &'a Search,
     pub(super) terms: &'a [String],
+    /// The one that the caller works in.
+    pub(super) project: Option<&'a str>,
     pub(super) vector: Option<&'a QueryVector>,
 }
 
@@ -54,16 +70,23 @@ impl Question<'_> {
         if rerank || quality_boost > 0.0 { limit.max(REORDERED) } else { limit }
     }
 
-    pub(super) fn hits(&self, db: &Snapshot<'_>, candidates: Vec<Candidate>) -> Result<Vec<Hit>> {
+    pub(super) fn hits(
+        &self,
+        db: &Snapshot<'_>,
+        index: &Index,
+        candidates: Vec<Candidate>,
+    ) -> Result<Vec<Hit>> {
+        let own = index.belongings.names_of(self.project);
         let mut hits = Vec::new();
-        for Candidate { id, score, mut parts } in candidates {
+        for Candidate { id, score, mut parts, later } in candidates {
             let Some(memory) = db.memory_by_id(id)? else { continue };
             let closest = self.vector.map(|it| similar::best_passage(db, id, (it.model, &it.unit)));
             let (similarity, closest) = closest.transpose()?.flatten().unzip();
             parts.similarity = similarity;
             let passage = self.passage(&memory.content, closest);
             let rivals = db.rivals(&memory)?.into_iter().map(|it| it.key).collect();
-            hits.push(Hit { memory, score, parts, passage, rivals, id });
+            let other_project = index.belongings.other_project(id, &own);
+            hits.push(Hit { memory, score, parts, passage, rivals, later, other_project, id });
         }
         Ok(hits)
     }
@@ -85,7 +108,12 @@ impl Question<'_> {
                 && parts.similarity.is_some_and(|it| it < embedder.scale().relevant)
         };
         let mut shown = found.hits.iter().take(self.search.limit).peekable();
-        found.is_weak = shown.peek().is_some() && shown.all(is_unrelated);
+        found.is_weak |= shown.peek().is_some() && shown.all(is_unrelated);
+        if self.search.only_fitting {
+            let is_needed = |hit: &Hit| !is_unrelated(hit) || hit.parts.change > 0.0;
+            let needed = found.hits.iter().rposition(is_needed).map_or(0, |last| last + 1);
+            found.hits.truncate(needed.max(NEAREST));
+        }
     }
 
     fn rerank(&self, embedder: &Embedder, hits: &mut [Hit]) -> Result<()> {

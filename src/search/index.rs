@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::Search;
+use super::belonging::{Belonging, Belongings};
 use super::vectors::Vectors;
 use crate::Result;
-use crate::model::{Filter, Memory, ModelId, Time};
-use crate::store::{CatalogEntry, Flags, Label, MemoryId, REBUILT, Revision, Snapshot};
+use crate::model::{Filter, ModelId, Time};
+use crate::store::{CatalogEntry, Flags, MemoryId, REBUILT, Revision, Snapshot};
 
 /// Past this many changes, sorting anew is quicker than moving each into place.
 const FEW_CHANGES: usize = 64;
@@ -16,7 +17,7 @@ const FEW_CHANGES: usize = 64;
 /// Memories further apart than half an hour are in different conversations.
 const MAX_GAP_DAYS: f64 = 0.5 / 24.0;
 
-/// How far along the timeline a turn is looked for, past summaries.
+/// How far along the timeline a turn is looked for, past what is no turn.
 const MAX_STEPS: isize = 16;
 
 #[derive(Default)]
@@ -30,8 +31,7 @@ pub(super) struct Index {
     pub(super) timeline: Vec<u32>,
     /// By id: how much it resembles the memory before it, if that is close in time.
     pub(super) bonds: Vec<Option<f32>>,
-    /// By id. A summary is dated among its sources, but is no part of their conversation.
-    pub(super) is_summary: Vec<bool>,
+    pub(super) belongings: Belongings,
     /// The sum of the term counts on the timeline.
     total_terms: u64,
     /// Archived memories, each with a summary that quotes it.
@@ -76,6 +76,11 @@ impl Index {
             *self = Self { model: self.model, ..Self::default() };
         }
         let is_few = changes.len() <= FEW_CHANGES;
+        if is_few {
+            self.belongings.read_some(db, &Vec::from_iter(changes.iter().map(|&(id, _)| id)))?;
+        } else {
+            self.belongings = Belongings::read_all(db)?;
+        }
         let (mut freed, mut to_bond) = (HashMap::new(), Vec::new());
         let mut touches_summaries = false;
         for (id, entry) in changes {
@@ -83,7 +88,6 @@ impl Index {
                 to_bond.extend(self.follower(id).into_iter().chain([id]));
             }
             let before = self.replace(id, entry, is_few);
-            self.is_summary[id] = is_few && db.has_label(id, Label::Type, Memory::SUMMARY_TYPE)?;
             let summarised = Flags::ARCHIVED | Flags::SUMMARY;
             touches_summaries |= [before, entry].iter().any(|it| it.flags.intersects(summarised));
             let rows = self.vectors.release(id);
@@ -91,16 +95,15 @@ impl Index {
         }
         if !is_few {
             self.sort_timeline();
-            for id in db.labelled_ids(Label::Type, Memory::SUMMARY_TYPE)? {
-                self.is_summary.get_mut(id).into_iter().for_each(|it| *it = true);
-            }
         }
         if let Some(model) = self.model {
             db.for_each_embedding(model, self.revision, |id, embedding| {
                 self.vectors.put(id, &embedding, freed.remove(&id).unwrap_or(0..0));
             })?;
         }
-        if self.vectors.recentre_if_due() || !is_few {
+        if self.vectors.recentre_if_due(|size| self.belongings.typical(&self.timeline, size))
+            || !is_few
+        {
             self.bond(0..self.timeline.len());
         } else {
             for id in to_bond {
@@ -178,13 +181,20 @@ impl Index {
     /// The place of the memory so many turns away, if the two could be in one conversation.
     pub(super) fn turn_near(&self, place: usize, turns: isize) -> Option<usize> {
         let id = |place: usize| self.timeline.get(place).map(|&id| id as MemoryId);
-        let own = id(place).filter(|&own| !self.is_summary[own])?;
+        let own = id(place).filter(|&own| self.may_be_turn(own))?;
         let places = (1..=MAX_STEPS).map(|steps| place.checked_add_signed(steps * turns.signum()));
         let (other, other_id) = (places.map_while(|place| Some((place?, id(place?)?))))
-            .filter(|&(_, id)| !self.is_summary[id])
+            .filter(|&(_, id)| self.may_be_turn(id))
             .nth(turns.unsigned_abs() - 1)?;
         let gap = self.entries[own].created_at.days_since(self.entries[other_id].created_at);
         (gap.abs() <= MAX_GAP_DAYS).then_some(other)
+    }
+
+    /// A project's notes resemble each other, and are stored in a row, without being talk. So there
+    /// a turn must start with its speaker.
+    pub(super) fn may_be_turn(&self, id: MemoryId) -> bool {
+        let Belonging { home, is_document, is_summary, .. } = self.belongings.of(id);
+        !is_summary && !is_document && (home == 0 || self.entries[id].subject != 0)
     }
 
     fn bond(&mut self, places: Range<usize>) {
@@ -210,7 +220,6 @@ impl Index {
         if self.entries.len() <= id {
             self.entries.resize(id + 1, CatalogEntry::ABSENT);
             self.bonds.resize(id + 1, None);
-            self.is_summary.resize(id + 1, false);
         }
         let before = self.entries[id];
         if !before.flags.intersects(Flags::DELETED) {

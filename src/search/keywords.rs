@@ -4,6 +4,7 @@
 //! are standardised: most memories score 0, so any match looks like an outlier.
 
 use super::index::Index;
+use super::spelling;
 use crate::Result;
 use crate::store::{MemoryId, Snapshot};
 
@@ -14,6 +15,9 @@ const LENGTH_PENALTY: f32 = 0.75;
 
 /// A pasted page has hundreds of terms, and its longest are as good a guess at the rarest as any.
 const MAX_TERMS: usize = 64;
+
+/// So many of the terms that no memory has are looked for in other spellings.
+const MAX_GUESSES: usize = 6;
 
 /// In a store smaller than this, even a common word may be in one memory only.
 const TELLING_STORE: f32 = 1000.0;
@@ -34,11 +38,20 @@ impl Matches {
         terms.sort_by_key(|term| std::cmp::Reverse(term.len()));
         let (total, mean_length) = (index.timeline.len() as f32, index.mean_term_count());
         let unit = (2.0 + total).ln();
+        let mut guesses = 0;
         let weigh = |term: &&String| {
-            let occurrences = db.occurrences(term)?;
+            let (mut occurrences, mut certainty) = (db.occurrences(term)?, 1.0);
+            if occurrences.is_empty() && guesses < MAX_GUESSES {
+                let readings;
+                (guesses, (readings, certainty)) = (guesses + 1, spelling::readings(db, term)?);
+                for reading in readings {
+                    occurrences.extend(db.occurrences(&reading)?);
+                }
+                occurrences.sort_unstable();
+            }
             let by_memory = || occurrences.chunk_by(|a, b| a == b);
             let holders = (by_memory().count() as f32).min(total);
-            let rarity = (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln() / unit;
+            let rarity = certainty * (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln() / unit;
             let weights = by_memory().filter_map(|repeats| {
                 let length = index.entries.get(repeats[0])?.term_count as f32 / mean_length;
                 let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);

@@ -1,8 +1,11 @@
 //! Finds memories by meaning, by keywords, or by both. Filters apply before any cut.
 
+mod belonging;
 mod best;
+mod changes;
 mod context;
 mod exact;
+mod fitting;
 mod hits;
 mod index;
 mod keywords;
@@ -14,6 +17,7 @@ mod searcher;
 mod signals;
 mod similar;
 mod sketch;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod vectors;
@@ -21,7 +25,7 @@ mod vectors;
 pub(crate) use neighbours::{Neighbours, Points, Reach};
 pub use query::{Found, Hit, Mode, ScoreParts, Search};
 pub(crate) use searcher::{Context, Searcher};
-pub(crate) use similar::are_alike;
+pub(crate) use similar::{Kin, NewText, are_alike};
 
 /// Runs `other` on a second thread while `work` runs on this one.
 fn beside<T, U: Send>(work: impl FnOnce() -> T, other: impl FnOnce() -> U + Send) -> (T, U) {

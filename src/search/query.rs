@@ -23,11 +23,15 @@ pub struct Search {
     /// The most hits to return, 10 by default.
     #[setters(into = false)]
     pub limit: usize,
+    /// Whether the hits end where their scores fall away, though the limit allows more.
+    pub only_fitting: bool,
     /// Whether archived memories may be found. Otherwise their summaries stand in for them.
     pub include_archived: bool,
     /// Whether memories with a successor may be found.
     pub include_superseded: bool,
-    /// The share of the score, from 0 to 1, that comes from ratings.
+    /// Whether a rating moves a memory up or down a little. True by default.
+    pub heeds_ratings: bool,
+    /// Beyond that, the share of the score, from 0 to 1, that comes from ratings.
     #[setters(into = false)]
     pub quality_boost: f64,
     /// Has a cross-encoder read the best hits: better and slower. It is fetched at first use.
@@ -44,8 +48,10 @@ impl Search {
             mode: Mode::default(),
             filter: Filter::default(),
             limit: 10,
+            only_fitting: false,
             include_archived: false,
             include_superseded: false,
+            heeds_ratings: true,
             quality_boost: 0.0,
             rerank: false,
             counts_as_use: true,
@@ -97,6 +103,10 @@ pub struct Hit {
     pub passage: Range<usize>,
     /// Other current successors of the same text, with which it is in conflict.
     pub rivals: Vec<Key>,
+    /// Later memories on its subject, which may have outdated it.
+    pub later: Vec<Key>,
+    /// Its project, unless that is the caller's.
+    pub other_project: Option<String>,
     #[serde(skip)]
     pub(crate) id: MemoryId,
 }
@@ -115,6 +125,14 @@ pub struct ScoreParts {
     pub subject: f32,
     /// It was stored at a time that the query names.
     pub date: f32,
+    /// It is of the caller's project, or of another.
+    pub project: f32,
+    /// It is a chunk of a document, which must be clearly better than a memory.
+    pub kind: f32,
+    /// It was rated up or down.
+    pub rating: f32,
+    /// It follows up on a better hit, which it may have outdated.
+    pub change: f32,
     /// The plain cosine of its best passage, if it has vectors. Not part of the sum.
     pub similarity: Option<f32>,
     /// The cross-encoder's logit, if it was reranked.
@@ -123,6 +141,7 @@ pub struct ScoreParts {
 
 impl ScoreParts {
     pub(super) fn sum(&self) -> f32 {
-        self.meaning + self.keywords + self.context + self.subject + self.date
+        let of_query = self.meaning + self.keywords + self.context + self.subject + self.date;
+        of_query + self.project + self.kind + self.rating + self.change
     }
 }

@@ -5,16 +5,18 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 
+use super::fitting::fit;
 use super::hits::{Candidate, QueryVector, Question};
 use super::index::{Index, Scope};
 use super::keywords::Matches;
 use super::ranking::rank;
 use super::signals::Signals;
+use super::similar::{Kin, NewText};
 use super::vectors::Probe;
-use super::{Found, Mode, ScoreParts, Search, beside, exact, similar};
+use super::{Found, Mode, ScoreParts, Search, beside, changes, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
-use crate::model::{Calendar, Embedding, Memory, ModelId, Scale, query_terms};
+use crate::model::{Calendar, ModelId, Scale, query_terms};
 use crate::store::{Snapshot, Store};
 
 /// For a query that is asked again with another filter or limit. They are never written down.
@@ -23,10 +25,15 @@ const REMEMBERED_QUERIES: usize = 64;
 /// Semantic search checks this many more hits against their exact vectors than it returns.
 const RESCORED: usize = 10;
 
+/// However few are wanted, a change to the best is looked for among this many.
+const CONSIDERED: usize = 30;
+
 pub(crate) struct Context<'a> {
     pub(crate) store: &'a Store,
     pub(crate) embedder: &'a Embedder,
     pub(crate) calendar: &'a Calendar,
+    /// The one that the caller works in.
+    pub(crate) project: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -70,9 +77,11 @@ impl Searcher {
         let vector = vector
             .and_then(|it| it.map_err(|error| found.keywords_only = Some(error.to_string())).ok());
 
-        let question = Question { search, terms: &terms, vector: vector.as_ref() };
+        let question =
+            Question { search, terms: &terms, project: context.project, vector: vector.as_ref() };
         let wanted = question.candidates_wanted();
         let model = vector.as_ref().map(|vector| vector.model);
+        let mut shown = search.limit;
         found.hits = self.with_index(context.store, model, |db, index| {
             let mut scope = index.scope(db, search)?;
             if vector.is_some() {
@@ -86,30 +95,29 @@ impl Searcher {
                     index.add_stand_ins(&mut scope);
                     let signals =
                         Signals::new(index, &scope, &question, &matches, context.calendar);
-                    rank(index, &scope, &signals, wanted)
-                        .into_iter()
-                        .map(Candidate::fused)
-                        .collect()
+                    let ranked = rank(index, &scope, &signals, wanted.max(CONSIDERED));
+                    let mut ranked = Vec::from_iter(ranked.into_iter().map(Candidate::fused));
+                    changes::follow_up(db, index, context.embedder.scale(), &mut ranked)?;
+                    if search.only_fitting {
+                        let fit = fit(&ranked, &signals, scope.size());
+                        (shown, found.is_weak) = (shown.min(fit.count), fit.is_chance);
+                    }
+                    ranked.truncate(if wanted > search.limit { wanted } else { shown });
+                    ranked
                 }
             };
-            question.hits(db, candidates)
+            question.hits(db, index, candidates)
         })?;
         if is_ranked {
             question.refine(context.embedder, &mut found);
         }
-        found.hits.truncate(search.limit);
+        found.hits.truncate(shown);
         Ok(found)
     }
 
-    pub(crate) fn near_duplicates(
-        &self,
-        store: &Store,
-        content: &str,
-        embedding: &Embedding,
-        scale: Scale,
-    ) -> Result<Vec<(Memory, f32)>> {
-        self.with_index(store, Some(embedding.model), |db, index| {
-            similar::near_duplicates(db, index, content, embedding, scale)
+    pub(crate) fn kin(&self, store: &Store, text: &NewText<'_>, scale: Scale) -> Result<Kin> {
+        self.with_index(store, Some(text.embedding.model), |db, index| {
+            similar::kin(db, index, text, scale)
         })
     }
 
@@ -192,10 +200,7 @@ fn newest(
         exact::narrow(db, &mut scope, substring)?;
     }
     let ids = index.timeline.iter().rev().map(|&id| id as usize).filter(|&id| scope.allowed[id]);
-    Ok(ids
-        .take(wanted)
-        .map(|id| Candidate { id, score: 1.0, parts: ScoreParts::default() })
-        .collect())
+    Ok(ids.take(wanted).map(|id| Candidate::new(id, 1.0, ScoreParts::default())).collect())
 }
 
 fn nearest(
@@ -219,7 +224,7 @@ fn nearest(
         if candidates.len() < wanted && candidates.iter().all(|it| it.id != shown) {
             let exact = similar::best_passage(db, id, (query.model, &query.unit))?;
             let score = exact.map_or(0.0, |(cosine, _)| cosine);
-            candidates.push(Candidate { id: shown, score, parts: ScoreParts::default() });
+            candidates.push(Candidate::new(shown, score, ScoreParts::default()));
         }
     }
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -2,15 +2,20 @@
 //!
 //! A signal is made once for a query, and gives each memory one of its [`ScoreParts`].
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::ScoreParts;
+use super::belonging::{Belonging, Belongings};
 use super::hits::Question;
 use super::index::{Index, Scope};
 use super::keywords::Matches;
 use super::vectors::Probe;
-use crate::model::{Calendar, TimeWindow, subject_code};
+use crate::model::{Calendar, TimeWindow, Verdict, subject_code};
 use crate::store::{CatalogEntry, MemoryId};
+
+/// A chunk of a document must be clearly better than a memory.
+const DOCUMENT: f32 = -3.0;
 
 pub(super) struct Signals<'a> {
     index: &'a Index,
@@ -19,6 +24,8 @@ pub(super) struct Signals<'a> {
     pub(super) keywords: Keywords<'a>,
     subject: Subject,
     date: Date,
+    project: Project,
+    heeds_ratings: bool,
 }
 
 impl<'a> Signals<'a> {
@@ -34,9 +41,11 @@ impl<'a> Signals<'a> {
             index,
             meaning: Meaning::new(index, probe.as_ref()),
             probe,
-            keywords: Keywords { matches, totals: matches.totals(index.entries.len()) },
+            keywords: Keywords::new(index, question, matches),
             subject: Subject(question.terms.iter().map(|term| subject_code(term)).collect()),
             date: Date::named_in(&question.search.query, calendar),
+            project: Project::new(index, question),
+            heeds_ratings: question.search.heeds_ratings,
         }
     }
 
@@ -44,12 +53,15 @@ impl<'a> Signals<'a> {
     #[inline(always)]
     pub(super) fn parts(&self, probe: Option<&Probe>, id: MemoryId) -> Option<ScoreParts> {
         let meaning = probe.and_then(|probe| self.meaning.of(self.index, probe, id));
-        let entry = &self.index.entries[id];
+        let (entry, belonging) = (&self.index.entries[id], self.index.belongings.of(id));
         Some(ScoreParts {
             meaning: meaning.or_else(|| self.keywords.reach(id).then_some(Meaning::UNKNOWN))?,
             keywords: self.keywords.of(id),
-            subject: self.subject.of(entry),
+            subject: if belonging.is_document { 0.0 } else { self.subject.of(entry) },
             date: self.date.of(entry),
+            project: self.project.of(belonging),
+            kind: bonus(belonging.is_document, DOCUMENT),
+            rating: rating(belonging.verdict.filter(|_| self.heeds_ratings)),
             ..ScoreParts::default()
         })
     }
@@ -72,12 +84,11 @@ impl Meaning {
     const PRIOR: (f32, f32) = (10.0, 0.1);
 
     fn new(index: &Index, probe: Option<&Probe>) -> Self {
-        let sample =
-            index.timeline.iter().step_by(index.timeline.len().div_ceil(Self::SAMPLE).max(1));
+        let sample = index.belongings.typical(&index.timeline, Self::SAMPLE).into_iter();
         let (prior_count, prior_deviation) = Self::PRIOR;
         let (mut count, mut sum, mut squares) =
             (prior_count, 0.0, prior_count * prior_deviation.powi(2));
-        for similarity in sample.filter_map(|&id| Self::similarity(index, probe?, id as _)) {
+        for similarity in sample.filter_map(|id| Self::similarity(index, probe?, id)) {
             (count, sum, squares) = (count + 1.0, sum + similarity, squares + similarity.powi(2));
         }
         let mean = sum / count;
@@ -102,12 +113,27 @@ impl Meaning {
 pub(super) struct Keywords<'a> {
     pub(super) matches: &'a Matches,
     totals: Vec<(f32, u8)>,
+    /// Whether the query is one number, hash or name from code, of whose meaning a model knows little.
+    is_identifier: bool,
 }
 
-impl Keywords<'_> {
+impl<'a> Keywords<'a> {
     const WEIGHT: f32 = 1.5;
     /// For having every term, so that a name or an identifier finds the memory that holds it.
     const ALL_TERMS_WEIGHT: f32 = 3.0;
+
+    const IDENTIFIER_BONUS: f32 = 4.0;
+
+    fn new(index: &Index, question: &Question<'_>, matches: &'a Matches) -> Self {
+        let query = question.search.query.trim();
+        let is_coded = question.terms.len() > 1 || query.contains(|c: char| c.is_ascii_digit());
+        let is_identifier = is_coded && query.is_ascii() && !query.contains(char::is_whitespace);
+        Self { matches, totals: matches.totals(index.entries.len()), is_identifier }
+    }
+
+    pub(super) fn has_all_terms(&self, id: MemoryId) -> bool {
+        usize::from(self.totals[id].1) == self.matches.term_count()
+    }
 
     fn reach(&self, id: MemoryId) -> bool {
         self.totals[id].1 > 0
@@ -115,10 +141,10 @@ impl Keywords<'_> {
 
     #[inline(always)]
     fn of(&self, id: MemoryId) -> f32 {
-        let (weight, terms) = self.totals[id];
-        let has_all_terms = usize::from(terms) == self.matches.term_count();
+        let (weight, has_all_terms) = (self.totals[id].0, self.has_all_terms(id));
         Self::WEIGHT * self.matches.evidence(weight)
             + bonus(has_all_terms, Self::ALL_TERMS_WEIGHT * weight.min(1.0))
+            + bonus(has_all_terms && self.is_identifier, Self::IDENTIFIER_BONUS)
     }
 }
 
@@ -151,6 +177,57 @@ impl Date {
 
     fn of(&self, entry: &CatalogEntry) -> f32 {
         bonus(self.0.is_some_and(|window| window.contains(entry.created_at)), Self::BONUS)
+    }
+}
+
+/// It is of the project that the query names or the caller works in, or of another. The weights are by home.
+struct Project(Vec<f32>);
+
+impl Project {
+    const OWN: f32 = 0.5;
+    const OTHER: f32 = -3.0;
+
+    fn new(index: &Index, question: &Question<'_>) -> Self {
+        let Belongings { homes, projects, .. } = &index.belongings;
+        let query = question.search.query.to_lowercase();
+        let named = projects.stored.iter().filter(|name| names_project(&query, name));
+        let mut own = BTreeSet::from_iter(named.flat_map(|name| projects.names_of(name)));
+        if own.is_empty() {
+            own = index.belongings.names_of(question.project);
+        }
+        if own.is_empty() || question.search.filter.project.is_some() {
+            return Self(vec![0.0; homes.len()]);
+        }
+        let weight = |home: &Vec<String>| match home {
+            _ if home.iter().any(|name| own.contains(name)) => Self::OWN,
+            _ if home.is_empty() => 0.0,
+            _ => Self::OTHER,
+        };
+        Self(homes.iter().map(weight).collect())
+    }
+
+    #[inline(always)]
+    fn of(&self, belonging: Belonging) -> f32 {
+        let weight = self.0[belonging.home as usize];
+        if belonging.is_general { weight.max(0.0) } else { weight }
+    }
+}
+
+/// A short name is often a common word, so it counts only as in `shop/api` and `the api repo`.
+fn names_project(query: &str, project: &str) -> bool {
+    let mut parts = project.rsplit('/');
+    let (last, owner) = (parts.next().unwrap_or(project), parts.next());
+    let in_full = owner.map(|owner| format!("{owner}/{last}"));
+    let as_kind = [" repo", " project"].map(|kind| format!(" {last}{kind}"));
+    in_full.iter().chain(&as_kind).any(|phrase| query.contains(phrase))
+}
+
+/// What misled should give way, while what helped once may not be what is asked for.
+fn rating(verdict: Option<Verdict>) -> f32 {
+    match verdict {
+        Some(Verdict::Up) => 0.5,
+        Some(Verdict::Down) => -2.0,
+        Some(Verdict::Neutral) | None => 0.0,
     }
 }
 

@@ -1,5 +1,6 @@
-//! Finds the memories that say nearly the same as a text.
+//! Finds the memories that say nearly the same as a new text, or that it may replace.
 
+use super::belonging::Belonging;
 use super::index::Index;
 use super::vectors::Probe;
 use crate::Result;
@@ -13,32 +14,56 @@ const SHARED_TERMS: f32 = 0.6;
 const CANDIDATES: usize = 8;
 const NAMED: usize = 3;
 
-/// Current memories that are near duplicates of a text, with their cosines, closest first.
-pub(super) fn near_duplicates(
+pub(crate) struct NewText<'a> {
+    pub(crate) content: &'a str,
+    pub(crate) embedding: &'a Embedding,
+    pub(crate) project: Option<&'a str>,
+}
+
+/// Current memories of a text's project or of none, closest first.
+#[derive(Default)]
+pub(crate) struct Kin {
+    /// With their cosines.
+    pub(crate) near_duplicates: Vec<(Memory, f32)>,
+    /// Others on its subject.
+    pub(crate) replaceable: Vec<Memory>,
+}
+
+pub(super) fn kin(
     db: &Snapshot<'_>,
     index: &Index,
-    content: &str,
-    embedding: &Embedding,
+    text: &NewText<'_>,
     scale: Scale,
-) -> Result<Vec<(Memory, f32)>> {
-    let (vectors, unit) = (&index.vectors, embedding.centroid());
+) -> Result<Kin> {
+    let (Index { vectors, belongings, .. }, unit) = (index, text.embedding.centroid());
     let probe = vectors.probe(&unit, index.timeline.len());
+    let own = belongings.names_of(text.project);
+    let is_near = |home: &Vec<String>| home.is_empty() || home.iter().any(|it| own.contains(it));
+    let is_near = Vec::from_iter(belongings.homes.iter().map(is_near));
     let hidden = Flags::DELETED | Flags::SUPERSEDED | Flags::ARCHIVED;
-    let current = index.entries.iter().enumerate().filter(|(_, it)| !it.flags.intersects(hidden));
+    let current = (0..index.entries.len()).filter(|&id| {
+        let Belonging { home, is_general, .. } = belongings.of(id);
+        !index.entries[id].flags.intersects(hidden) && (is_general || is_near[home as usize])
+    });
     let cosine = |probe: &Probe, id| Some(vectors.cosine(probe, vectors.rows(id).next()?));
 
-    let mut found = Vec::new();
-    for id in probe.best(current.map(|(id, _)| id), CANDIDATES, cosine) {
-        if let Some(cosine) = cosine(&probe, id).filter(|&it| it >= scale.related)
-            && let Some(memory) = db.memory_by_id(id)?
-            && memory.content != content
-            && are_alike(content, &memory.content, cosine, scale)
-        {
-            found.push((memory, cosine.min(1.0)));
+    let mut kin = Kin::default();
+    for id in probe.best(current, CANDIDATES, cosine) {
+        let is_replaceable = vectors.kinship_with(&probe, id) >= Some(scale.replacing)
+            && !belongings.of(id).is_document;
+        let cosine = cosine(&probe, id).filter(|&it| it >= scale.related || is_replaceable);
+        let Some(cosine) = cosine else { continue };
+        let Some(memory) = db.memory_by_id(id)?.filter(|it| it.content != text.content) else {
+            continue;
+        };
+        if are_alike(text.content, &memory.content, cosine, scale) {
+            kin.near_duplicates.push((memory, cosine.min(1.0)));
+        } else if is_replaceable {
+            kin.replaceable.push(memory);
         }
     }
-    found.truncate(NAMED);
-    Ok(found)
+    kin.near_duplicates.truncate(NAMED);
+    Ok(kin)
 }
 
 pub(crate) fn are_alike(one: &str, other: &str, cosine: f32, scale: Scale) -> bool {

@@ -129,14 +129,15 @@ impl Vectors {
     }
 
     /// Takes the mean anew, if the store has grown by an eighth since, and says whether it did.
-    pub(super) fn recentre_if_due(&mut self) -> bool {
+    pub(super) fn recentre_if_due(&mut self, sample: impl Fn(usize) -> Vec<MemoryId>) -> bool {
         if self.info.len() <= self.rows_when_centred + self.rows_when_centred / 8 {
             return false;
         }
-        let step = self.rows.len().div_ceil(MEAN_SAMPLE).max(1);
         let (mut sum, mut count) = (vec![0.0; self.width], MEAN_PRIOR_COUNT);
-        for rows in self.rows.iter().step_by(step).filter(|rows| !rows.is_empty()) {
-            sum.iter_mut().zip(self.unit(rows.start as usize)).for_each(|(sum, part)| *sum += part);
+        for rows in
+            sample(MEAN_SAMPLE).into_iter().map(|id| self.rows(id)).filter(|it| !it.is_empty())
+        {
+            sum.iter_mut().zip(self.unit(rows.start)).for_each(|(sum, part)| *sum += part);
             count += 1.0;
         }
         self.mean = sum.into_iter().map(|part| part / count).collect();
@@ -210,6 +211,15 @@ impl Vectors {
         Some((cosine + offset) * first.closeness * second.closeness)
     }
 
+    /// The same for a probe and a memory.
+    pub(super) fn kinship_with(&self, probe: &Probe, id: MemoryId) -> Option<f32> {
+        Some(self.centred(probe, self.rows(id).next()?) / self.distance_from_mean(probe.along_mean))
+    }
+
+    fn distance_from_mean(&self, along_mean: f32) -> f32 {
+        (1.0 - 2.0 * along_mean + self.mean_squared).max(0.01).sqrt()
+    }
+
     fn row(&self, row: usize) -> &[i8] {
         &self.components[row * self.width..][..self.width]
     }
@@ -233,7 +243,7 @@ impl Vectors {
 
     fn measure(&mut self, row: usize) {
         let along_mean = scan::dot(&self.mean_fixed, self.row(row)) as f32 * self.info[row].scale;
-        let distance = (1.0 - 2.0 * along_mean + self.mean_squared).max(0.01).sqrt();
+        let distance = self.distance_from_mean(along_mean);
         self.info[row] = RowInfo { along_mean, closeness: distance.recip(), ..self.info[row] };
         if self.rows_when_centred >= SKETCH_FROM_ROWS {
             let offsets: Vec<f32> = self.unit(row).zip(&self.mean).map(|(a, b)| a - b).collect();
@@ -270,7 +280,7 @@ mod tests {
                 &Embedding { model: ModelId([0; 8]), text_digest: [0; 8], passages },
                 0..0,
             );
-            assert!(id != SKETCH_FROM_ROWS || vectors.recentre_if_due());
+            assert!(id != SKETCH_FROM_ROWS || vectors.recentre_if_due(|_| (0..=id).collect()));
         }
         for topic in &topics[..10] {
             let probe = vectors.probe(&near(topic), count);

@@ -9,6 +9,8 @@ use super::{MemoryId, Snapshot, Transaction};
 use crate::Result;
 use crate::model::Memory;
 
+const SCANNED_OCCURRENCES: usize = 20_000;
+
 pub(super) fn searchable_text(memory: &Memory) -> String {
     format!("{}\n{}\n{}", memory.title().unwrap_or(""), memory.content, memory.tags.join("\n"))
 }
@@ -17,6 +19,13 @@ impl Snapshot<'_> {
     /// The memories that hold `term`, in order, each as often as it holds it.
     pub(crate) fn occurrences(&self, term: &str) -> Result<Vec<MemoryId>> {
         self.id_list("SELECT group_concat(doc) FROM occurrences WHERE term = ?", params![term])
+    }
+
+    /// The terms that begin with `start`. In a very large store, only the first of them.
+    pub(crate) fn terms_starting(&self, start: &str) -> Result<Vec<String>> {
+        let query = "SELECT DISTINCT term FROM (
+                         SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?1 || '~' LIMIT ?2)";
+        Ok(self.sql.column(query, params![start, SCANNED_OCCURRENCES])?)
     }
 }
 

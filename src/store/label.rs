@@ -23,4 +23,8 @@ pub(crate) enum Label {
     Global = 10,
     /// A memory that this summary was written from, whether or not it still quotes that.
     WrittenFrom = 11,
+    /// Another name of a project, as JSON.
+    Alias = 12,
+    /// Its latest verdict, as a number.
+    Rating = 13,
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use waybook_sql::{Value, params};
 
 use super::memories::Reading;
-use super::{Flags, Label, MemoryId, Snapshot, Transaction};
+use super::{Flags, Label, MemoryId, Snapshot, Transaction, to_json};
 use crate::Result;
-use crate::model::{Filter, Key, Memory, Place, TagMatch, limits};
+use crate::model::{Filter, Key, Memory, Place, Source, TagMatch, limits};
 
 /// Memories without tags are filed under this one, as mcp-memory-service's users expect.
 const UNTAGGED: &str = "untagged";
@@ -34,6 +34,8 @@ pub(super) fn labels(
     add(Label::SourceFile, memory.metadata_text("source_file"));
     let also_in = memory.metadata.get("also_in").and_then(|places| places.as_array());
     also_in.into_iter().flatten().for_each(|it| add(Label::SourceFile, it["source_file"].as_str()));
+    version.notes.aliases.iter().for_each(|alias| add(Label::Alias, Some(&to_json(alias))));
+    add(Label::Rating, memory.verdict().map(|it| (it as i64).to_string()).as_deref());
     let hash = Key::of_content(&memory.content);
     add(Label::ContentHash, (hash != memory.key).then_some(hash.as_str()));
     for (label, keys) in [
@@ -55,7 +57,7 @@ pub(super) struct Criterion {
 }
 
 /// All of a filter but its time window, which the catalog answers.
-pub(super) fn criteria(filter: &Filter) -> Result<Vec<Criterion>> {
+pub(super) fn criteria(db: &Snapshot<'_>, filter: &Filter) -> Result<Vec<Criterion>> {
     let any_of = |label: Label, values: &[String]| {
         let places = vec!["?"; values.len()].join(", ");
         let query = format!("SELECT memory FROM labels WHERE label = ? AND value IN ({places})");
@@ -77,12 +79,22 @@ pub(super) fn criteria(filter: &Filter) -> Result<Vec<Criterion>> {
     }
     for (label, value) in [
         (Label::Type, filter.memory_type.as_deref().map(str::to_lowercase)),
-        (Label::Project, filter.project.clone()),
         (Label::Store, named_store),
         (Label::Agent, filter.agent_id.clone()),
     ] {
         criteria.extend(value.map(|value| any_of(label, &[value])));
     }
+    if filter.project.is_some() {
+        criteria.push(any_of(Label::Project, &Vec::from_iter(db.project_names(filter)?)));
+    }
+    criteria.extend(filter.source.map(|source| match source {
+        Source::Chats => any_of(Label::SourceFile, &[]),
+        Source::Documents | Source::Memories => Criterion {
+            query: "SELECT memory FROM labels WHERE label = ?".into(),
+            values: params![Label::SourceFile as i64],
+            excludes: source == Source::Memories,
+        },
+    }));
     criteria.extend(filter.unused_since.map(|since| {
         Criterion {
             query: "SELECT memory FROM usage WHERE last_at >= ?
@@ -121,14 +133,9 @@ impl Snapshot<'_> {
         Ok(self.sql.rows(query, params![label as i64, key.as_str()], Flags::read)?)
     }
 
-    pub(crate) fn has_label(&self, id: MemoryId, label: Label, value: &str) -> Result<bool> {
-        let query = "SELECT count(*) FROM labels WHERE label = ? AND value = ? AND memory = ?";
-        Ok(self.sql.value(query, params![label as i64, value, id])?)
-    }
-
     /// Clears the places in `allowed` of the memories whose labels do not pass `filter`.
     pub(crate) fn mask_by_labels(&self, filter: &Filter, allowed: &mut [bool]) -> Result<()> {
-        for Criterion { query, values, excludes } in criteria(filter)? {
+        for Criterion { query, values, excludes } in criteria(self, filter)? {
             let ids =
                 self.id_list(&format!("SELECT group_concat(memory) FROM ({query})"), values)?;
             if excludes && ids.is_empty() {
@@ -139,6 +146,15 @@ impl Snapshot<'_> {
             allowed.iter_mut().zip(passes).for_each(|(allowed, passes)| *allowed &= passes);
         }
         Ok(())
+    }
+
+    /// Each value of a label, with the memories that have it.
+    pub(crate) fn labelled_by_value(&self, label: Label) -> Result<Vec<(String, Vec<MemoryId>)>> {
+        let query = "SELECT value, group_concat(memory) FROM labels WHERE label = ? GROUP BY value";
+        let ids = |list: String| list.split(',').filter_map(|id| id.parse().ok()).collect();
+        Ok(self
+            .sql
+            .rows(query, params![label as i64], |row| Ok((row.get(0)?, ids(row.get(1)?))))?)
     }
 
     /// Every value of a label outside the trash, with how many memories have it, commonest first.

@@ -14,6 +14,7 @@ mod lines;
 mod links;
 mod memories;
 mod outbox;
+mod projects;
 mod reading;
 mod rebuild;
 mod records;

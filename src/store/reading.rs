@@ -66,7 +66,7 @@ impl Snapshot<'_> {
                 _ => None,
             };
             let outlived_rival = notes.outlived_rival && !yielded_to.is_empty();
-            visit(memory, Notes { inherited, yielded_to, outlived_rival, summarized })
+            visit(memory, Notes { inherited, yielded_to, outlived_rival, summarized, ..notes })
         })
     }
 

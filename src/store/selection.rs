@@ -25,7 +25,7 @@ impl Snapshot<'_> {
         hidden: Flags,
         (skip, take): (usize, usize),
     ) -> Result<(Vec<MemoryId>, usize)> {
-        let (conditions, mut values) = conditions(filter, in_trash, hidden)?;
+        let (conditions, mut values) = conditions(self, filter, in_trash, hidden)?;
         let count = format!("SELECT count(*) FROM catalog WHERE {conditions}");
         let total = self.sql.value(&count, values.clone())?;
         let page = format!(
@@ -45,7 +45,7 @@ impl Snapshot<'_> {
     /// none. Chunks of documents and summaries are left out.
     pub(crate) fn newest_written(&self, filter: &Filter, limit: usize) -> Result<Vec<Memory>> {
         let hidden = Flags::ARCHIVED | Flags::SUPERSEDED;
-        let (conditions, mut values) = conditions(filter, false, hidden)?;
+        let (conditions, mut values) = conditions(self, filter, false, hidden)?;
         let query = format!(
             "SELECT id FROM catalog WHERE {conditions}
                  AND id NOT IN (SELECT memory FROM labels WHERE label IN (?, ?))
@@ -66,14 +66,19 @@ impl Snapshot<'_> {
         in_trash: bool,
         hidden: Flags,
     ) -> Result<Vec<Time>> {
-        let (conditions, values) = conditions(filter, in_trash, hidden)?;
+        let (conditions, values) = conditions(self, filter, in_trash, hidden)?;
         let query = format!("SELECT created_at FROM catalog WHERE {conditions} ORDER BY 1 DESC");
         Ok(self.sql.rows(&query, values, |row| row.get(0).map(Time::from_micros))?)
     }
 }
 
 /// A selection as a `WHERE` clause on the catalog, and its values.
-fn conditions(filter: &Filter, in_trash: bool, hidden: Flags) -> Result<(String, Vec<Value>)> {
+fn conditions(
+    db: &Snapshot<'_>,
+    filter: &Filter,
+    in_trash: bool,
+    hidden: Flags,
+) -> Result<(String, Vec<Value>)> {
     let mut conditions = "flags & ? = ? AND created_at >= ? AND created_at < ?".to_owned();
     let mut values = params![
         Flags::DELETED | hidden,
@@ -81,7 +86,7 @@ fn conditions(filter: &Filter, in_trash: bool, hidden: Flags) -> Result<(String,
         filter.created.after.map_or(i64::MIN, Time::micros),
         filter.created.before.map_or(i64::MAX, Time::micros),
     ];
-    for criterion in labels::criteria(filter)? {
+    for criterion in labels::criteria(db, filter)? {
         let operator = if criterion.excludes { "NOT IN" } else { "IN" };
         conditions += &format!(" AND id {operator} ({})", criterion.query);
         values.extend(criterion.values);

@@ -92,6 +92,7 @@ fn merge_memory(
             editor.cover(&if is_unplaced { &after } else { &incoming }.all_places());
         }
         editor.inherit(&notes.inherited);
+        notes.aliases.iter().for_each(|alias| editor.add_alias(alias));
         editor.lower_birth(incoming.created_at);
         editor.mark_as_imported();
     })?;

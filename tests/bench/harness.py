@@ -16,6 +16,9 @@ from typing import Any, Self, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(os.environ.get("WAYBOOK_PROGRAMS", ROOT / "target/release"))
+# Where `tests/compat` leaves the first release.
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+RELEASED = CACHE / "waybook-compat/8718ca9/bin"
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -68,8 +71,8 @@ class Mcp:
             raise RuntimeError(f"{tool}: {text}")
         return text
 
-    def search(self, query: str, **arguments: object) -> list[str]:
-        return hashes(self.call("memory_search", query=query, **arguments))
+    def search(self, query: str, limit: int = 10, **arguments: object) -> list[str]:
+        return hashes(self.call("memory_search", query=query, limit=limit, **arguments))
 
     def peak_mib(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
@@ -116,9 +119,10 @@ class Home:
             self.run("import", file.name, has_model=has_model)
 
     def mcp(self, has_model: bool = True) -> Mcp:
-        return Mcp(
-            [str(self.programs / "waybook"), "mcp"], self.environment(has_model), self.folder
-        )
+        return self.mcp_in(self.folder, has_model)
+
+    def mcp_in(self, folder: Path, has_model: bool = True) -> Mcp:
+        return Mcp([str(self.programs / "waybook"), "mcp"], self.environment(has_model), folder)
 
 
 @dataclass

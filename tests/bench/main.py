@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import agent_work
 import consolidation
 import recall
 import scale
@@ -12,6 +13,7 @@ import syncing
 from harness import Bench
 
 PARTS = {
+    "agentwork": agent_work.run,
     "recall": recall.run,
     "rerank": recall.run_reranked,
     "speed": speed.run,
@@ -23,7 +25,7 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with locomo/ and scifact/")
+    parser.add_argument("data", type=Path, help="a folder with the data sets")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--keep", type=Path, help="keep the filled stores here, for later runs")
     parser.add_argument("--largest", type=int, default=1_000_000, help="the largest store")

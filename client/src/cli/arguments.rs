@@ -27,6 +27,13 @@ pub(super) struct Filters {
     /// Only memories of this project
     #[arg(long)]
     project: Option<String>,
+    #[command(flatten)]
+    times: Times,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Filters")]
+pub(super) struct Times {
     /// When they were stored: yesterday, "last week", "March 2024", 2024-03-15
     #[arg(long = "when", value_name = "EXPR")]
     time_expr: Option<String>,
@@ -40,10 +47,17 @@ pub(super) struct Filters {
 
 impl Filters {
     pub(super) fn selection(self) -> Selection {
-        let Self { mut tags, all_tags, memory_type, project, time_expr, after, before } = self;
+        let Self { mut tags, all_tags, memory_type, project, times } = self;
         tags.retain(|tag| !tag.trim().is_empty());
-        let (tag_match, rest) = (all_tags.then_some(TagMatch::All), Selection::default());
-        Selection { tags, tag_match, memory_type, project, time_expr, after, before, ..rest }
+        let tag_match = all_tags.then_some(TagMatch::All);
+        Selection { tags, tag_match, memory_type, project, ..times.selection() }
+    }
+}
+
+impl Times {
+    pub(super) fn selection(self) -> Selection {
+        let Self { time_expr, after, before } = self;
+        Selection { time_expr, after, before, ..Selection::default() }
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
+use waybook_core::{Key, Memory};
 
 use super::output::{self, Text};
 use super::progress::Bar;
@@ -40,6 +41,11 @@ impl Context {
 
     pub(super) fn tell<T: Serialize>(&self, data: T, words: impl Fn(&T) -> String) -> Result<()> {
         self.report(&data, |text| text.line(words(&data)))
+    }
+
+    /// The memories that a dry run shows.
+    pub(super) fn preview(&self, keys: &[Key], is_dry_run: bool) -> Result<Vec<Memory>> {
+        keys.iter().filter(|_| is_dry_run).map(|key| self.call.get(key.as_str(), true)).collect()
     }
 
     /// Notes advice whose commands should name the book.

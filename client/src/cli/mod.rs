@@ -5,10 +5,12 @@ mod completions;
 mod consolidate;
 mod context;
 mod doctor;
+mod editing;
 mod graph;
 mod hook;
 mod ingest;
 mod migrate;
+mod names;
 mod output;
 mod progress;
 mod reading;
@@ -82,11 +84,13 @@ commands! {
     Search(reading::Search),
     List(reading::List),
     Show(reading::Show),
-    Edit(writing::Edit),
+    Edit(editing::Edit),
     Revert(writing::Revert),
     Delete(removal::Delete),
     Restore(removal::Restore),
     Erase(removal::Erase),
+    Projects(names::Projects),
+    Tags(names::Tags),
     Link(graph::Link),
     Unlink(graph::Unlink),
     Graph(graph::Graph),
@@ -135,11 +139,10 @@ pub(crate) fn run() -> u8 {
     let outcome = Settings::load(book, None).and_then(|settings| {
         start_logging(&settings.log_filter);
         hints = settings.hints.clone();
-        let upkeep = match *command {
-            Command::Mcp(_) | Command::Serve(_) => Upkeep::InBackground,
-            _ => Upkeep::AtOnce { warn: output::warn },
+        let (upkeep, folder) = match *command {
+            Command::Mcp(_) | Command::Serve(_) => (Upkeep::InBackground, None),
+            _ => (Upkeep::AtOnce { warn: output::warn }, crate::project::current_checkout()),
         };
-        let folder = crate::project::current_checkout();
         let context =
             Context { is_json: json, ..Context::new(settings, upkeep, folder.as_deref()) };
         let outcome = command.run(&context);

@@ -1,13 +1,13 @@
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use waybook_core::{Memory, Origin, Place};
+use waybook_core::{Hit, Memory, Origin, Place, Source};
 
 use super::Context;
 use super::arguments::{Filters, fraction, positive};
 use super::output::{self, Text, day, minute, remarks};
 use crate::ops::{self, Listed, Mode, Selection};
-use crate::reports::{score_parts, search_notes};
+use crate::reports::{is_rated_down, score_parts, search_notes};
 
 /// Find memories by meaning and keywords
 #[derive(Args)]
@@ -24,6 +24,9 @@ pub(super) struct Search {
     /// How the query is matched
     #[arg(long, default_value = "hybrid")]
     mode: Mode,
+    /// Keep to memories, documents or chats
+    #[arg(long, value_name = "KIND", value_parser = source)]
+    source: Option<Source>,
     /// Also find archived memories
     #[arg(long)]
     include_archived: bool,
@@ -43,6 +46,10 @@ pub(super) struct Search {
     filters: Filters,
 }
 
+fn source(text: &str) -> Result<Source, &'static str> {
+    text.parse().or(Err("give memories, documents or chats"))
+}
+
 impl Search {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let found = context.call.search(ops::Search {
@@ -52,19 +59,19 @@ impl Search {
             selection: self.filters.selection(),
             include_archived: self.include_archived,
             include_superseded: self.include_superseded,
-            quality_boost: Some(self.quality_boost),
+            quality_boost: Some(self.quality_boost).filter(|&share| share > 0.0),
             rerank: self.rerank,
+            source: self.source,
             ..Default::default()
         })?;
         context.report(&found, |text| {
             for hit in &found.hits {
-                let (memory, conflict) =
-                    (&hit.memory, if hit.rivals.is_empty() { "" } else { " (in conflict)" });
+                let memory = &hit.memory;
                 let (before, passage) = memory.content.split_at(hit.passage.start);
                 let shown =
                     if before.len() > 80 { &format!("…{passage}") } else { &memory.content };
                 let facts = format!("{:.2}  {}", hit.score, day(memory.created_at));
-                text.row(&memory.key, facts, shown, (remarks(memory) + conflict).trim());
+                text.row(&memory.key, facts, shown, (remarks(memory) + &marks(hit)).trim());
                 if self.explain {
                     text.field("", score_parts(&hit.parts));
                 }
@@ -76,6 +83,16 @@ impl Search {
         search_notes(&found).iter().for_each(output::note);
         Ok(())
     }
+}
+
+fn marks(hit: &Hit) -> String {
+    let marks = [
+        hit.other_project.as_ref().map(|name| format!("project {name}")),
+        hit.later.first().map(|key| format!("may be outdated by {}", output::short(key))),
+        is_rated_down(&hit.memory).then(|| "rated down".into()),
+        (!hit.rivals.is_empty()).then(|| "in conflict".into()),
+    ];
+    marks.into_iter().flatten().map(|mark| format!(" ({mark})")).collect()
 }
 
 /// List memories, newest first

@@ -35,8 +35,7 @@ impl Delete {
         let either = invalid("--tag, KEY", "give either keys, or filters such as --tag and --when");
         ensure!(self.keys.is_empty() != (selection == Selection::default()), either);
         let outcome = call.delete(&self.keys, ops::Delete { selection, dry_run })?;
-        let previewed = outcome.deleted.iter().filter(|_| dry_run);
-        let shown = previewed.map(|it| call.get(it.as_str(), true)).collect::<Result<Vec<_>>>()?;
+        let shown = context.preview(&outcome.deleted, dry_run)?;
         context.report(&json!({"deleted": outcome.deleted, "dry_run": dry_run}), |text| {
             shown.iter().for_each(|memory| text.memory(memory));
             let verb = if dry_run { "Would move" } else { "Moved" };

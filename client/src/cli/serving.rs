@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::net::{SocketAddr, ToSocketAddrs};
 
 use anyhow::{Result, ensure};
@@ -6,9 +7,9 @@ use serde_json::json;
 
 use super::{Context, output};
 use crate::http::{self, Access, ApiKey};
-use crate::mcp::Server;
+use crate::mcp::{Folder, Server};
 use crate::ops::invalid;
-use crate::settings::Profile;
+use crate::settings::{Profile, expand_tilde};
 
 /// Serve MCP on stdin and stdout, and sync in the background
 #[derive(Args)]
@@ -19,14 +20,19 @@ pub(super) struct Mcp {
     /// Which tools to offer [env: WAYBOOK_PROFILE] [default: extended]
     #[arg(long)]
     profile: Option<Profile>,
+    /// The folder whose project the client works in [default: its roots, else the current folder]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<OsString>,
 }
 
 impl Mcp {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let profile = context.settings().profile(self.profile)?;
         context.call.shelf.open_ahead();
-        Server::new(&context.call.shelf, profile, crate::project::current_checkout().as_deref())
-            .serve_stdio()
+        // An editor without an open folder passes nothing, or leaves its variable as it is.
+        let named = self.workspace.and_then(|it| expand_tilde(it.into()).canonicalize().ok());
+        let folder = named.map_or(Folder::OfClient, Folder::Named);
+        Server::new(&context.call.shelf, profile, folder).serve_stdio()
     }
 }
 
@@ -66,8 +72,11 @@ impl Serve {
             is_local || !self.anonymous,
             invalid("anonymous", "it works on loopback only, and without --allow-host")
         );
-        // Clients from any folder share this server, so its own folder names no project.
-        let mcp = Server::new(&context.call.shelf, context.settings().profile(self.profile)?, None);
+        let mcp = Server::new(
+            &context.call.shelf,
+            context.settings().profile(self.profile)?,
+            Folder::Unknown,
+        );
         let replica = context.call.whole_book()?;
         let given = crate::settings::variable("WAYBOOK_API_KEY");
         let (key, fragment) = match given {

@@ -1,13 +1,13 @@
 use anyhow::Result;
-use clap::{ArgGroup, Args};
+use clap::Args;
 use serde_json::Value;
-use waybook_core::Stored;
+use waybook_core::{Memory, Stored};
 
 use super::Context;
 use super::arguments::{metadata_entry, text_or_stdin};
 use super::output::{self, short};
-use crate::ops::{self, Filing};
-use crate::reports::conflict_notice;
+use crate::ops::{self, Filing, Reach};
+use crate::reports::{conflict_notice, on_one_line};
 
 /// Store a memory, and print its key
 #[derive(Args)]
@@ -27,6 +27,9 @@ pub(super) struct Add {
     /// Its project [default: the current git checkout]
     #[arg(long)]
     project: Option<String>,
+    /// Store it for all projects
+    #[arg(long, conflicts_with = "project")]
+    global: bool,
     /// Further metadata
     #[arg(long = "meta", value_name = "KEY=VALUE", value_parser = metadata_entry)]
     metadata: Vec<(String, Value)>,
@@ -42,78 +45,12 @@ impl Add {
             tags: self.tags,
             memory_type: self.memory_type,
             supersedes: self.supersedes,
+            scope: self.global.then_some(Reach::Global),
             metadata: self.metadata.into_iter().collect(),
             filing: Filing { project: self.project, ..Filing::default() },
             ..Default::default()
         };
         report(context, context.call.store(request)?)
-    }
-}
-
-/// Change a memory. New text makes a successor, and the old version stays as history
-#[derive(Args)]
-#[command(group = ArgGroup::new("changes").required(true).multiple(true), after_help = "\
-Examples:
-  waybook edit 3f9a --add-tag pinned
-  waybook edit 3f9a --content \"The ferry leaves at seven\" --reason \"winter timetable\"")]
-pub(super) struct Edit {
-    /// The memory's key, or its start
-    key: String,
-    /// The new text, or - to read it from stdin
-    #[arg(long, alias = "text", group = "changes")]
-    content: Option<String>,
-    /// Why the text changed
-    #[arg(long, requires = "content")]
-    reason: Option<String>,
-    /// All the tags that it should have
-    #[arg(long, alias = "tag", group = "changes")]
-    tags: Option<Vec<String>>,
-    /// A tag to add
-    #[arg(long = "add-tag", value_name = "TAG", group = "changes")]
-    add_tags: Vec<String>,
-    /// A tag to remove
-    #[arg(long = "remove-tag", value_name = "TAG", group = "changes")]
-    remove_tags: Vec<String>,
-    /// Its new type
-    #[arg(long = "type", value_name = "TYPE", group = "changes")]
-    memory_type: Option<String>,
-    /// Its new project
-    #[arg(long, group = "changes")]
-    project: Option<String>,
-    /// Metadata to set
-    #[arg(long = "meta", value_name = "KEY=VALUE", value_parser = metadata_entry, group = "changes")]
-    metadata: Vec<(String, Value)>,
-    /// A metadata key to remove
-    #[arg(long = "remove-meta", value_name = "KEY", group = "changes")]
-    remove_metadata: Vec<String>,
-    /// Its new creation time
-    #[arg(long, value_name = "TIME", group = "changes")]
-    created_at: Option<String>,
-    /// Hide it from default search
-    #[arg(long, group = "changes", conflicts_with = "unarchive")]
-    archive: bool,
-    /// Bring it back into default search
-    #[arg(long, group = "changes")]
-    unarchive: bool,
-}
-
-impl Edit {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
-        let project = self.project.map(|name| ("project".into(), name.into()));
-        let edit = ops::Edit {
-            content: self.content.map(text_or_stdin).transpose()?,
-            reason: self.reason,
-            tags: self.tags,
-            add_tags: self.add_tags,
-            remove_tags: self.remove_tags,
-            memory_type: self.memory_type,
-            metadata: self.metadata.into_iter().chain(project).collect(),
-            remove_metadata: self.remove_metadata,
-            created_at: self.created_at,
-            archived: (self.archive || self.unarchive).then_some(self.archive),
-            deleted: None,
-        };
-        report(context, context.call.update(&self.key, edit)?)
     }
 }
 
@@ -131,12 +68,15 @@ impl Revert {
     }
 }
 
-fn report(context: &Context, stored: Stored) -> Result<()> {
+pub(super) fn report(context: &Context, stored: Stored) -> Result<()> {
     let key = &stored.memory.key;
     context.tell(&stored, |_| key.to_string())?;
     for similar in &stored.similar {
         let start: String = similar.memory.content.chars().take(100).collect();
         output::note(format_args!("Near duplicate of {}: {start}", short(&similar.memory.key)));
+    }
+    for Memory { key, content, .. } in &stored.may_replace {
+        output::note(format_args!("It may replace {}: {}", short(key), on_one_line(content, 100)));
     }
     conflict_notice(&stored).into_iter().for_each(output::note);
     if let Some(kind) = stored.credential {

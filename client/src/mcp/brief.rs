@@ -42,7 +42,7 @@ pub(super) async fn get(
 }
 
 async fn text(call: Call, project: Option<String>) -> Result<String, ErrorData> {
-    let brief = tokio::task::spawn_blocking(move || call.brief(project.as_deref()));
+    let brief = tokio::task::spawn_blocking(move || call.brief(project));
     let failed = |reason: String| ErrorData::internal_error(reason, None);
     let brief = brief.await.map_err(|it| failed(it.to_string()))?;
     let text = brief_report(&brief.map_err(|it| failed(it.to_string()))?, BRIEF_BUDGET);

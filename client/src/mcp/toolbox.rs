@@ -1,4 +1,4 @@
-//! What a server's calls share: the books, who calls, and the tools.
+//! The tools that a server offers, by their names and their old ones.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -14,17 +14,15 @@ use crate::reports::as_data;
 use crate::settings::Profile;
 
 pub(super) struct Toolbox {
-    /// Each call starts as a copy of it.
-    pub(super) call: Call,
     profile: Profile,
     tools: Vec<Tool>,
     meter: Arc<Meter>,
 }
 
 impl Toolbox {
-    pub(super) fn new(call: Call, profile: Profile) -> Self {
+    pub(super) fn new(profile: Profile) -> Self {
         let meter = Arc::default();
-        Self { call, profile, tools: tools::all(&meter, profile), meter }
+        Self { profile, tools: tools::all(&meter, profile), meter }
     }
 
     pub(super) fn listed(&self) -> impl Iterator<Item = &Tool> {

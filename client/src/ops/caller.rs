@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use waybook_core::{Author, Guard, Origin, Place};
+use waybook_core::{Author, Checkout, Guard, Origin, Place};
 
 use crate::project;
 use crate::settings::Settings;
@@ -14,7 +14,8 @@ pub(crate) struct Caller {
     pub(crate) scope: Scope,
     pub(crate) files: Files,
     /// Without one, a change to a text applies to every project that shares it.
-    pub(super) place: Option<Place>,
+    place: Option<Place>,
+    pub(super) checkout: Option<Checkout>,
     folder: Option<PathBuf>,
 }
 
@@ -49,17 +50,13 @@ pub(crate) enum Forbidden {
 impl Caller {
     pub(crate) fn new(settings: &Settings, scope: Scope, files: Files) -> Self {
         let (book, origin) = (settings.book.clone(), settings.origin());
-        Self { book, origin, scope, files, place: None, folder: None }
+        Self { book, origin, scope, files, place: None, checkout: None, folder: None }
     }
 
     /// At work in the project of `folder`, or in none.
     pub(crate) fn working_in(self, folder: Option<&Path>) -> Self {
-        let place = Place::new(folder.and_then(project::of_folder).as_deref(), None);
-        Self { place: Some(place), folder: folder.map(Path::to_owned), ..self }
-    }
-
-    pub(super) fn project(&self) -> Option<&str> {
-        self.place.as_ref()?.project.as_deref()
+        let (place, checkout) = (Some(Place::default()), folder.and_then(project::checkout_at));
+        Self { place, checkout, folder: folder.map(Path::to_owned), ..self }
     }
 
     /// The branch is looked up each time, since a server outlives a checkout of another.

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Erased, Key, Memory, Place, Replica, State};
+use waybook_core::{Checkout, Erased, Key, Memory, Place, Replica, State};
 
-use super::{Call, Scope, Selection, time};
+use super::{Call, Scope, Selection, own_project, project, time};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct Delete {
@@ -29,7 +29,7 @@ impl Call {
     /// Deletes `keys` from the project and the store that are named, or else all that is selected.
     pub(crate) fn delete(&self, keys: &[String], request: Delete) -> Result<Deleted> {
         let Delete { selection, dry_run } = request;
-        let replica = self.in_place_of(&selection, &self.writer_unless(dry_run)?);
+        let replica = in_place_of(&selection, &self.writer_unless(dry_run)?)?;
         let deleted = match keys {
             [] => replica.delete_matching(&selection.filter(&replica)?, dry_run)?,
             _ if dry_run => replica.deletable(keys)?,
@@ -50,14 +50,6 @@ impl Call {
         Ok(Deleted { deleted, dry_run, still_shared, still_current })
     }
 
-    fn in_place_of(&self, selection: &Selection, replica: &Replica) -> Replica {
-        let (mut author, store) = (replica.author().clone(), selection.store.as_deref());
-        let place = Place::new(selection.project.as_deref().or(self.caller.project()), store);
-        let is_for_all = store == Some(Selection::ALL_STORES);
-        author.place = author.place.and(Some(place)).filter(|_| !is_for_all);
-        replica.used_by(author)
-    }
-
     /// Restores all that was deleted since a time, or else `keys`.
     pub(crate) fn restore(&self, keys: &[String], since: &Option<String>) -> Result<Vec<Key>> {
         let replica = self.writer()?;
@@ -72,4 +64,16 @@ impl Call {
     pub(crate) fn erase(&self, keys: &[String], dry_run: bool) -> Result<Erased> {
         Ok(self.book(Scope::Admin)?.erase(keys, dry_run)?)
     }
+}
+
+fn in_place_of(selection: &Selection, replica: &Replica) -> Result<Replica> {
+    let replica = match project(replica, selection.project.clone())? {
+        Some(name) => replica.working_in(&Checkout::default().with_name(name))?,
+        None => replica.clone(),
+    };
+    let (mut author, store) = (replica.author().clone(), selection.store.as_deref());
+    let place = Place::new(own_project(&replica), store);
+    let is_for_all = store == Some(Selection::ALL_STORES);
+    author.place = author.place.and(Some(place)).filter(|_| !is_for_all);
+    Ok(replica.used_by(author))
 }

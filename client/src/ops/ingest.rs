@@ -59,16 +59,16 @@ impl Call {
         // On Linux, a server whose file was replaced by an upgrade can start itself only by this name.
         let running = PathBuf::from("/proc/self/exe");
         let program = if running.exists() { running } else { std::env::current_exe()? };
+        let replica = self.writer()?;
         let mut job = (job.with_pdf_worker(PdfWorker::new(program, [PDF_COMMAND])))
             .with_tags(request.tags)
-            .with_metadata(request.filing.add_to(Metadata::new(), self.caller.project()))
+            .with_metadata(request.filing.add_to(Metadata::new(), &replica, true)?)
             .with_recursive(request.recursive.unwrap_or(true))
             .with_extensions(request.file_extensions)
             .with_restore_deleted(request.restore_deleted);
         (job.memory_type, job.max_files) = (request.memory_type, request.max_files);
         job.chunk_size = request.chunk_size.unwrap_or(job.chunk_size);
         job.chunk_overlap = request.chunk_overlap;
-        let replica = self.writer()?;
         self.await_model(&replica);
         Ok(replica.ingest(&job, &*self.progress)?)
     }

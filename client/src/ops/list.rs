@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use waybook_core::{Brief, Error, Listing, Memory, Replica, State};
 
-use super::{Call, Selection};
+use super::{Call, Selection, own_project, project};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct List {
@@ -85,7 +85,8 @@ impl Call {
         Ok(memory)
     }
 
-    pub(crate) fn brief(&self, project: Option<&str>) -> Result<Brief> {
-        Ok(self.reader()?.brief(project.or(self.caller.project()))?)
+    pub(crate) fn brief(&self, named: Option<String>) -> Result<Brief> {
+        let replica = self.reader()?;
+        Ok(replica.brief(project(&replica, named)?.as_deref().or(own_project(&replica)))?)
     }
 }

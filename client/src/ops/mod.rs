@@ -8,6 +8,7 @@ mod delete;
 mod graph;
 mod ingest;
 mod list;
+mod names;
 mod quality;
 mod reads;
 mod search;
@@ -28,11 +29,12 @@ pub(crate) use delete::{Delete, Deleted};
 pub(crate) use graph::{LinkDetails, Linking, View};
 pub(crate) use ingest::{Ingest, PDF_COMMAND};
 pub(crate) use list::{List, Listed};
+pub(crate) use names::Renaming;
 pub(crate) use quality::Rate;
 pub(crate) use search::{Mode, Search};
 pub(crate) use selection::Selection;
 pub(crate) use shelf::{Shelf, Upkeep};
-pub(crate) use store::{Filing, Store};
+pub(crate) use store::{Filing, Reach, Store};
 pub(crate) use update::Edit;
 use waybook_core::{Error, Progress, Replica, Time};
 
@@ -80,7 +82,10 @@ impl Call {
 
     fn book(&self, needed: Scope) -> Result<Replica> {
         ensure!(self.caller.scope >= needed, Forbidden::Scope(needed));
-        Ok(self.shelf.open(&self.caller.book)?.used_by(self.caller.author()))
+        let replica = self.shelf.open(&self.caller.book)?.used_by(self.caller.author());
+        // A damaged book must still be open to what can be done about it.
+        let at_work = self.caller.checkout.as_ref().and_then(|it| replica.working_in(it).ok());
+        Ok(at_work.unwrap_or(replica))
     }
 
     /// Has a command wait for a missing model. If that cannot be had, the library goes on without.
@@ -107,6 +112,16 @@ impl Call {
 
 fn time(replica: &Replica, argument: &'static str, text: &Option<String>) -> Result<Option<Time>> {
     Ok(text.as_ref().map(|text| replica.calendar().instant(argument, text)).transpose()?)
+}
+
+/// The project that is `named`, by any of its names.
+fn project(replica: &Replica, named: Option<String>) -> Result<Option<String>> {
+    Ok(named.map(|name| replica.project_named(&name)).transpose()?)
+}
+
+/// The one that the caller works in.
+fn own_project(replica: &Replica) -> Option<&str> {
+    replica.author().place.as_ref()?.project.as_deref()
 }
 
 pub(crate) fn invalid(argument: &'static str, problem: &str) -> Error {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use waybook_core::{
-    Conflict, ConsolidationStatus, Link, Overview, Quality, QualityReport, Versions,
+    Conflict, ConsolidationStatus, Link, Overview, Project, Quality, QualityReport, Versions,
 };
 
 macro_rules! reads {
@@ -21,6 +21,7 @@ reads! {
     conflicts() -> Vec<Conflict>;
     consolidation_status() -> ConsolidationStatus;
     overview() -> Overview;
+    projects() -> Vec<Project>;
     quality(key: &str) -> Quality;
     relationship_history(key: &str) -> Vec<Link>;
     tags() -> Vec<(String, usize)>;

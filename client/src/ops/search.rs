@@ -1,7 +1,7 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::Found;
+use waybook_core::{Found, Source};
 
 use super::{Call, Selection};
 
@@ -11,11 +11,15 @@ pub(crate) struct Search {
     pub(crate) query: Option<String>,
     /// Default hybrid. exact finds a substring
     pub(crate) mode: Option<Mode>,
-    /// 1-100, default 10
+    /// 1-100. Without it, those that fit, up to 10
     #[schemars(range(min = 1, max = 100))]
     pub(crate) limit: Option<usize>,
     #[serde(flatten)]
     pub(crate) selection: Selection,
+    pub(crate) source: Option<Source>,
+    /// Whether the hits end where their scores fall away
+    #[serde(skip)]
+    pub(crate) only_fitting: bool,
     pub(crate) include_archived: bool,
     pub(crate) include_superseded: bool,
     /// 0-1: how much ratings count
@@ -53,9 +57,11 @@ impl Call {
             .with_filter(request.selection.filter(&replica)?)
             .with_include_archived(request.include_archived)
             .with_include_superseded(request.include_superseded)
+            .with_heeds_ratings(request.quality_boost != Some(0.0))
             .with_quality_boost(request.quality_boost.unwrap_or(0.0))
             .with_rerank(request.rerank)
             .with_counts_as_use(request.counts_as_use.unwrap_or(true));
+        (search.only_fitting, search.filter.source) = (request.only_fitting, request.source);
         search.limit = request.limit.unwrap_or(search.limit);
         search.mode = match request.mode.unwrap_or_default() {
             Mode::Hybrid | Mode::Ranked => waybook_core::Mode::Hybrid,

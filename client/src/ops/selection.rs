@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use waybook_core::{Filter, Replica, TagMatch, TimeWindow};
 
-use super::time;
+use super::{project, time};
 
 /// The default selects everything, in every store.
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
@@ -41,7 +41,7 @@ impl Selection {
     pub(super) fn filter(self, replica: &Replica) -> Result<Filter> {
         let (calendar, mut filter) = (replica.calendar(), Filter::default().with_tags(self.tags));
         filter.tag_match = self.tag_match.unwrap_or_default();
-        (filter.memory_type, filter.project) = (self.memory_type, self.project);
+        (filter.memory_type, filter.project) = (self.memory_type, project(replica, self.project)?);
         filter.store = self.store.filter(|store| store != Self::ALL_STORES);
         filter.agent_id = self.agent_id;
         filter.unused_since = self.stale_days.map(|days| calendar.now().minus_days(days));

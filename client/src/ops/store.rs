@@ -1,10 +1,10 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use waybook_core::{Filter, Metadata, NewMemory, Replica, Stored, Work};
 
-use super::{Call, Upkeep};
+use super::{Call, Upkeep, invalid, own_project, project};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct Store {
@@ -19,10 +19,19 @@ pub(crate) struct Store {
     pub(crate) memory_type: Option<String>,
     /// Hash of an outdated memory that this one replaces
     pub(crate) supersedes: Option<String>,
+    /// global holds for all projects, as a preference does
+    pub(crate) scope: Option<Reach>,
     /// Any further keys
     pub(crate) metadata: Metadata,
     #[serde(flatten)]
     pub(crate) filing: Filing,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Reach {
+    Project,
+    Global,
 }
 
 /// The metadata that has arguments of its own.
@@ -37,34 +46,49 @@ pub(crate) struct Filing {
 }
 
 impl Filing {
-    /// Where neither names a project, it is the `usual` one.
-    pub(super) fn add_to(mut self, mut metadata: Metadata, usual: Option<&str>) -> Metadata {
+    /// Where neither names a project, it is the caller's if that `is_usual`.
+    pub(super) fn add_to(
+        mut self,
+        mut metadata: Metadata,
+        replica: &Replica,
+        is_usual: bool,
+    ) -> Result<Metadata> {
+        self.project = project(replica, self.project)?;
         self.store.take_if(|store| store == Filter::DEFAULT_STORE);
         let named = json!(self).as_object().cloned().unwrap_or_default();
         metadata.extend(named.into_iter().filter(|(_, value)| !value.is_null()));
-        if let Some(project) = usual {
+        if let Some(project) = own_project(replica).filter(|_| is_usual) {
             metadata.entry("project").or_insert_with(|| project.into());
         }
-        metadata
+        Ok(metadata)
     }
 }
 
 impl Call {
     pub(crate) fn store(&self, request: Store) -> Result<Stored> {
         let replica = self.writer()?;
+        let is_global = request.scope == Some(Reach::Global);
         // A successor inherits its project.
-        let project = self.caller.project().filter(|_| request.supersedes.is_none());
-        let mut new = NewMemory::new(request.content)
-            .with_tags([request.tags, request.more_tags].concat())
-            .with_metadata(request.filing.add_to(request.metadata, project));
+        let is_usual = !is_global && request.supersedes.is_none();
+        let mut metadata = request.filing.add_to(request.metadata, &replica, is_usual)?;
+        let clash = invalid("project", "a global memory has none");
+        ensure!(!is_global || !metadata.contains_key("project"), clash);
+        if is_global && request.supersedes.is_some() {
+            metadata.insert("project".into(), "".into());
+        }
+        let tags = [request.tags, request.more_tags].concat();
+        let mut new = NewMemory::new(request.content).with_tags(tags).with_metadata(metadata);
         (new.memory_type, new.supersedes) = (request.memory_type, request.supersedes);
         self.await_model(&replica);
-        Ok(self.embedded(&replica, replica.store(new)?))
+        let stored = replica.store(new)?;
+        // A project's first memory is the first on which its other names can be noted.
+        Ok(self.embedded(&self.writer().unwrap_or(replica), stored))
     }
 
     pub(crate) fn note_work(&self, mut work: Work) -> Result<()> {
-        work.project = self.caller.project().map(str::to_owned);
-        Ok(self.writer()?.note_work(&work).map(drop)?)
+        let replica = self.writer()?;
+        work.project = own_project(&replica).map(str::to_owned);
+        Ok(replica.note_work(&work).map(drop)?)
     }
 
     /// The library leaves a long text's vectors for later, which a command cannot.

@@ -1,9 +1,10 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Metadata, Stored, Update};
+use serde_json::Value;
+use waybook_core::{Key, Metadata, Replica, Stored, Update};
 
-use super::{Call, time};
+use super::{Call, Selection, time};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct Edit {
@@ -29,22 +30,38 @@ pub(crate) struct Edit {
     pub(crate) deleted: Option<bool>,
 }
 
+impl Edit {
+    fn update(mut self, replica: &Replica) -> Result<Update> {
+        if let Some(Value::String(name)) = self.metadata.get_mut("project") {
+            *name = replica.project_named(name)?;
+        }
+        let mut update = Update::default()
+            .with_add_tags(self.add_tags)
+            .with_remove_tags(self.remove_tags)
+            .with_metadata(self.metadata)
+            .with_remove_metadata(self.remove_metadata);
+        (update.content, update.reason) = (self.content, self.reason);
+        (update.tags, update.memory_type) = (self.tags.map(Into::into), self.memory_type);
+        (update.archived, update.deleted) = (self.archived, self.deleted);
+        update.created_at = time(replica, "created_at", &self.created_at)?;
+        Ok(update)
+    }
+}
+
 impl Call {
     pub(crate) fn update(&self, key: &str, edit: Edit) -> Result<Stored> {
         let replica = self.writer()?;
-        let mut update = Update::default()
-            .with_add_tags(edit.add_tags)
-            .with_remove_tags(edit.remove_tags)
-            .with_metadata(edit.metadata)
-            .with_remove_metadata(edit.remove_metadata);
-        (update.content, update.reason) = (edit.content, edit.reason);
-        (update.tags, update.memory_type) = (edit.tags.map(Into::into), edit.memory_type);
-        (update.archived, update.deleted) = (edit.archived, edit.deleted);
-        update.created_at = time(&replica, "created_at", &edit.created_at)?;
+        let update = edit.update(&replica)?;
         if update.content.is_some() {
             self.await_model(&replica);
         }
         Ok(self.embedded(&replica, replica.update(key, &update)?))
+    }
+
+    pub(crate) fn update_all(&self, of: Selection, edit: Edit, dry_run: bool) -> Result<Vec<Key>> {
+        let replica = self.writer_unless(dry_run)?;
+        let (filter, update) = (of.filter(&replica)?, edit.update(&replica)?);
+        Ok(replica.update_matching(&filter, &update, dry_run, &*self.progress)?)
     }
 
     pub(crate) fn revert(&self, key: &str) -> Result<Stored> {

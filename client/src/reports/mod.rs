@@ -16,7 +16,9 @@ pub(crate) use terminal::{harmless, is_steering, note};
 pub(crate) use values::{
     SHORT_KEY_CHARS, day, joined, megabytes, minute, on_one_line, rounded, short_key,
 };
-use waybook_core::{Found, Health, Key, QualityReport, ScoreParts, Stored, SyncStatus, Wait};
+use waybook_core::{
+    Found, Health, Key, Memory, QualityReport, ScoreParts, Stored, SyncStatus, Verdict, Wait,
+};
 
 use crate::hints::Hints;
 use crate::ops::Deleted;
@@ -34,8 +36,18 @@ pub(crate) fn score_parts(parts: &ScoreParts) -> String {
         ("date", Some(date)),
         ("rerank", rerank),
     ];
-    let shown = named.iter().filter_map(|(name, value)| Some(format!("{name} {:.2}", (*value)?)));
+    let ScoreParts { project, kind, rating, change, .. } = *parts;
+    let others = [("project", project), ("kind", kind), ("rating", rating), ("change", change)];
+    let others = others.map(|(name, value)| (name, Some(value).filter(|&it| it != 0.0)));
+    let shown = named
+        .iter()
+        .chain(&others)
+        .filter_map(|(name, value)| Some(format!("{name} {:.2}", (*value)?)));
     shown.collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn is_rated_down(memory: &Memory) -> bool {
+    memory.ratings.last().is_some_and(|rating| rating.verdict == Verdict::Down)
 }
 
 /// What qualifies a search's answer.

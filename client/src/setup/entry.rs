@@ -67,6 +67,11 @@ impl Servers {
         ensure!(!is_remote, "its entry {NAME:?} names an address; --remove takes it out");
         let (program, mut arguments) = (&ours.program, arguments_of(self.launch())?);
         set_flag(&mut arguments, "--book", ours.book.clone());
+        // These start a server in the home folder.
+        let needs_workspace = matches!(self.client, Client::Cursor | Client::Vscode);
+        if needs_workspace && !arguments.iter().any(|it| it.starts_with("--workspace")) {
+            arguments.extend(["--workspace".into(), "${workspaceFolder}".into()]);
+        }
         let mut fields = match self.client {
             Client::Opencode => {
                 let command: Vec<_> = [program].into_iter().chain(&arguments).collect();

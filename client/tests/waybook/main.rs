@@ -15,6 +15,7 @@ mod models;
 mod moving;
 mod old_names;
 mod processes;
+mod ranking;
 mod released_api;
 mod setup;
 mod support;

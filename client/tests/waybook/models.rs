@@ -180,8 +180,17 @@ fn a_search_does_not_wait_for_missing_vectors_and_says_how_many_there_are() {
     // While another process has the turn to embed, the vectors never come.
     let names = embedded.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
     let name = names.into_iter().find(|it| it.to_string_lossy().starts_with("embed-")).unwrap();
-    let turn = std::fs::File::create(home.path().join(name)).unwrap();
+    let turn = std::fs::File::create(home.path().join(&name)).unwrap();
     turn.lock().unwrap();
+    let signature = home.path().join(name).with_extension("holder");
+    let renew = move || std::fs::write(&signature, "").is_ok();
+    renew();
+    // It ends with the home.
+    std::thread::spawn(move || {
+        while renew() {
+            std::thread::sleep(std::time::Duration::from_secs(1));
+        }
+    });
     let home = home.with("WAYBOOK_MODEL", "").with("WAYBOOK_CACHE", cached(""));
     let mut mcp = home.mcp();
     let mut search = || mcp.call("memory_search", json!({"query": "n77"}));

@@ -70,7 +70,11 @@ fn only_a_named_client_is_set_up_without_being_installed() {
     let entry = &read_json(&home, ".cursor/mcp.json")["mcpServers"]["waybook"];
     assert_eq!(
         json!([entry["command"], entry["args"], entry["env"]["WAYBOOK_HOME"]]),
-        json!([WAYBOOK, ["mcp", "--book", "work"], home.path()])
+        json!([
+            WAYBOOK,
+            ["mcp", "--book", "work", "--workspace", "${workspaceFolder}"],
+            home.path()
+        ])
     );
     home.fail(2, &["setup", "emacs"]);
     home.fail(2, &["setup", "cursor", "--hooks"]);
@@ -81,7 +85,7 @@ fn what_the_user_added_to_the_entry_stays_and_no_token_is_written() {
     let home = home().with("WAYBOOK_TOKEN", "a-secret-token");
     let entry = json!({
         "command": "/old/waybook",
-        "args": ["mcp", "--book", "old", "--profile", "core"],
+        "args": ["mcp", "--book", "old", "--workspace", "/srv"],
         "env": {"TZ": "Asia/Tokyo"},
         "disabled": true,
     });
@@ -91,7 +95,7 @@ fn what_the_user_added_to_the_entry_stays_and_no_token_is_written() {
     let entry = &read_json(&home, ".cursor/mcp.json")["mcpServers"]["waybook"];
     assert_eq!(
         json!([entry["command"], entry["args"], entry["env"]["TZ"], entry["disabled"]]),
-        json!([WAYBOOK, ["mcp", "--book", "new", "--profile", "core"], "Asia/Tokyo", true])
+        json!([WAYBOOK, ["mcp", "--book", "new", "--workspace", "/srv"], "Asia/Tokyo", true])
     );
     assert!(!entry.to_string().contains("a-secret-token"));
 }

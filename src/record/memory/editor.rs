@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::*;
-use crate::model::Amendment;
+use crate::model::{Alias, Amendment};
 
 /// Ratings are a short history, not a log.
 const KEPT_RATINGS: usize = 20;
@@ -32,6 +32,12 @@ impl<'a> MemoryEditor<'a> {
     pub(crate) fn after(mut self, seen: &[Amendment]) -> Self {
         self.clock = seen.iter().map(|it| it.at.next()).fold(self.clock, Time::max);
         self
+    }
+
+    /// Returns what its writes are stamped with.
+    pub(crate) fn write_no_earlier_than(&mut self, time: Time) -> Time {
+        self.clock = self.clock.max(time);
+        self.clock
     }
 
     pub(crate) fn now(&self) -> Time {
@@ -207,6 +213,7 @@ impl<'a> MemoryEditor<'a> {
     /// Takes over what an export has noted of `memory`.
     pub(crate) fn note(&mut self, memory: &Memory, notes: &Notes) {
         self.inherit(&notes.inherited);
+        notes.aliases.iter().for_each(|alias| self.add_alias(alias));
         if !notes.yielded_to.is_empty() {
             self.yield_to(&notes.yielded_to);
         }
@@ -215,6 +222,13 @@ impl<'a> MemoryEditor<'a> {
         }
         if let (Some(since), Some(_)) = (memory.archived_at, notes.summarized) {
             self.set_summarized(since, notes.summarized);
+        }
+    }
+
+    pub(crate) fn add_alias(&mut self, alias: &Alias) {
+        let name = format!("{ALIAS}{}", Key::of_content(&format!("{}\n{}", alias.from, alias.to)));
+        if self.document.latest::<Alias>(&name).is_none_or(|known| known.at < alias.at) {
+            self.set(name, alias);
         }
     }
 

@@ -69,6 +69,8 @@ const UNSEEN: &str = "unseen/";
 const ERASED: &str = "erased/";
 /// One register for each import that changed it, to tell an import's writes from the user's.
 const IMPORTED: &str = "imported/";
+/// One register for each other name of its project, named by a hash of both: the latest write.
+const ALIAS: &str = "alias/";
 
 /// One version of a memory, as its own records have it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +133,9 @@ pub(super) fn read(key: Key, body: String, document: &Document) -> Version {
         yielded_to: succession::yielded_to(document),
         outlived_rival: document.has(OUTLIVED),
         summarized: summarized(&memory, document),
+        aliases: (document.names_after(ALIAS).iter())
+            .filter_map(|name| document.latest(&format!("{ALIAS}{name}")))
+            .collect(),
     };
     Version { memory, notes, edges, is_bereft, stays_in, is_respelled, left: places.left }
 }

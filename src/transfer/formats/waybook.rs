@@ -48,6 +48,7 @@ fn memory(fields: &mut Fields) -> Result<Item, Problem> {
         yielded_to: fields.parsed("yielded_to")?.unwrap_or_default(),
         outlived_rival: fields.parsed("outlived_rival")?.unwrap_or_default(),
         summarized: fields.parsed("summarized")?,
+        aliases: fields.parsed("aliases")?.unwrap_or_default(),
     };
     Ok(Item::Memory(memory))
 }

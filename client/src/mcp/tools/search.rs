@@ -8,11 +8,17 @@ use waybook_core::{Found, Hit, State};
 use crate::mcp::tool::Reply;
 use crate::ops::{self, Call, Mode};
 use crate::reports::{
-    REPLY_CHARS, as_data, conflict, excerpt, fair_share, joined, preview, score_parts, search_notes,
+    REPLY_CHARS, as_data, conflict, excerpt, fair_share, is_rated_down, joined, preview,
+    score_parts, search_notes, short_key,
 };
 
 const CUT_NOTICE: &str =
     "Truncated to fit. Read one whole with memory_list(content_hash), or lower the limit.";
+
+/// Of a hit that does not fit, this is enough to see so.
+const WEAK_CHARS: usize = 100;
+/// Of a long text after the best, the part that matches.
+const FURTHER_CHARS: usize = 400;
 
 /// Below this much text for each hit, dates, tags and scores give way.
 const MIN_CONTENT_CHARS: usize = 60;
@@ -35,11 +41,13 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Reply> {
-    let Arguments { request, include_debug: shows_parts, max_response_chars } = arguments;
+    let Arguments { mut request, include_debug: shows_parts, max_response_chars } = arguments;
     let (query, mode) =
         (request.query.clone().unwrap_or_default(), request.mode.unwrap_or_default());
+    request.only_fitting = request.limit.is_none();
+    let is_terse = request.only_fitting && max_response_chars.is_none();
     let budget = max_response_chars.map_or(REPLY_CHARS, |it| if it == 0 { usize::MAX } else { it });
-    let answer = Answer { found: call.search(request)?, query, mode, shows_parts };
+    let answer = Answer { found: call.search(request)?, query, mode, shows_parts, is_terse };
     // It has lines of its own that stored text could pose as, and sees to that itself.
     Ok(Reply { text: answer.within(budget), data: None })
 }
@@ -49,6 +57,8 @@ struct Answer {
     query: String,
     mode: Mode,
     shows_parts: bool,
+    /// Whether the caller has left the reply's size to us.
+    is_terse: bool,
 }
 
 impl Answer {
@@ -83,6 +93,11 @@ impl Answer {
             let _ = write!(text, " for query: '{}'", preview(&self.query, 500));
         }
         for (hit, number) in hits.iter().zip(1..) {
+            let share = match (self.is_terse, self.found.is_weak, number) {
+                (true, true, _) => share.min(WEAK_CHARS),
+                (true, false, 2..) => share.min(FURTHER_CHARS),
+                _ => share,
+            };
             let content = excerpt(&as_data(&hit.memory.content), &hit.passage, share);
             let key = as_data(hit.memory.key.as_str());
             let _ = write!(text, "\n\n{number}. {content}\n   Hash: {key}");
@@ -102,6 +117,7 @@ impl Answer {
         if !memory.tags.is_empty() {
             let _ = write!(lines[0], " [{}]", preview(&memory.tags.join(", "), 400));
         }
+        lines.extend(hit.other_project.as_ref().map(|it| format!("Project: {}", preview(it, 200))));
         lines.extend(memory.title().map(|title| format!("Title: {}", preview(title, 200))));
         if !self.query.is_empty() && self.mode != Mode::Exact {
             lines.push(format!("Score: {:.3}", hit.score));
@@ -116,6 +132,11 @@ impl Answer {
         if !memory.superseded_by.is_empty() {
             lines.push(format!("Superseded by: {}", joined(&memory.superseded_by, ", ")));
         }
+        if !hit.later.is_empty() {
+            let later = Vec::from_iter(hit.later.iter().map(short_key)).join(", ");
+            lines.push(format!("May be outdated: see the later {later}"));
+        }
+        lines.extend(is_rated_down(memory).then(|| "Rated down: it has misled before".into()));
         lines.extend(conflict(&hit.rivals).map(|it| it + "; delete the wrong one"));
         lines
     }

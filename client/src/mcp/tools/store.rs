@@ -1,10 +1,10 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::Stored;
+use waybook_core::{Memory, Stored};
 
 use crate::ops::{self, Call};
-use crate::reports::{conflict_notice, preview};
+use crate::reports::{conflict_notice, day, preview};
 
 /// Remember one fact for later conversations, agents and machines. Use it when you learn a decision
 /// and its reason, a preference, a fix, or anything that the user asks you to remember. Write it to
@@ -30,6 +30,13 @@ pub(super) fn notices(call: &Call, stored: &Stored) -> Vec<String> {
     for similar in &stored.similar {
         let (key, text) = (&similar.memory.key, preview(&similar.memory.content, 200));
         lines.push(format!("Near duplicate ({:.2}) of {key}: {text}", similar.similarity));
+    }
+    for Memory { key, content, created_at, .. } in &stored.may_replace {
+        lines.push(format!(
+            "It may replace {key} of {}: {}",
+            day(*created_at),
+            preview(content, 120)
+        ));
     }
     if !lines.is_empty() {
         let how = "store it again with `supersedes` set to that hash";

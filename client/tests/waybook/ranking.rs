@@ -1,0 +1,114 @@
+//! What an agent finds among the memories of its work, and what a reply tells it.
+
+use serde_json::json;
+
+use crate::support::{Home, hashes};
+
+const OTHER_FACTS: [&str; 8] = [
+    "Invoices are due on Friday",
+    "The cat sleeps on the router",
+    "Travel expenses need a receipt",
+    "The sourdough starter wants feeding twice a day",
+    "Stand-up is at a quarter to ten",
+    "The logo must have a margin of its own height",
+    "Parking permits are renewed in March",
+    "The boiler is serviced every autumn",
+];
+
+/// A home whose commands run in a checkout of the project `example.com/reef/blog`.
+fn in_the_blog() -> Home {
+    let home = Home::new();
+    std::fs::create_dir(home.file(".git")).unwrap();
+    let config = "[remote \"origin\"]\nurl = git@example.com:reef/blog.git\n";
+    std::fs::write(home.file(".git/config"), config).unwrap();
+    home.import(OTHER_FACTS.map(|content| json!({"content": content})));
+    home
+}
+
+#[test]
+fn the_callers_project_comes_first_and_another_is_named() {
+    let home = in_the_blog();
+    let mut mcp = home.mcp();
+    let shop = mcp.store(json!({"content": "Run the tests with pytest -q.", "project": "shop"}));
+    let blog = mcp.add("The test suite is started by npm run check.");
+    let reply = mcp.call("memory_search", json!({"query": "how do I run the tests?", "limit": 5}));
+    assert_eq!(hashes(&reply)[..2], [blog, shop.clone()]);
+    assert_eq!(reply.matches("Project: ").count(), 1, "{reply}");
+    assert!(reply.contains("Project: shop"));
+    assert_eq!(mcp.search(json!({"query": "how do I run the tests in the shop repo?"}))[0], shop);
+}
+
+#[test]
+fn a_later_change_is_shown_with_the_fact_and_leads_only_if_it_says_so() {
+    let home = in_the_blog();
+    let mut mcp = home.mcp();
+    let mut store = |content: &str, day: &str| {
+        let key = mcp.add(content);
+        mcp.call("memory_update", json!({"content_hash": key, "updates": {"created_at": day}}));
+        key
+    };
+    let old = store("Transactional email is sent through SendGrid", "2025-01-10");
+    let new = store("We switched to Postmark for sending email", "2025-06-10");
+    let photos = store("Photos may be uploaded up to 8 MB", "2025-01-11");
+    store("Videos may be uploaded up to 200 MB", "2025-06-11");
+
+    let reply = mcp.call("memory_search", json!({"query": "how is transactional email sent?"}));
+    assert_eq!(hashes(&reply), [new.clone(), old]);
+    assert!(reply.contains(&format!("May be outdated: see the later {}", &new[..12])), "{reply}");
+    let reply = mcp.call("memory_search", json!({"query": "how large may a photo be?"}));
+    assert!(hashes(&reply)[0] == photos && !reply.contains("outdated"), "{reply}");
+}
+
+#[test]
+fn a_store_names_what_it_may_replace_in_its_own_project_only() {
+    let home = in_the_blog();
+    let mut mcp = home.mcp();
+    let fact = "Transactional email is sent through SendGrid";
+    let other = mcp.store(json!({"content": format!("{fact} too"), "project": "shop"}));
+    let own = mcp.add(fact);
+    let reply =
+        mcp.call("memory_store", json!({"content": "Outgoing mail is now sent by Postmark"}));
+    assert!(reply.contains(&format!("It may replace {own}")) && !reply.contains(&other), "{reply}");
+}
+
+#[test]
+fn the_start_of_a_hash_and_a_mistyped_word_find_their_memory() {
+    let home = in_the_blog();
+    let mut mcp = home.mcp();
+    let commit =
+        |number: u32| waybook_core::Key::of_content(&number.to_string()).as_str()[..40].to_owned();
+    let keys =
+        Vec::from_iter((0..12).map(|it| mcp.add(&format!("Fixed in commit {}", commit(it)))));
+    for number in 0..12 {
+        assert_eq!(mcp.search(json!({"query": commit(number)[..7]}))[0], keys[number as usize]);
+    }
+    let freeze = mcp.add("Nothing ships between the eighteenth of December and New Year");
+    assert_eq!(mcp.search(json!({"query": "decmber"}))[0], freeze);
+}
+
+#[test]
+fn what_was_rated_down_gives_way_and_says_so() {
+    let home = in_the_blog();
+    let mut mcp = home.mcp();
+    mcp.add("Clear the build cache with make clean");
+    mcp.add("Clear the build cache by removing the folder");
+    let query = json!({"query": "how to clear the build cache", "limit": 2});
+    let before = mcp.search(query.clone());
+    mcp.call("memory_quality", json!({"action": "rate", "content_hash": before[0], "rating": -1}));
+    // A process that starts later reads the rating from the labels.
+    for mut mcp in [mcp, home.mcp()] {
+        let reply = mcp.call("memory_search", query.clone());
+        assert!(hashes(&reply)[1] == before[0] && reply.contains("Rated down"), "{reply}");
+    }
+}
+
+#[test]
+fn without_a_limit_a_reply_ends_where_the_scores_fall_away() {
+    let home = in_the_blog();
+    let mut mcp = home.mcp();
+    let query = "when is the boiler serviced?";
+    assert_eq!(mcp.search(json!({"query": query})).len(), 1);
+    assert_eq!(mcp.search(json!({"query": query, "limit": 6})).len(), 6);
+    let reply = mcp.call("memory_search", json!({"query": "who won the battle of Trafalgar?"}));
+    assert!(reply.contains("Nothing fits") && hashes(&reply).len() <= 2, "{reply}");
+}

@@ -1,0 +1,91 @@
+//! One change to many memories.
+
+use super::Replica;
+use crate::model::{Filter, Key, Memory, Tags, Update, limits};
+use crate::store::{Flags, Transaction};
+use crate::{Error, Progress, Result};
+
+impl Replica {
+    /// Edits the current version of all that `filter` selects, and returns their keys. A filter that
+    /// selects everything is refused, and so is a new text.
+    pub fn update_matching(
+        &self,
+        filter: &Filter,
+        update: &Update,
+        dry_run: bool,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Key>> {
+        if filter.is_unrestricted() {
+            return Err(Error::invalid(
+                "filter",
+                "none was given; name a memory, or give a filter",
+            ));
+        } else if update.content.is_some() {
+            return Err(Error::invalid("content", "only one memory can be given a text"));
+        } else if *update == Update::default() {
+            return Err(Error::invalid("updates", "nothing to change was given"));
+        }
+        limits::check_metadata(&update.metadata)?;
+        self.0.save_uses_for(filter)?;
+        let keys = self.keys_selected(filter, Flags::SUPERSEDED)?;
+        self.change_each(if dry_run { &[] } else { &keys }, progress, |tx, memory| {
+            self.edit(tx, &memory.key, update).map(drop)
+        })?;
+        Ok(keys)
+    }
+
+    /// Replaces a tag on every memory outside the trash, and returns how many had it. Where the new
+    /// one is in use, the two become one.
+    pub fn rename_tag(&self, from: &str, to: &str, progress: &dyn Progress) -> Result<usize> {
+        let (old, new) = (Tags::from([from]), Tags::from([to]));
+        let ([_], [to]) = (old.as_slice(), new.as_slice()) else {
+            return Err(Error::invalid("tag", "give one tag, without a comma, for each name"));
+        };
+        limits::check_tags(new.as_slice())?;
+        let keys = self.keys_selected(&Filter::default().with_tags(old.clone()), Flags::empty())?;
+        if keys.is_empty() {
+            return Err(Error::invalid("tag", format!("no memory has the tag {from}")));
+        }
+        self.change_each(&keys, progress, |tx, memory| {
+            // What an outdated version gains holds for the current one, which may have dropped it.
+            let mut is_kept = true;
+            for key in tx.current_versions(&memory.key)?.into_iter().filter(|it| *it != memory.key)
+            {
+                is_kept &= tx.existing(&key)?.tags.iter().any(|it| old.contains(it) || it == to);
+            }
+            let edited = tx.edit_memory(&memory.key, |editor, before| {
+                let renamed = before.tags.iter().filter(|it| old.contains(it) && *it != to);
+                renamed.for_each(|tag| editor.set_tag(tag, false));
+                if is_kept {
+                    editor.set_tag(to, true);
+                }
+            });
+            edited.map(drop)
+        })?;
+        Ok(keys.len())
+    }
+
+    /// Newest first, and none that is in the trash.
+    pub(super) fn keys_selected(&self, filter: &Filter, hidden: Flags) -> Result<Vec<Key>> {
+        self.storage().read(|db| {
+            let (ids, _) = db.select_except(filter, false, hidden, (0, usize::MAX))?;
+            let key = |id| Ok(db.memory_by_id(id)?.map(|memory| memory.key));
+            ids.into_iter().filter_map(|id| key(id).transpose()).collect()
+        })
+    }
+
+    /// Passes over what another process has deleted or erased since it was selected.
+    pub(super) fn change_each(
+        &self,
+        keys: &[Key],
+        progress: &dyn Progress,
+        change: impl Fn(&Transaction<'_>, Memory) -> Result<()>,
+    ) -> Result<()> {
+        let work = |tx: &Transaction<'_>, key| match tx.memory(key)? {
+            Some(memory) if memory.trashed_at.is_none() => change(tx, memory),
+            _ => Ok(()),
+        };
+        self.storage()
+            .write_each(keys, work, |done| progress.step("Editing", done, Some(keys.len())))
+    }
+}

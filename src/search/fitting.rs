@@ -1,0 +1,34 @@
+//! Where a reply ends if nobody said how long it should be.
+
+use super::hits::{Candidate, NEAREST};
+use super::signals::Signals;
+
+/// A hit with less than half the best score is seldom the answer. That margin stays within these.
+const MARGINS: (f32, f32) = (1.5, 3.0);
+/// In a smaller store, the right memory cannot stand out far enough to tell.
+const TELLING_STORE: usize = 100;
+
+pub(super) struct Fit {
+    /// How many hits are worth showing.
+    pub(super) count: usize,
+    /// Whether not even the best stands out.
+    pub(super) is_chance: bool,
+}
+
+/// `memories` is how many were searched.
+pub(super) fn fit(ranked: &[Candidate], signals: &Signals<'_>, memories: usize) -> Fit {
+    // About the highest of that many draws from a normal distribution.
+    let chance = if signals.probe.is_some() { (2.0 * (memories as f32).ln()).sqrt() } else { 0.0 };
+    let stands_out = |it: &Candidate| {
+        it.parts.sum() - it.parts.kind >= chance
+            || it.parts.change > 0.0
+            || signals.keywords.has_all_terms(it.id)
+    };
+    let best = ranked.first().map_or(0.0, |it| it.parts.sum());
+    let least = best - (best / 2.0).clamp(MARGINS.0, MARGINS.1);
+    let is_near = |it: &Candidate| it.parts.sum() >= least || it.parts.change > 0.0;
+    let near = &ranked[..ranked.iter().rposition(is_near).map_or(0, |last| last + 1)];
+    let last = near.iter().rposition(stands_out);
+    let count = last.map_or(0, |last| last + 1).max(NEAREST).min(near.len());
+    Fit { count, is_chance: last.is_none() && !near.is_empty() && memories >= TELLING_STORE }
+}

@@ -1,0 +1,51 @@
+//! What a term that no memory has may stand for: a whole hash, or a word that was mistyped.
+
+use std::ops::RangeInclusive;
+
+use crate::Result;
+use crate::store::Snapshot;
+
+/// Git shortens a hash to seven digits, and people to six.
+const SHORTEST_HASH: usize = 6;
+const SHORT_HASHES: RangeInclusive<usize> = 7..=12;
+/// Most shorter words are one letter away from another word.
+const SHORTEST_WORD: usize = 5;
+const LONGEST_ENDING: usize = 2;
+const MOST_READINGS: usize = 3;
+const CERTAINTY_OF_A_SLIP: f32 = 0.8;
+
+/// The terms that `term` may stand for, and how sure that is.
+pub(super) fn readings(db: &Snapshot<'_>, term: &str) -> Result<(Vec<String>, f32)> {
+    let bytes = term.as_bytes();
+    let is_hash = bytes.iter().all(u8::is_ascii_hexdigit) && bytes.iter().any(u8::is_ascii_digit);
+    if is_hash && term.len() >= SHORTEST_HASH {
+        let mut whole = db.terms_starting(term)?;
+        // A memory may also have the short form of a hash that is asked for in full.
+        whole
+            .extend(SHORT_HASHES.filter(|&end| end < term.len()).map(|end| term[..end].to_owned()));
+        return Ok((whole, 1.0));
+    }
+    if term.len() < SHORTEST_WORD || !bytes.iter().all(u8::is_ascii_lowercase) {
+        return Ok((Vec::new(), 0.0));
+    }
+    // People seldom mistype the first letter. The second may be astray, or swapped with the third.
+    let mut near = db.terms_starting(&term[..2])?;
+    if bytes[1] != bytes[2] {
+        near.extend(db.terms_starting(&[&term[..1], &term[2..3]].concat())?);
+    }
+    near.retain(|known| is_one_slip_from(known, term));
+    near.truncate(MOST_READINGS);
+    Ok((near, CERTAINTY_OF_A_SLIP))
+}
+
+/// A mistyped word may keep an ending that the stem of the right one has lost.
+fn is_one_slip_from(stem: &str, term: &str) -> bool {
+    let longest_ending = if stem.len() >= SHORTEST_WORD { LONGEST_ENDING } else { 0 };
+    let mut ends = term.len() - longest_ending..=term.len();
+    ends.any(|end| {
+        // Or else the slip could be only in where the word was cut.
+        let ends_alike =
+            end == term.len() || stem.as_bytes().last() == term.as_bytes().get(end - 1);
+        ends_alike && end.abs_diff(stem.len()) <= 1 && strsim::osa_distance(stem, &term[..end]) <= 1
+    })
+}
