@@ -1,6 +1,6 @@
 //! Where a reply ends if nobody said how long it should be.
 
-use super::hits::{Candidate, NEAREST};
+use super::hits::{Candidate, FEW, NEAREST};
 use super::signals::Signals;
 
 /// A hit with less than half the best score is seldom the answer. That margin stays within these.
@@ -27,6 +27,10 @@ pub(super) fn fit(ranked: &[Candidate], signals: &Signals<'_>, memories: usize) 
     let best = ranked.first().map_or(0.0, |it| it.parts.sum());
     let least = best - (best / 2.0).clamp(MARGINS.0, MARGINS.1);
     let is_near = |it: &Candidate| it.parts.sum() >= least || it.parts.change > 0.0;
+    if memories <= FEW {
+        let last = ranked.iter().rposition(|it| is_near(it) || it.parts.project >= 0.0);
+        return Fit { count: last.map_or(0, |last| last + 1), is_chance: false };
+    }
     let near = &ranked[..ranked.iter().rposition(is_near).map_or(0, |last| last + 1)];
     let last = near.iter().rposition(stands_out);
     let count = last.map_or(0, |last| last + 1).max(NEAREST).min(near.len());

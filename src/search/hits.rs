@@ -18,6 +18,8 @@ const RERANKED_BYTES: usize = 1500;
 
 /// So many hits are shown even if none fits.
 pub(super) const NEAREST: usize = 2;
+/// Among no more than these, it cannot be told where the scores fall away.
+pub(super) const FEW: usize = 3;
 
 /// These speak for a hit whose meaning does not.
 const STRONG_KEYWORDS: f32 = 1.0;
@@ -112,7 +114,7 @@ impl Question<'_> {
         if self.search.only_fitting {
             let is_needed = |hit: &Hit| !is_unrelated(hit) || hit.parts.change > 0.0;
             let needed = found.hits.iter().rposition(is_needed).map_or(0, |last| last + 1);
-            found.hits.truncate(needed.max(NEAREST));
+            found.hits.truncate(needed.max(if found.is_weak { NEAREST } else { FEW }));
         }
     }
 

@@ -33,7 +33,8 @@ pub(super) fn readings(db: &Snapshot<'_>, term: &str) -> Result<(Vec<String>, f3
     if bytes[1] != bytes[2] {
         near.extend(db.terms_starting(&[&term[..1], &term[2..3]].concat())?);
     }
-    near.retain(|known| is_one_slip_from(known, term));
+    // The start of a word is no slip: it may be meant to end in any way.
+    near.retain(|known| !known.starts_with(term) && is_one_slip_from(known, term));
     near.truncate(MOST_READINGS);
     Ok((near, CERTAINTY_OF_A_SLIP))
 }

@@ -12,8 +12,10 @@ from statistics import mean
 
 from data import key
 from harness import PROGRAMS, RELEASED, Bench, Home, Json, Mcp, hashes, table
+from signals import without_each
 
 CHUNKS_OF_DOCS = 2000
+SIGNALS = ("keywords", "project", "change", "kind", "context", "subject", "date")
 
 # Starts a server on one store, in a folder.
 Start = Callable[[Path], Mcp]
@@ -146,14 +148,29 @@ def with_docs(bench: Bench, work: Json, plain: Home) -> Home:
     return Home(bench.filled("agent-work-docs", ingest).folder, plain.programs)
 
 
+def worth_of_signals(bench: Bench, work: Json, home: Home) -> dict[str, list[float]]:
+    """How often the answer is first, and in the first five, with each left out."""
+    marks = defaultdict(list)
+    with ExitStack() as stack:
+        running = servers(bench, work, home.mcp_in, stack)
+        for question in (it for it in work["questions"] if it["answers"]):
+            server, query = running[question["project"]], question["query"]
+            right = {key(work["memories"][it]["content"]) for it in question["answers"]}
+            rankings = {"All": server.search(query), **without_each(server, query, SIGNALS)}
+            for name, found in rankings.items():
+                marks[name].append([not right.isdisjoint(found[:count]) for count in (1, 5)])
+    return {name: [100 * mean(it) for it in zip(*of, strict=True)] for name, of in marks.items()}
+
+
 def run(bench: Bench) -> None:
     work = json.loads((bench.data / "agentwork/set.json").read_text())
     now = ours(bench, work, "now", PROGRAMS)
+    among_docs = with_docs(bench, work, now)
     systems = {
         "mcp-memory-service": peer(bench, work),
         "First release": ours(bench, work, "released", RELEASED).mcp_in,
         "Now": now.mcp_in,
-        "Now, among docs": with_docs(bench, work, now).mcp_in,
+        "Now, among docs": among_docs.mcp_in,
     }
     answers = [ask(bench, work, start) for start in systems.values()]
     columns = [figures(it) for it in answers]
@@ -164,3 +181,7 @@ def run(bench: Bench) -> None:
         of_kind = [[it for it in column if it.question["kind"] == kind] for column in answers]
         rows.append([kind, len(of_kind[0]), *(share(it, is_right_first) for it in of_kind)])
     table("Right first, by kind of question", ["", "Questions", *systems], rows)
+
+    plain, documented = (worth_of_signals(bench, work, it) for it in (now, among_docs))
+    heads = ["", "First", "In five", "First, among docs", "In five, among docs"]
+    table("Signals", heads, ([it, *plain[it], *documented[it]] for it in plain))

@@ -1,15 +1,14 @@
 """How much is found, and what each signal adds."""
 
 import math
-import re
 from collections.abc import Callable
 from statistics import mean
 
 import data
 from data import Corpus
-from harness import Bench, Home, Mcp, hashes, percentile, table, times
+from harness import Bench, Home, Mcp, percentile, table, times
+from signals import without_each
 
-SIGNALS = ("meaning", "keywords", "context", "subject", "date")
 UNRELATED = (
     "who won the battle of Trafalgar?",
     "what is the boiling point of mercury?",
@@ -48,23 +47,12 @@ def store_of(bench: Bench, corpus: Corpus) -> Home:
 
 
 def rankings(ours: Mcp, without_model: Mcp, question: str) -> dict[str, list[str]]:
-    """A signal is left out by adding up the top hundred's other parts."""
-    reply = ours.call(
-        "memory_search", query=question, limit=100, include_debug=True, max_response_chars=0
-    )
-    lines = re.findall(r"^   Debug: (.*)$", reply, re.MULTILINE)
-    parts = [{it: float(line.split(f"{it} ")[1].split(",")[0]) for it in SIGNALS} for line in lines]
-    found = {
+    return {
         "Default search": ours.search(question),
         "Vectors alone": ours.search(question, mode="semantic"),
         "Keywords alone": without_model.search(question),
+        **without_each(ours, question, ("keywords", "context", "subject", "date")),
     }
-    for signal in SIGNALS[1:]:
-        scores = {
-            key: sum(it.values()) - it[signal] for key, it in zip(hashes(reply), parts, strict=True)
-        }
-        found[f"Without {signal}"] = sorted(scores, key=scores.__getitem__, reverse=True)
-    return found
 
 
 def run(bench: Bench) -> None:
