@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use derive_setters::Setters;
 
-use crate::model::{Memory, Origin, Place};
+use crate::model::{Memory, Origin, Place, Projects};
 
 /// On whose behalf a replica is written to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Setters)]
@@ -26,18 +26,31 @@ impl Author {
         self.place.as_ref()?.project.as_deref()
     }
 
+    /// The same author, at work in `place`.
+    pub(crate) fn at(&self, place: Place, projects: &Projects) -> Self {
+        let aliases = place.project.as_ref().map(|it| projects.names_of(it)).unwrap_or_default();
+        Self { origin: self.origin.clone(), place: Some(place), aliases }
+    }
+
+    /// Whether `place` is theirs, by any name of its project.
+    pub(crate) fn is_at(&self, place: &Place) -> bool {
+        self.place.as_ref().is_some_and(|own| own.store == place.store)
+            && self.has_project_of(place)
+    }
+
+    fn has_project_of(&self, place: &Place) -> bool {
+        place.project.as_deref() == self.project()
+            || place.project.as_ref().is_some_and(|it| self.aliases.contains(it))
+    }
+
     /// Those of a memory's places that the author means: their own, or else those of their project
     /// or of their store, or else all.
     pub(crate) fn within(&self, places: Vec<Place>) -> Vec<Place> {
         let Some(own) = &self.place else { return places };
-        let is_own_project = |place: &Place| {
-            place.project == own.project
-                || place.project.as_ref().is_some_and(|it| self.aliases.contains(it))
-        };
         let tests: [&dyn Fn(&Place) -> bool; 3] = [
-            &|place| is_own_project(place) && place.store == own.store,
+            &|place| self.is_at(place),
             &|place| own.store.is_some() && place.store == own.store,
-            &|place| own.project.is_some() && is_own_project(place),
+            &|place| own.project.is_some() && self.has_project_of(place),
         ];
         let mut matches =
             tests.iter().map(|test| Vec::from_iter(places.iter().filter(|it| test(it)).cloned()));

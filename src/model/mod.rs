@@ -27,7 +27,7 @@ pub use link::{Link, NewLink};
 pub use memory::{Memory, NewMemory, Rating, State, Update, Verdict};
 pub use origin::Origin;
 pub use place::Place;
-pub(crate) use projects::{Alias, Projects};
+pub(crate) use projects::{Alias, Projects, is_address};
 pub(crate) use redaction::without_credentials;
 pub use tags::Tags;
 pub(crate) use terms::{indexed_terms, query_terms, subject_code, subject_of};

@@ -23,7 +23,7 @@ pub(crate) struct Alias {
 impl Alias {
     /// Any number of repositories may have lain in folders of one name.
     fn holds_both_ways(&self) -> bool {
-        self.is_chosen || self.from.contains('/')
+        self.is_chosen || is_address(&self.from)
     }
 }
 
@@ -69,7 +69,9 @@ impl Projects {
             names().find(|it| plain_form(it) == form).map(|it| if is_stored { given } else { it });
         let ending = format!("/{form}");
         let longer = names().filter(|it| plain_form(it).ends_with(&ending));
+        let is_own = own.is_some_and(|own| plain_form(own) == form);
         let meant: BTreeSet<_> = match (same, Vec::from_iter(former)) {
+            (Some(name), _) if is_own => [name].into(),
             (_, former) if former.iter().any(|it| !it.holds_both_ways()) => {
                 former.iter().map(|it| self.title_of(&it.to)).collect()
             }
@@ -85,6 +87,12 @@ impl Projects {
                 Err(Error::invalid("project", problem))
             }
         }
+    }
+
+    /// Whether the user has said which project goes by this name.
+    pub(crate) fn is_chosen(&self, name: &str) -> bool {
+        let mut chosen = self.aliases.iter().filter(|it| it.is_chosen);
+        chosen.any(|it| Self::are_alike(&it.from, name) || Self::are_alike(&it.to, name))
     }
 
     /// Whether two names are spellings of one address.
@@ -106,6 +114,11 @@ impl Projects {
         }
         forms
     }
+}
+
+/// Any other name is a folder's, or one that someone made up.
+pub(crate) fn is_address(name: &str) -> bool {
+    name.contains('/')
 }
 
 /// The same for all the addresses by which one repository is known to be reached.

@@ -1,7 +1,7 @@
 //! One change to many memories.
 
 use super::Replica;
-use crate::model::{Filter, Key, Memory, Tags, Update, limits};
+use crate::model::{Filter, Key, Memory, Place, Tags, Update, limits};
 use crate::store::{Flags, Transaction};
 use crate::{Error, Progress, Result};
 
@@ -27,9 +27,15 @@ impl Replica {
         }
         limits::check_metadata(&update.metadata)?;
         self.0.save_uses_for(filter)?;
-        let keys = self.keys_selected(filter, Flags::SUPERSEDED)?;
+        // A summary has the tags of all its sources, and its type is how runs know it.
+        let spares_summaries = filter.memory_type.is_none()
+            && (!filter.tags.is_empty() || update.memory_type.is_some());
+        let is_meant = |it: &Memory| it.sources.is_empty() || !spares_summaries;
+        let keys = self.keys_selected(filter, Flags::SUPERSEDED, is_meant)?;
+        let named = Place::new(filter.project.as_deref(), filter.store.as_deref());
+        let here = self.storage().read(|db| self.placed_in(db, named))?;
         self.change_each(if dry_run { &[] } else { &keys }, progress, |tx, memory| {
-            self.edit(tx, &memory.key, update).map(drop)
+            here.edit(tx, &memory.key, update).map(drop)
         })?;
         Ok(keys)
     }
@@ -42,7 +48,8 @@ impl Replica {
             return Err(Error::invalid("tag", "give one tag, without a comma, for each name"));
         };
         limits::check_tags(new.as_slice())?;
-        let keys = self.keys_selected(&Filter::default().with_tags(old.clone()), Flags::empty())?;
+        let tagged = Filter::default().with_tags(old.clone());
+        let keys = self.keys_selected(&tagged, Flags::empty(), |_| true)?;
         if keys.is_empty() {
             return Err(Error::invalid("tag", format!("no memory has the tag {from}")));
         }
@@ -59,6 +66,7 @@ impl Replica {
                 if is_kept {
                     editor.set_tag(to, true);
                 }
+                editor.touch();
             });
             edited.map(drop)
         })?;
@@ -66,10 +74,15 @@ impl Replica {
     }
 
     /// Newest first, and none that is in the trash.
-    pub(super) fn keys_selected(&self, filter: &Filter, hidden: Flags) -> Result<Vec<Key>> {
+    pub(super) fn keys_selected(
+        &self,
+        filter: &Filter,
+        hidden: Flags,
+        keep: impl Fn(&Memory) -> bool,
+    ) -> Result<Vec<Key>> {
         self.storage().read(|db| {
             let (ids, _) = db.select_except(filter, false, hidden, (0, usize::MAX))?;
-            let key = |id| Ok(db.memory_by_id(id)?.map(|memory| memory.key));
+            let key = |id| Ok(db.memory_by_id(id)?.filter(&keep).map(|memory| memory.key));
             ids.into_iter().filter_map(|id| key(id).transpose()).collect()
         })
     }

@@ -3,7 +3,7 @@
 use super::Replica;
 use super::placing::{archived_by_itself, take_over};
 use super::writing::Stored;
-use crate::model::{Author, Filter, Key, Memory, Place, Time, Update, limits};
+use crate::model::{Author, Key, Memory, Place, Time, Update, limits};
 use crate::record::MemoryEditor;
 use crate::store::{Flags, LastVersions, Transaction};
 use crate::{Error, Result};
@@ -95,7 +95,7 @@ impl Replica {
             })?;
         }
         if update.deleted == Some(true) {
-            self.remove(tx, key, &Filter::default())?;
+            self.remove(tx, key, &|_| true)?;
             return tx.existing(key);
         }
         tx.existing(tx.current_versions(key)?.first().unwrap_or(key))

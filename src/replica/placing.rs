@@ -1,6 +1,6 @@
 //! Puts a text into the store, where it may be already: current, outdated or in the trash.
 
-use crate::model::{Key, Memory, Place, Time};
+use crate::model::{Author, Key, Memory, Place, Time};
 use crate::store::Transaction;
 use crate::{Error, Result};
 
@@ -27,7 +27,11 @@ pub(super) fn put(tx: &Transaction<'_>, mut wanted: Memory) -> Result<Memory> {
 
 fn add_places(tx: &Transaction<'_>, existing: &Memory, wanted: Memory) -> Result<Memory> {
     let (held, mut places) = (existing.all_places(), wanted.all_places());
-    places.retain(|place| !held.contains(place));
+    let projects = tx.projects()?;
+    places.retain(|place| {
+        let there = Author::default().at(place.clone(), &projects);
+        !held.iter().any(|it| there.is_at(it))
+    });
     if places.is_empty() {
         return Err(Error::Duplicate(existing.key.clone()));
     }

@@ -6,15 +6,12 @@ use derive_setters::Setters;
 use serde::Serialize;
 
 use super::Replica;
-use crate::model::{Alias, Filter, Place, Projects, limits};
+use crate::model::{Alias, Filter, Place, Projects, is_address, limits};
 use crate::store::{Flags, Setting, Snapshot, Transaction};
 use crate::{Error, Progress, Result};
 
 /// The names that each repository on this device has had.
 const CHECKOUTS: Setting<BTreeMap<String, Vec<String>>> = Setting::named("names of checkouts");
-
-/// An alias is noted on this many memories of each name, so that it outlives an erasure.
-const CARRIERS: usize = 3;
 
 /// A project, with all of its names.
 #[derive(Clone, Debug, Serialize)]
@@ -77,23 +74,17 @@ impl Replica {
 
     /// This replica for work in the project of `checkout`. It learns the names that this shows.
     pub fn working_in(&self, checkout: &Checkout) -> Result<Self> {
-        let (mut projects, has_news) = self.storage().read(|db| {
-            let projects = db.projects()?;
-            let (names, is_new) = names_of(db, checkout)?;
-            let has_news = is_new || unknown(&projects, &checkout.name, &names).next().is_some();
-            Ok((projects, has_news))
-        })?;
-        if has_news {
+        let look = |db: &Snapshot<'_>| Ok((db.projects()?, Sighting::of(db, checkout)?));
+        let (mut projects, seen) = self.storage().read(look)?;
+        if seen.is_new || !seen.news(&projects).is_empty() {
             // The next call tries again, and this one must not fail for it.
             match self.storage().write_in_passing(|tx| learn(tx, checkout)) {
                 Ok(learned) => projects = learned,
                 Err(error) => tracing::debug!("the project's names were not noted: {error}"),
             }
         }
-        let (mut author, name) = (self.author().clone(), projects.filing_name(&checkout.name));
-        (author.place, author.aliases) =
-            (Some(Place::new(Some(name), None)), projects.names_of(name));
-        Ok(self.used_by(author))
+        let place = Place::new(Some(projects.filing_name(&seen.name)), None);
+        Ok(self.used_by(self.author().at(place, &projects)))
     }
 
     /// Moves a project's memories to the name `to`, and keeps the old one as an alias. Where `to` is
@@ -102,7 +93,7 @@ impl Replica {
         limits::check_bytes("the project's name", to.len(), limits::NAME_BYTES)?;
         let (from, to) = (self.project_named(from)?, to.trim());
         let filter = Filter::default().with_project(&from);
-        let keys = self.keys_selected(&filter, Flags::SUPERSEDED)?;
+        let keys = self.keys_selected(&filter, Flags::SUPERSEDED, |_| true)?;
         if keys.is_empty() {
             return Err(Error::invalid("project", format!("none is named {from}")));
         } else if to.is_empty() {
@@ -110,6 +101,7 @@ impl Replica {
         }
         let names = self.storage().read(|db| db.project_names(&filter))?;
         let alias = Alias { at: self.calendar().now(), from, to: to.into(), is_chosen: true };
+        self.storage().write(|tx| tx.note_alias(&alias, &|_| false))?;
         self.change_each(&keys, progress, |tx, memory| {
             let edited = tx.edit_memory(&memory.key, |editor, before| {
                 let (mut after, mut places) = (before.clone(), before.all_places());
@@ -117,7 +109,7 @@ impl Replica {
                 named.filter(|it| names.contains(*it)).for_each(|name| *name = to.into());
                 after.set_places(places);
                 editor.change(before, &after);
-                editor.add_alias(&alias);
+                editor.touch();
             });
             edited.map(drop)
         })?;
@@ -125,48 +117,61 @@ impl Replica {
     }
 }
 
-/// All that a checkout is and was called, and whether this device has yet to note its name.
-fn names_of(db: &Snapshot<'_>, checkout: &Checkout) -> Result<(Vec<String>, bool)> {
-    let mut noted = db.setting(CHECKOUTS)?.unwrap_or_default();
-    let earlier = checkout.identity.as_ref().map(|it| noted.remove(it).unwrap_or_default());
-    let is_new = earlier.as_ref().is_some_and(|names| !names.contains(&checkout.name));
-    Ok(([earlier.unwrap_or_default(), checkout.other_names.clone()].concat(), is_new))
+/// What a checkout shows of its project's names, with what this device remembers of it.
+struct Sighting {
+    name: String,
+    other_names: Vec<String>,
+    /// The end of its address, unless another repository here has gone by that.
+    short_name: Option<String>,
+    /// Whether this device has yet to note its name.
+    is_new: bool,
 }
 
-/// Those of `names` that are not yet known as names of `project`, if either has memories.
-fn unknown<'a>(
-    projects: &'a Projects,
-    project: &str,
-    names: &'a [String],
-) -> impl Iterator<Item = &'a String> {
-    let (known, project) = (projects.names_of(project), project.to_owned());
-    let has_memories =
-        |name: &str| projects.names_of(name).iter().any(|it| projects.stored.contains(it));
-    let is_worth_noting =
-        move |name: &str| has_memories(name) || name.contains('/') && has_memories(&project);
-    names.iter().filter(move |name| {
-        !known.iter().any(|it| Projects::are_alike(it, name)) && is_worth_noting(name)
-    })
+impl Sighting {
+    fn of(db: &Snapshot<'_>, checkout: &Checkout) -> Result<Self> {
+        let Checkout { mut name, mut other_names, identity } = checkout.clone();
+        let Some(identity) = identity else {
+            return Ok(Self { name, other_names, short_name: None, is_new: false });
+        };
+        let mut noted = db.setting(CHECKOUTS)?.unwrap_or_default();
+        let earlier = noted.remove(&identity).unwrap_or_default();
+        // Its remote was removed, or a server has been running since before it had one.
+        if let Some(address) = earlier.iter().rfind(|it| is_address(it) && !is_address(&name)) {
+            name.clone_from(address);
+        }
+        let is_new = !earlier.contains(&name);
+        // What is stored under a folder's name after it was given up is another repository's.
+        other_names.extend(earlier.into_iter().filter(|it| is_new || is_address(it)));
+        let is_taken =
+            |short: &str| noted.values().flatten().any(|it| Projects::are_alike(it, short));
+        let short_name = name.rsplit_once('/').map(|it| it.1).filter(|it| !is_taken(it));
+        Ok(Self { short_name: short_name.map(Into::into), name, other_names, is_new })
+    }
+
+    /// The names that are not yet known as its project's, if there are memories to note them on.
+    fn news(&self, projects: &Projects) -> Vec<String> {
+        let known = projects.names_of(&self.name);
+        let has_memories =
+            |name: &str| projects.names_of(name).iter().any(|it| projects.stored.contains(it));
+        let short_name = self.short_name.iter().filter(|it| !projects.is_chosen(it));
+        let names = self.other_names.iter().chain(short_name);
+        let is_worth_noting =
+            |name: &str| has_memories(name) || is_address(name) && has_memories(&self.name);
+        let is_known = |name: &str| known.iter().any(|it| Projects::are_alike(it, name));
+        names.filter(|it| !is_known(it) && is_worth_noting(it)).cloned().collect()
+    }
 }
 
 fn learn(tx: &Transaction<'_>, checkout: &Checkout) -> Result<Projects> {
-    let (names, is_new) = names_of(tx, checkout)?;
-    if let Some(identity) = checkout.identity.clone().filter(|_| is_new) {
+    let seen = Sighting::of(tx, checkout)?;
+    if let Some(identity) = checkout.identity.clone().filter(|_| seen.is_new) {
         let mut noted = tx.setting(CHECKOUTS)?.unwrap_or_default();
-        noted.entry(identity).or_default().push(checkout.name.clone());
+        noted.entry(identity).or_default().push(seen.name.clone());
         tx.set_setting(CHECKOUTS, &noted)?;
     }
-    for from in unknown(&tx.projects()?, &checkout.name, &names) {
-        let alias =
-            Alias { at: tx.now(), from: from.clone(), to: checkout.name.clone(), is_chosen: false };
-        for name in [&alias.from, &alias.to] {
-            let filter = Filter::default().with_project(name);
-            let mut ids = tx.select(&filter, false, (0, CARRIERS))?.0;
-            ids.extend(tx.select(&filter, true, (0, CARRIERS - ids.len()))?.0);
-            for memory in tx.memories_by_id(&ids)? {
-                tx.edit_memory(&memory.key, |editor, _| editor.add_alias(&alias))?;
-            }
-        }
+    for from in seen.news(&tx.projects()?) {
+        let alias = Alias { at: tx.now(), from, to: seen.name.clone(), is_chosen: false };
+        tx.note_alias(&alias, &|_| false)?;
     }
     tx.projects()
 }

@@ -12,7 +12,7 @@ impl Replica {
     /// that the author's place shares with others only leaves that place.
     pub fn delete(&self, keys: &[impl AsRef<str>]) -> Result<Vec<Key>> {
         self.storage().write(|tx| {
-            let remove = |key| self.remove(tx, &key, &Filter::default()).map(|()| key);
+            let remove = |key| self.remove(tx, &key, &|_| true).map(|()| key);
             self.own_keys(tx, keys)?.into_iter().map(remove).collect()
         })
     }
@@ -34,12 +34,17 @@ impl Replica {
             return Err(Error::invalid("filter", problem));
         }
         let names = self.storage().read(|db| db.project_names(filter))?;
+        let admits = |place: &Place| filter.admits(place, &names);
         let keys = self.keys_where(filter, false, |db, memory| {
-            let is_admitted = memory.all_places().iter().any(|place| filter.admits(place, &names));
+            let is_admitted = memory.all_places().iter().any(admits);
             Ok(is_admitted && (filter.project.is_some() || !self.has_given_up(db, &memory.key)?))
         })?;
         if !dry_run {
-            self.storage().write_each(&keys, |tx, key| self.remove(tx, key, filter), |_| Ok(()))?;
+            self.storage().write_each(
+                &keys,
+                |tx, key| self.remove(tx, key, &admits),
+                |_| Ok(()),
+            )?;
         }
         Ok(keys)
     }
@@ -94,23 +99,31 @@ impl Replica {
 
     fn has_given_up(&self, db: &Snapshot<'_>, key: &Key) -> Result<bool> {
         // Whoever is in no project is also outside all of them.
-        let Some(own) = self.author().place.as_ref().filter(|it| **it != Place::default()) else {
-            return Ok(false);
-        };
-        Ok(db.version(key)?.is_some_and(|it| it.left.contains(own)))
+        let is_placed = self.author().place.as_ref().is_some_and(|it| *it != Place::default());
+        Ok(is_placed && self.has_left(db, key)?)
     }
 
-    /// Takes a memory out of the places that `filter` and the author mean, or into the trash if
-    /// those are all.
-    pub(super) fn remove(&self, tx: &Transaction<'_>, key: &Key, filter: &Filter) -> Result<()> {
+    /// Whether a memory was taken out of the author's place, and is there under no other name.
+    fn has_left(&self, db: &Snapshot<'_>, key: &Key) -> Result<bool> {
+        let has_own = |places: &[Place]| places.iter().any(|it| self.author().is_at(it));
+        Ok(db
+            .version(key)?
+            .is_some_and(|it| has_own(&it.left) && !has_own(&it.memory.all_places())))
+    }
+
+    /// Takes a memory out of the places that the author means among those that `admits` passes, or
+    /// into the trash if those are all.
+    pub(super) fn remove(
+        &self,
+        tx: &Transaction<'_>,
+        key: &Key,
+        admits: &dyn Fn(&Place) -> bool,
+    ) -> Result<()> {
         // Another process may have deleted or erased it since it was selected.
         let Some(memory) = tx.memory(key)?.filter(|it| it.trashed_at.is_none()) else {
             return Ok(());
         };
-        let mut admitted = memory.all_places();
-        let names = tx.project_names(filter)?;
-        admitted.retain(|place| filter.admits(place, &names));
-        let meant = self.author().within(admitted);
+        let meant = self.author().within(memory.all_places().into_iter().filter(admits).collect());
         if meant.len() < memory.all_places().len() {
             return leave(tx, key, &meant);
         }
@@ -131,8 +144,8 @@ impl Replica {
         if tx.existing(key)?.trashed_at.is_some() {
             return untrash(tx, key).map(|()| true);
         }
-        let left = tx.version(key)?.map(|it| it.left).unwrap_or_default();
-        let Some(place) = self.author().place.as_ref().filter(|it| left.contains(it)) else {
+        let has_left = self.has_left(tx, key)?;
+        let Some(place) = self.author().place.as_ref().filter(|_| has_left) else {
             return Ok(false);
         };
         set_places(tx, key, |places| places.push(place.clone())).map(|()| true)

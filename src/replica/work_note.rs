@@ -5,7 +5,6 @@ use crate::consolidate::Work;
 use crate::model::{Filter, Memory, NewMemory};
 use crate::{Error, Result};
 
-const NOTE_TYPE: &str = "session_summary";
 const WORK_ID: &str = "session_id";
 /// How many notes back an earlier one of the same work is looked for.
 const RESUMED_WITHIN: usize = 200;
@@ -15,7 +14,8 @@ impl Replica {
     /// an earlier note of the same work. Returns `None` if there is nothing new to note.
     pub fn note_work(&self, work: &Work) -> Result<Option<Memory>> {
         let Some(text) = work.note() else { return Ok(None) };
-        let (memory_type, project) = (Some(NOTE_TYPE.to_owned()), work.project.clone());
+        let (memory_type, project) =
+            (Some(Memory::WORK_NOTE_TYPE.to_owned()), work.project.clone());
         let notes = Filter { memory_type, project, ..Filter::default() };
         let (same, earlier) = self.storage().read(|db| {
             Ok((db.memory_with_content(&text)?, db.newest_written(&notes, RESUMED_WITHIN)?))

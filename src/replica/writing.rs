@@ -7,7 +7,7 @@ use super::placing::{archived_by_itself, put, supersede, take_over};
 use super::trash::leave;
 use crate::model::{Key, Memory, NewMemory, Place, credential_in, limits};
 use crate::search::{Kin, NewText};
-use crate::store::Transaction;
+use crate::store::{Snapshot, Transaction};
 use crate::{Error, Result};
 
 /// With the near duplicates, a store names no more memories than this.
@@ -57,11 +57,12 @@ impl Replica {
             ..Memory::new(Key::of_content(&new.content), new.content, now)
         };
         given.check_limits()?;
-        self.write_text(given.title(), &given.content, given.project(), |tx| {
+        let inherited = self.author().project().filter(|_| new.supersedes.is_some());
+        self.write_text(given.title(), &given.content, given.project().or(inherited), |tx| {
             match &new.supersedes {
                 None => Ok((put(tx, given.clone())?, None)),
                 Some(old) => {
-                    let here = self.in_place_of(&given);
+                    let here = self.placed_in(tx, Place::named_in(&given.metadata))?;
                     here.replace(tx, &here.resolve_own(tx, old)?, &given)
                 }
             }
@@ -69,13 +70,12 @@ impl Replica {
     }
 
     /// A call that names a project or a store is made within that one.
-    fn in_place_of(&self, given: &Memory) -> Self {
-        let (mut author, named) = (self.author().clone(), Place::named_in(&given.metadata));
-        if named != Place::default() {
-            let project = named.project.or(author.place.and_then(|it| it.project));
-            author.place = Some(Place { project, ..named });
+    pub(super) fn placed_in(&self, db: &Snapshot<'_>, mut named: Place) -> Result<Self> {
+        if named == Place::default() {
+            return Ok(self.clone());
         }
-        self.used_by(author)
+        named.project = named.project.or(self.author().project().map(Into::into));
+        Ok(self.used_by(self.author().at(named, &db.projects()?)))
     }
 
     /// Like [`Self::rewrite`], with the tags, type and metadata that are given.

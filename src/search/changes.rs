@@ -6,12 +6,14 @@
 use super::hits::Candidate;
 use super::index::Index;
 use crate::Result;
-use crate::model::{Scale, reports_change};
+use crate::model::{Memory, Scale, reports_change};
 use crate::store::{MemoryId, Snapshot};
 
-/// What is stored within a day is a part of the same piece of work.
+/// What is stored within a day is a part of the same piece of work, unless it tells of a change.
 const LATER_BY_DAYS: f64 = 1.0;
 const MOST_FOLLOWERS: usize = 2;
+/// These retell what was said, and so neither change a fact nor go out of date.
+const RETELLINGS: [&str; 3] = [Memory::SUMMARY_TYPE, Memory::WORK_NOTE_TYPE, "session"];
 
 /// These add to a later memory's kinship, in units of the least for one subject.
 const SHARED_TAG: f32 = 0.5;
@@ -26,7 +28,15 @@ const LEADS_FROM: f32 = 2.0;
 
 /// How far behind the best hit a follower is put, and how far before it one that leads.
 const BEHIND: f32 = 2.0;
-const AHEAD: f32 = 0.01;
+const AHEAD: f32 = 0.05;
+
+struct Follower<'a> {
+    candidate: &'a mut Candidate,
+    memory: Memory,
+    merit: f32,
+    leads: bool,
+    casts_doubt: bool,
+}
 
 /// Lifts what follows up on the best of `ranked`, and notes that on it.
 pub(super) fn follow_up(
@@ -37,40 +47,47 @@ pub(super) fn follow_up(
 ) -> Result<()> {
     let is_note =
         |it: &Candidate| it.parts.context == 0.0 && !index.belongings.of(it.id).is_document;
+    let statement = |id| db.memory_by_id(id).map(|it| it.filter(|it| !it.has_type(&RETELLINGS)));
     let Some((first, others)) = ranked.split_first_mut().filter(|it| is_note(it.0)) else {
         return Ok(());
     };
-    let tags = db.memory_by_id(first.id)?.map(|it| it.tags).unwrap_or_default();
+    let Some(fact) = statement(first.id)? else { return Ok(()) };
     let mut followers = Vec::new();
-    for other in others.iter_mut().filter(|it| is_note(it)) {
-        let kinship = kinship_if_later(index, first.id, other.id).map(|it| it / scale.akin);
+    for candidate in others.iter_mut().filter(|it| is_note(it) && it.parts.rating >= 0.0) {
+        let kinship = kinship_if_later(index, first.id, candidate.id).map(|it| it / scale.akin);
         let Some(kinship) = kinship.filter(|it| it + SHARED_TAG + WORDS_OF_CHANGE >= 1.0) else {
             continue;
         };
-        let Some(memory) = db.memory_by_id(other.id)? else { continue };
+        let Some(memory) = statement(candidate.id)? else { continue };
         let says_so = reports_change(&memory.content);
-        let shares_tag = memory.tags.iter().any(|tag| tags.contains(tag));
+        let is_apart = says_so || memory.created_at.days_since(fact.created_at) >= LATER_BY_DAYS;
+        let shares_tag = memory.tags.iter().any(|tag| fact.tags.contains(tag));
         let closeness =
             kinship + SHARED_TAG * f32::from(shares_tag) + WORDS_OF_CHANGE * f32::from(says_so);
-        let gap = first.parts.sum() - other.parts.sum();
-        let merit = closeness - PER_POINT_BEHIND * gap;
-        let lift = if says_so && closeness >= LEADS_FROM { gap + AHEAD } else { gap - BEHIND };
-        if closeness >= 1.0 && merit >= SHOWN_FROM && other.parts.rating >= 0.0 {
-            let doubt = (says_so && merit >= DOUBTED_FROM).then_some(memory.key);
-            followers.push((merit, lift.max(0.0), doubt, other));
+        let merit = closeness - PER_POINT_BEHIND * (first.parts.sum() - candidate.parts.sum());
+        if is_apart && closeness >= 1.0 && merit >= SHOWN_FROM {
+            let leads = says_so && closeness >= LEADS_FROM;
+            let casts_doubt = says_so && merit >= DOUBTED_FROM;
+            followers.push(Follower { candidate, memory, merit, leads, casts_doubt });
         }
     }
-    followers.sort_by(|a, b| b.0.total_cmp(&a.0));
-    for (_, lift, doubt, follower) in followers.into_iter().take(MOST_FOLLOWERS) {
-        follower.lift(lift);
-        first.later.extend(doubt);
+    followers.sort_by(|a, b| b.merit.total_cmp(&a.merit));
+    followers.truncate(MOST_FOLLOWERS);
+    // Of two that lead, the later one is the last word.
+    followers.sort_by_key(|it| it.memory.created_at);
+    let (best, mut lead) = (first.parts.sum(), 0.0);
+    for Follower { candidate, memory, leads, casts_doubt, .. } in followers {
+        lead += AHEAD;
+        let wanted = if leads { best + lead } else { best - BEHIND };
+        candidate.lift((wanted - candidate.parts.sum()).max(0.0));
+        first.later.extend(casts_doubt.then_some(memory.key));
     }
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
     Ok(())
 }
 
 fn kinship_if_later(index: &Index, earlier: MemoryId, later: MemoryId) -> Option<f32> {
-    let gap = index.entries[later].created_at.days_since(index.entries[earlier].created_at);
-    let is_follower = gap >= LATER_BY_DAYS && index.belongings.share_a_project(earlier, later);
+    let is_later = index.entries[later].created_at > index.entries[earlier].created_at;
+    let is_follower = is_later && index.belongings.share_a_project(earlier, later);
     is_follower.then(|| index.vectors.kinship(earlier, later))?
 }

@@ -1,16 +1,20 @@
 //! Where a reply ends if nobody said how long it should be.
 
-use super::hits::{Candidate, FEW, NEAREST};
+use super::hits::{Candidate, NEAREST};
 use super::signals::Signals;
 
 /// A hit with less than half the best score is seldom the answer. That margin stays within these.
 const MARGINS: (f32, f32) = (1.5, 3.0);
 /// In a smaller store, the right memory cannot stand out far enough to tell.
 const TELLING_STORE: usize = 100;
+/// Among no more than these, it cannot be told where the scores fall away.
+const FEW: usize = 3;
 
 pub(super) struct Fit {
     /// How many hits are worth showing.
     pub(super) count: usize,
+    /// How many of those are shown even if their meaning is far from the query's.
+    pub(super) fewest: usize,
     /// Whether not even the best stands out.
     pub(super) is_chance: bool,
 }
@@ -29,10 +33,11 @@ pub(super) fn fit(ranked: &[Candidate], signals: &Signals<'_>, memories: usize) 
     let is_near = |it: &Candidate| it.parts.sum() >= least || it.parts.change > 0.0;
     if memories <= FEW {
         let last = ranked.iter().rposition(|it| is_near(it) || it.parts.project >= 0.0);
-        return Fit { count: last.map_or(0, |last| last + 1), is_chance: false };
+        return Fit { count: last.map_or(0, |last| last + 1), fewest: FEW, is_chance: false };
     }
     let near = &ranked[..ranked.iter().rposition(is_near).map_or(0, |last| last + 1)];
     let last = near.iter().rposition(stands_out);
     let count = last.map_or(0, |last| last + 1).max(NEAREST).min(near.len());
-    Fit { count, is_chance: last.is_none() && !near.is_empty() && memories >= TELLING_STORE }
+    let is_chance = last.is_none() && !near.is_empty() && memories >= TELLING_STORE;
+    Fit { count, fewest: NEAREST, is_chance }
 }

@@ -18,8 +18,6 @@ const RERANKED_BYTES: usize = 1500;
 
 /// So many hits are shown even if none fits.
 pub(super) const NEAREST: usize = 2;
-/// Among no more than these, it cannot be told where the scores fall away.
-pub(super) const FEW: usize = 3;
 
 /// These speak for a hit whose meaning does not.
 const STRONG_KEYWORDS: f32 = 1.0;
@@ -78,7 +76,7 @@ impl Question<'_> {
         index: &Index,
         candidates: Vec<Candidate>,
     ) -> Result<Vec<Hit>> {
-        let own = index.belongings.names_of(self.project);
+        let own = index.belongings.names_of(self.search.filter.project.as_deref().or(self.project));
         let mut hits = Vec::new();
         for Candidate { id, score, mut parts, later } in candidates {
             let Some(memory) = db.memory_by_id(id)? else { continue };
@@ -93,8 +91,8 @@ impl Question<'_> {
         Ok(hits)
     }
 
-    /// Reranks, weighs in ratings, and judges whether anything fits.
-    pub(super) fn refine(&self, embedder: &Embedder, found: &mut Found) {
+    /// Reranks, weighs in ratings, and judges whether anything fits. If so, `fewest` hits stay.
+    pub(super) fn refine(&self, embedder: &Embedder, found: &mut Found, fewest: usize) {
         if self.search.rerank && !found.hits.is_empty() {
             found.not_reranked =
                 self.rerank(embedder, &mut found.hits).err().map(|it| it.to_string());
@@ -114,7 +112,7 @@ impl Question<'_> {
         if self.search.only_fitting {
             let is_needed = |hit: &Hit| !is_unrelated(hit) || hit.parts.change > 0.0;
             let needed = found.hits.iter().rposition(is_needed).map_or(0, |last| last + 1);
-            found.hits.truncate(needed.max(if found.is_weak { NEAREST } else { FEW }));
+            found.hits.truncate(needed.max(if found.is_weak { NEAREST } else { fewest }));
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 
 use super::fitting::fit;
-use super::hits::{Candidate, QueryVector, Question};
+use super::hits::{Candidate, NEAREST, QueryVector, Question};
 use super::index::{Index, Scope};
 use super::keywords::Matches;
 use super::ranking::rank;
@@ -81,7 +81,7 @@ impl Searcher {
             Question { search, terms: &terms, project: context.project, vector: vector.as_ref() };
         let wanted = question.candidates_wanted();
         let model = vector.as_ref().map(|vector| vector.model);
-        let mut shown = search.limit;
+        let (mut shown, mut fewest) = (search.limit, NEAREST);
         found.hits = self.with_index(context.store, model, |db, index| {
             let mut scope = index.scope(db, search)?;
             if vector.is_some() {
@@ -100,7 +100,8 @@ impl Searcher {
                     changes::follow_up(db, index, context.embedder.scale(), &mut ranked)?;
                     if search.only_fitting {
                         let fit = fit(&ranked, &signals, scope.size());
-                        (shown, found.is_weak) = (shown.min(fit.count), fit.is_chance);
+                        (shown, fewest) = (shown.min(fit.count), fit.fewest);
+                        found.is_weak = fit.is_chance;
                     }
                     ranked.truncate(if wanted > search.limit { wanted } else { shown });
                     ranked
@@ -109,7 +110,7 @@ impl Searcher {
             question.hits(db, index, candidates)
         })?;
         if is_ranked {
-            question.refine(context.embedder, &mut found);
+            question.refine(context.embedder, &mut found, fewest);
         }
         found.hits.truncate(shown);
         Ok(found)

@@ -11,7 +11,7 @@ use super::hits::Question;
 use super::index::{Index, Scope};
 use super::keywords::Matches;
 use super::vectors::Probe;
-use crate::model::{Calendar, TimeWindow, Verdict, subject_code};
+use crate::model::{Calendar, TimeWindow, Verdict, is_address, subject_code};
 use crate::store::{CatalogEntry, MemoryId};
 
 /// A chunk of a document must be clearly better than a memory.
@@ -180,7 +180,8 @@ impl Date {
     }
 }
 
-/// It is of the project that the query names or the caller works in, or of another. The weights are by home.
+/// It is of the project that the query names or the caller works in, or of another. The weights
+/// are by home.
 struct Project(Vec<f32>);
 
 impl Project {
@@ -190,17 +191,18 @@ impl Project {
     fn new(index: &Index, question: &Question<'_>) -> Self {
         let Belongings { homes, projects, .. } = &index.belongings;
         let query = question.search.query.to_lowercase();
-        let named = projects.stored.iter().filter(|name| names_project(&query, name));
-        let mut own = BTreeSet::from_iter(named.flat_map(|name| projects.names_of(name)));
-        if own.is_empty() {
-            own = index.belongings.names_of(question.project);
-        }
-        if own.is_empty() || question.search.filter.project.is_some() {
+        let words = query.split_whitespace();
+        let words = Vec::from_iter(words.map(|it| it.trim_matches(|c: char| !c.is_alphanumeric())));
+        let named = projects.stored.iter().filter(|name| names_project(&words, name));
+        let named = BTreeSet::from_iter(named.flat_map(|name| projects.names_of(name)));
+        let own = index.belongings.names_of(question.project);
+        let meant = if named.is_empty() { &own } else { &named };
+        if meant.is_empty() || question.search.filter.project.is_some() {
             return Self(vec![0.0; homes.len()]);
         }
         let weight = |home: &Vec<String>| match home {
-            _ if home.iter().any(|name| own.contains(name)) => Self::OWN,
-            _ if home.is_empty() => 0.0,
+            _ if home.iter().any(|name| meant.contains(name)) => Self::OWN,
+            _ if home.is_empty() || home.iter().any(|name| own.contains(name)) => 0.0,
             _ => Self::OTHER,
         };
         Self(homes.iter().map(weight).collect())
@@ -214,12 +216,14 @@ impl Project {
 }
 
 /// A short name is often a common word, so it counts only as in `shop/api` and `the api repo`.
-fn names_project(query: &str, project: &str) -> bool {
-    let mut parts = project.rsplit('/');
-    let (last, owner) = (parts.next().unwrap_or(project), parts.next());
-    let in_full = owner.map(|owner| format!("{owner}/{last}"));
-    let as_kind = [" repo", " project"].map(|kind| format!(" {last}{kind}"));
-    in_full.iter().chain(&as_kind).any(|phrase| query.contains(phrase))
+fn names_project(words: &[&str], project: &str) -> bool {
+    let project = project.to_lowercase();
+    let is_ending = |word: &str| {
+        project.strip_suffix(word).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+    };
+    let is_kind = |word: &&str| ["repo", "repository", "project"].contains(word);
+    let is_marked = |at: usize| is_address(words[at]) || words.get(at + 1).is_some_and(is_kind);
+    (0..words.len()).any(|at| is_ending(words[at]) && is_marked(at))
 }
 
 /// What misled should give way, while what helped once may not be what is asked for.

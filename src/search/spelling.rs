@@ -23,6 +23,9 @@ pub(super) fn readings(db: &Snapshot<'_>, term: &str) -> Result<(Vec<String>, f3
         // A memory may also have the short form of a hash that is asked for in full.
         whole
             .extend(SHORT_HASHES.filter(|&end| end < term.len()).map(|end| term[..end].to_owned()));
+        // One number is no short form of another.
+        let has_letters = |term: &str| term.bytes().any(|it| it.is_ascii_alphabetic());
+        whole.retain(|known| has_letters(known) || has_letters(term));
         return Ok((whole, 1.0));
     }
     if term.len() < SHORTEST_WORD || !bytes.iter().all(u8::is_ascii_lowercase) {

@@ -92,6 +92,7 @@ impl Transaction<'_> {
             self.hand_down(&reading.shown, &goes)?;
         }
         self.keep_summarized(&reading.version.memory, &goes)?;
+        reading.version.notes.aliases.iter().try_for_each(|it| self.note_alias(it, &goes))?;
         for rival in reading.version.notes.yielded_to.iter().filter(|it| !goes(it)) {
             if self.memory_id(rival)?.is_some() {
                 self.edit_memory(rival, |editor, _| editor.outlive_rival())?;
@@ -159,6 +160,9 @@ impl Transaction<'_> {
             if let Some(reading) = memory.map(|it| self.reading(&it.key)).transpose()?.flatten() {
                 self.hand_down(&reading.shown, &|_| false)?;
                 self.keep_summarized(&reading.version.memory, &|_| false)?;
+                for alias in &reading.version.notes.aliases {
+                    self.note_alias(alias, &|key| *key == reading.shown.key)?;
+                }
             }
             let tombstone = Record::tombstone(id, erasure);
             self.put(&tombstone, tombstone.encode())?;

@@ -187,6 +187,12 @@ impl Snapshot<'_> {
 }
 
 impl Transaction<'_> {
+    /// An earlier format has fewer kinds of label, also for a memory that reads the same.
+    pub(super) fn add_missing_labels(&self, key: &Key) -> Result<()> {
+        let known = self.numbered_reading(key)?;
+        known.map_or(Ok(()), |(id, reading)| self.relabel(id, None, Some(&reading)))
+    }
+
     pub(super) fn relabel(
         &self,
         id: MemoryId,

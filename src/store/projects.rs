@@ -1,12 +1,15 @@
-//! The names of projects, as the labels have them.
+//! The names of projects, as the labels have them, and the memories that carry their aliases.
 
 use std::collections::BTreeSet;
 
 use waybook_sql::params;
 
-use super::{Label, Snapshot, from_json};
+use super::{Label, Snapshot, Transaction, from_json};
 use crate::Result;
-use crate::model::{Filter, Projects};
+use crate::model::{Alias, Filter, Key, Projects};
+
+/// An alias is noted on this many memories of each name, since a device may erase one unseen.
+const CARRIERS: usize = 3;
 
 impl Snapshot<'_> {
     pub(crate) fn projects(&self) -> Result<Projects> {
@@ -31,5 +34,20 @@ impl Snapshot<'_> {
                          FROM found WHERE name IS NOT NULL)
                      SELECT name FROM found WHERE name IS NOT NULL";
         Ok(self.sql.column(query, params![label as i64])?)
+    }
+}
+
+impl Transaction<'_> {
+    /// Notes an alias on the newest memories of its project, but for any that `goes`.
+    pub(crate) fn note_alias(&self, alias: &Alias, goes: &dyn Fn(&Key) -> bool) -> Result<()> {
+        for name in [&alias.from, &alias.to] {
+            let filter = Filter::default().with_project(name);
+            let ids = [self.select_all(&filter, false)?, self.select_all(&filter, true)?].concat();
+            let keys = ids.into_iter().filter_map(|id| self.key_of(id).transpose());
+            for key in keys.filter(|key| !key.as_ref().is_ok_and(goes)).take(CARRIERS) {
+                self.edit_memory(&key?, |editor, _| editor.add_alias(alias))?;
+            }
+        }
+        Ok(())
     }
 }

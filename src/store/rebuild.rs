@@ -95,7 +95,8 @@ impl Transaction<'_> {
     pub(super) fn derive_memories(&self) -> Result<()> {
         let query = "SELECT DISTINCT key FROM records WHERE kind = ?";
         for key in self.sql.column::<String>(query, params![Kind::Memory as i64])? {
-            match self.derive(Kind::Memory, &Key::new(key)) {
+            let key = Key::new(key);
+            match self.derive(Kind::Memory, &key).and_then(|()| self.add_missing_labels(&key)) {
                 Err(Error::Damaged(_)) => {}
                 outcome => outcome?,
             }

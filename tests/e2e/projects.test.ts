@@ -10,7 +10,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
-import { add, agentOn, converge, json, pair } from "./devices.ts";
+import { add, agentOn, converge, json, oldDecisions, pair } from "./devices.ts";
 import { deviceWithoutModel, type Json } from "./serving.ts";
 import { call, type Device, eventually, scratchFolder } from "./support.ts";
 
@@ -181,4 +181,55 @@ test("a search keeps to memories or to documents", () => {
     json(device, "search", "ferry", ...flags).hits.map((it: Json) => it.memory.memory_type).join();
   const kinds = ["memories", "documents", "chats"].map((kind) => found("--source", kind));
   assert.deepEqual([found(), ...kinds], ["note,document", "note", "document", ""]);
+});
+
+test("a repository whose remote is removed stays one project, under its address", () => {
+  const device = deviceWithoutModel().in(repository("git@example.com:reef/shop.git"));
+  add(device, "The shop sells nets");
+  git(device.folder, "remote", "remove", "origin");
+  add(device, "The shop sells rope");
+  assert.deepEqual(projects(device), ["example.com/reef/shop 2"]);
+});
+
+test("what was stored under the end of an address is that project's, unless another checkout is named so", () => {
+  const device = deviceWithoutModel();
+  add(device, "Nets ship flat", "--project", "shop");
+  add(device.in(repository(undefined, join(scratchFolder(), "blog"))), "Posts are drafted on paper");
+  assert.match(brief(device.in(repository("git@example.com:reef/shop.git"))), /Nets ship flat/);
+  assert.doesNotMatch(brief(device.in(repository("git@example.com:reef/blog.git"))), /paper/);
+});
+
+test("an alias outlives the erasure of the memories that it was first noted on", () => {
+  const device = deviceWithoutModel().in(repository("git@example.com:ana/tidepool.git"));
+  const keys = [1, 2, 3, 4, 5].map((number) => add(device, `Note ${number}`));
+  git(device.folder, "remote", "set-url", "origin", "git@example.com:reef/tidepool.git");
+  brief(device);
+  device.in(scratchFolder()).run("erase", ...keys.slice(1), "--yes");
+  assert.deepEqual(projects(device), ["example.com/reef/tidepool 1"]);
+});
+
+test("a shared text is refused, deleted and restored in a project by any of its names", () => {
+  const [device, text] = [deviceWithoutModel().in(repository("git@example.com:ana/kelp.git")), "Use British spelling"];
+  const key = add(device, text);
+  add(device, text, "--project", "blog");
+  git(device.folder, "remote", "set-url", "origin", "git@example.com:reef/kelp.git");
+  assert.throws(() => add(device, text), /duplicate/i);
+  const held = (): number[] => ["kelp", "blog"].map((project) => listed(device, "--project", project).length);
+  device.run("delete", key);
+  assert.throws(() => device.run("delete", key), { status: 1 });
+  assert.deepEqual(held(), [0, 1]);
+  device.run("restore", key);
+  assert.deepEqual(held(), [1, 1]);
+});
+
+test("an edit by a tag leaves alone the summaries that have it from their sources", () => {
+  const device = deviceWithoutModel();
+  const [source = ""] = oldDecisions(device, 3);
+  device.run("edit", source, "--add-tag", "scratch");
+  device.run("consolidate", "retain");
+  const current = add(device, "Try the beta", "--tag", "scratch");
+  assert.equal(listed(device, "--tag", "scratch", "--type", "summary").length, 1);
+  device.run("edit", "--tag", "scratch", "--set-type", "idea");
+  assert.equal(listed(device, "--type", "summary").length, 1);
+  assert.equal(json(device, "show", current).memory_type, "idea");
 });

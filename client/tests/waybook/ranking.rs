@@ -35,7 +35,8 @@ fn the_callers_project_comes_first_and_another_is_named() {
     assert_eq!(hashes(&reply)[..2], [blog, shop.clone()]);
     assert_eq!(reply.matches("Project: ").count(), 1, "{reply}");
     assert!(reply.contains("Project: shop"));
-    assert_eq!(mcp.search(json!({"query": "how do I run the tests in the shop repo?"}))[0], shop);
+    assert_eq!(mcp.search(json!({"query": "how do I run the tests in the Shop repo?"}))[0], shop);
+    assert_ne!(mcp.search(json!({"query": "how do I run the tests of the shop report?"}))[0], shop);
 }
 
 #[test]
@@ -57,6 +58,26 @@ fn a_later_change_is_shown_with_the_fact_and_leads_only_if_it_says_so() {
     assert!(reply.contains(&format!("May be outdated: see the later {}", &new[..12])), "{reply}");
     let reply = mcp.call("memory_search", json!({"query": "how large may a photo be?"}));
     assert!(hashes(&reply)[0] == photos && !reply.contains("outdated"), "{reply}");
+}
+
+#[test]
+fn the_last_of_two_changes_leads_even_within_a_day_and_a_note_on_work_is_none() {
+    let home = in_the_blog();
+    let mut mcp = home.mcp();
+    let mut store = |content: &str, kind: &str, time: &str| {
+        let key = mcp.store(json!({"content": content, "metadata": {"type": kind}}));
+        let updates = json!({"created_at": format!("2025-01-10T{time}:00Z")});
+        mcp.call("memory_update", json!({"content_hash": key, "updates": updates}));
+        key
+    };
+    let first = store("Transactional email is sent through SendGrid", "note", "06:00");
+    let second = store("We switched to Postmark for sending email", "note", "11:00");
+    let third = store("Mail is now sent through Resend", "note", "16:00");
+    store("Moved the code that sends email", "session_summary", "21:00");
+    assert_eq!(
+        mcp.search(json!({"query": "how is transactional email sent?"}))[..3],
+        [third, second, first]
+    );
 }
 
 #[test]
@@ -92,6 +113,8 @@ fn what_was_rated_down_gives_way_and_says_so() {
     let mut mcp = home.mcp();
     mcp.add("Clear the build cache with make clean");
     mcp.add("Clear the build cache by removing the folder");
+    // In a store of only a few, a new process reads each memory instead of the labels.
+    home.import((0..70).map(|it| json!({"content": format!("Locker {it} is free")})));
     let query = json!({"query": "how to clear the build cache", "limit": 2});
     let before = mcp.search(query.clone());
     mcp.call("memory_quality", json!({"action": "rate", "content_hash": before[0], "rating": -1}));
@@ -109,6 +132,7 @@ fn without_a_limit_a_reply_ends_where_the_scores_fall_away() {
     let query = "when is the boiler serviced?";
     assert_eq!(mcp.search(json!({"query": query})).len(), 1);
     assert_eq!(mcp.search(json!({"query": query, "limit": 6})).len(), 6);
+    assert_eq!(mcp.search(json!({"query": query, "fallback": true})).len(), OTHER_FACTS.len());
     let reply = mcp.call("memory_search", json!({"query": "who won the battle of Trafalgar?"}));
     assert!(reply.contains("Nothing fits") && hashes(&reply).len() <= 2, "{reply}");
 }

@@ -84,3 +84,12 @@ test("a released device's rewrite leaves the text in the project that it cannot 
   const seen = ["harbor", "tide"].map((project) => found(fresh, "npm pnpm", "--project", project));
   assert.deepEqual(seen, [["We use pnpm"], ["We use npm"]]);
 });
+
+test("a rating and a project's short name that the release stored count after the upgrade", () => {
+  const device = releasedDevice();
+  const key = add(device, "Clear the cache by hand", "--project", "harbor");
+  device.run("quality", "rate", key, "-1");
+  device.program = waybook;
+  assert.ok(json(device, "search", "cache").hits[0].parts.rating < 0);
+  assert.match(device.in(checkout("harbor")).run("hook", "start"), /by hand/);
+});

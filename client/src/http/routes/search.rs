@@ -22,7 +22,7 @@ replies! {
     }
     SearchResult {
         memory: PeerMemory, similarity_score: Option<f64>, relevance_reason: String, score: f32,
-        parts: ScoreParts, rivals: Vec<Key>,
+        parts: ScoreParts, rivals: Vec<Key>, later: Vec<Key>, other_project: Option<String>,
     }
 }
 
@@ -117,6 +117,8 @@ fn answer(call: &Call, search: Search, asked: (String, &str), showing: Showing) 
         score: hit.score,
         parts: hit.parts,
         rivals: hit.rivals.clone(),
+        later: hit.later.clone(),
+        other_project: hit.other_project.clone(),
     };
     Ok(Answer {
         results: found.hits.iter().map(result).collect(),

@@ -27,7 +27,6 @@ const MIN_CONTENT_CHARS: usize = 60;
 /// you ask or decide something that may have come up before. Without a query it gives the newest
 /// memories that match the filters.
 #[derive(Deserialize, JsonSchema)]
-// No hit is dropped for a low score, so `fallback` has nothing to widen.
 #[schemars(extend("unlisted" = [
     "store", "agent_id", "end_date", "stale_days", "time_in_query", "counts_as_use", "fallback",
 ]))]
@@ -38,13 +37,17 @@ pub(super) struct Arguments {
     include_debug: bool,
     /// Default 16000
     max_response_chars: Option<usize>,
+    /// Also return the hits that do not fit
+    fallback: bool,
 }
 
 pub(super) fn run(call: &Call, arguments: Arguments) -> Result<Reply> {
-    let Arguments { mut request, include_debug: shows_parts, max_response_chars } = arguments;
+    let Arguments { mut request, include_debug: shows_parts, max_response_chars, fallback } =
+        arguments;
     let (query, mode) =
         (request.query.clone().unwrap_or_default(), request.mode.unwrap_or_default());
-    request.only_fitting = request.limit.is_none();
+    let is_ranked = mode != Mode::Exact && !query.trim().is_empty();
+    request.only_fitting = is_ranked && request.limit.is_none() && !fallback;
     let is_terse = request.only_fitting && max_response_chars.is_none();
     let budget = max_response_chars.map_or(REPLY_CHARS, |it| if it == 0 { usize::MAX } else { it });
     let answer = Answer { found: call.search(request)?, query, mode, shows_parts, is_terse };
