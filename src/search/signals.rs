@@ -187,6 +187,8 @@ struct Project(Vec<f32>);
 impl Project {
     const OWN: f32 = 0.5;
     const OTHER: f32 = -3.0;
+    /// For the caller's own, where the query names another.
+    const PASSED_OVER: f32 = -1.5;
 
     fn new(index: &Index, question: &Question<'_>) -> Self {
         let Belongings { homes, projects, .. } = &index.belongings;
@@ -202,7 +204,8 @@ impl Project {
         }
         let weight = |home: &Vec<String>| match home {
             _ if home.iter().any(|name| meant.contains(name)) => Self::OWN,
-            _ if home.is_empty() || home.iter().any(|name| own.contains(name)) => 0.0,
+            _ if home.iter().any(|name| own.contains(name)) => Self::PASSED_OVER,
+            _ if home.is_empty() => 0.0,
             _ => Self::OTHER,
         };
         Self(homes.iter().map(weight).collect())

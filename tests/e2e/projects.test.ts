@@ -195,8 +195,8 @@ test("what was stored under the end of an address is that project's, unless anot
   const device = deviceWithoutModel();
   add(device, "Nets ship flat", "--project", "shop");
   add(device.in(repository(undefined, join(scratchFolder(), "blog"))), "Posts are drafted on paper");
-  assert.match(brief(device.in(repository("git@example.com:reef/shop.git"))), /Nets ship flat/);
-  assert.doesNotMatch(brief(device.in(repository("git@example.com:reef/blog.git"))), /paper/);
+  for (const name of ["shop", "blog"]) add(device.in(repository(`git@example.com:reef/${name}.git`)), `On the ${name}`);
+  assert.deepEqual(projects(device), ["example.com/reef/shop 2", "blog 1", "example.com/reef/blog 1"]);
 });
 
 test("an alias outlives the erasure of the memories that it was first noted on", () => {

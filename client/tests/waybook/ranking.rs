@@ -70,14 +70,17 @@ fn the_last_of_two_changes_leads_even_within_a_day_and_a_note_on_work_is_none() 
         mcp.call("memory_update", json!({"content_hash": key, "updates": updates}));
         key
     };
-    let first = store("Transactional email is sent through SendGrid", "note", "06:00");
+    store("Transactional email is sent through SendGrid", "note", "06:00");
     let second = store("We switched to Postmark for sending email", "note", "11:00");
-    let third = store("Mail is now sent through Resend", "note", "16:00");
-    store("Moved the code that sends email", "session_summary", "21:00");
-    assert_eq!(
-        mcp.search(json!({"query": "how is transactional email sent?"}))[..3],
-        [third, second, first]
+    let third = store("Email moved on from SendGrid and Postmark to Resend", "note", "16:00");
+    let note = store("Moved the code that sends transactional email", "session_summary", "21:00");
+    let reply = mcp.call(
+        "memory_search",
+        json!({"query": "which service sends transactional email, SendGrid?"}),
     );
+    assert_eq!(hashes(&reply)[0], third, "{reply}");
+    let mark = reply.lines().find(|line| line.contains("May be outdated")).unwrap();
+    assert!(mark.contains(&second[..12]) && !mark.contains(&note[..12]), "{reply}");
 }
 
 #[test]
