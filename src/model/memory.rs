@@ -185,6 +185,12 @@ impl Memory {
         self.has_type(&Self::DECISION_TYPES) || self.has_type(&Self::REFLEXION_TYPES)
     }
 
+    /// Whether the two share a tag. It says nothing if either has none.
+    pub(crate) fn shares_a_tag_with(&self, other: &Self) -> Option<bool> {
+        let are_tagged = !self.tags.is_empty() && !other.tags.is_empty();
+        are_tagged.then(|| self.tags.iter().any(|tag| other.tags.contains(tag)))
+    }
+
     pub(crate) fn has_type(&self, types: &[&str]) -> bool {
         let actual = self.memory_type.as_deref().unwrap_or("");
         types.iter().any(|it| it.eq_ignore_ascii_case(actual))

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Replica;
 use super::placing::{archived_by_itself, put, supersede, take_over};
 use super::trash::leave;
-use crate::model::{Key, Memory, NewMemory, Place, credential_in, limits};
+use crate::model::{Key, Memory, NewMemory, Place, credential_in, limits, reports_change};
 use crate::search::{Kin, NewText};
 use crate::store::{Snapshot, Transaction};
 use crate::{Error, Result};
@@ -183,7 +183,16 @@ impl Replica {
         // Whoever names what a text replaces needs no guess at it.
         let room =
             if stored.superseded.is_some() { 0 } else { REPLACEABLE.saturating_sub(similar.len()) };
-        let may_replace = kin.replaceable.into_iter().filter(is_other).take(room).collect();
+        let is_on_its_subject = |it: &Memory| {
+            it.shares_a_tag_with(&stored.memory) != Some(false) || reports_change(content)
+        };
+        let may_replace = kin
+            .replaceable
+            .into_iter()
+            .filter(is_other)
+            .filter(is_on_its_subject)
+            .take(room)
+            .collect();
         let keywords_only = embedding.err().map(|error| error.to_string());
         Ok(Stored {
             similar,

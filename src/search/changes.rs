@@ -25,6 +25,8 @@ const SHOWN_FROM: f32 = 0.5;
 const DOUBTED_FROM: f32 = 1.0;
 /// With words of change, and this close, it leads however well the fact matches.
 const LEADS_FROM: f32 = 2.0;
+/// One that is tagged as another subject needs this much more to lead, and otherwise marks nothing.
+const OTHER_TAGS: f32 = 1.0;
 
 /// How far behind the best hit a follower is put, and how far before it one that leads.
 const BEHIND: f32 = 2.0;
@@ -61,13 +63,15 @@ pub(super) fn follow_up(
         let Some(memory) = statement(candidate.id)? else { continue };
         let says_so = reports_change(&memory.content);
         let is_apart = says_so || memory.created_at.days_since(fact.created_at) >= LATER_BY_DAYS;
-        let shares_tag = memory.tags.iter().any(|tag| fact.tags.contains(tag));
-        let closeness =
-            kinship + SHARED_TAG * f32::from(shares_tag) + WORDS_OF_CHANGE * f32::from(says_so);
+        let shares_tag = memory.shares_a_tag_with(&fact);
+        let closeness = kinship
+            + SHARED_TAG * f32::from(shares_tag == Some(true))
+            + WORDS_OF_CHANGE * f32::from(says_so);
         let merit = closeness - PER_POINT_BEHIND * (first.parts.sum() - candidate.parts.sum());
         if is_apart && closeness >= 1.0 && merit >= SHOWN_FROM {
-            let leads = says_so && closeness >= LEADS_FROM;
-            let casts_doubt = says_so && merit >= DOUBTED_FROM;
+            let has_other_tags = shares_tag == Some(false);
+            let leads = says_so && closeness >= LEADS_FROM + OTHER_TAGS * f32::from(has_other_tags);
+            let casts_doubt = leads || says_so && !has_other_tags && merit >= DOUBTED_FROM;
             followers.push(Follower { candidate, memory, merit, leads, casts_doubt });
         }
     }

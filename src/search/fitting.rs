@@ -1,6 +1,7 @@
 //! Where a reply ends if nobody said how long it should be.
 
 use super::hits::{Candidate, NEAREST};
+use super::index::{Index, Scope};
 use super::signals::Signals;
 
 /// A hit with less than half the best score is seldom the answer. That margin stays within these.
@@ -19,11 +20,19 @@ pub(super) struct Fit {
     pub(super) is_chance: bool,
 }
 
-/// `memories` is how many were searched.
-pub(super) fn fit(ranked: &[Candidate], signals: &Signals<'_>, memories: usize) -> Fit {
-    // About the highest of that many draws from a normal distribution.
-    let chance = if signals.probe.is_some() { (2.0 * (memories as f32).ln()).sqrt() } else { 0.0 };
+pub(super) fn fit(
+    ranked: &[Candidate],
+    signals: &Signals<'_>,
+    index: &Index,
+    scope: &Scope,
+) -> Fit {
+    let is_document = |id| index.belongings.of(id).is_document;
+    let (memories, written) = (scope.size(), scope.ids().filter(|&id| !is_document(id)).count());
     let stands_out = |it: &Candidate| {
+        // Chunks give way to what was written as a memory, and so are no rivals of it.
+        let rivals = if is_document(it.id) { memories } else { written };
+        // About the highest of that many draws from a normal distribution.
+        let chance = signals.probe.as_ref().map_or(0.0, |_| (2.0 * (rivals as f32).ln()).sqrt());
         it.parts.sum() - it.parts.kind >= chance
             || it.parts.change > 0.0
             || signals.keywords.has_all_terms(it.id)

@@ -99,7 +99,7 @@ impl Searcher {
                     let mut ranked = Vec::from_iter(ranked.into_iter().map(Candidate::fused));
                     changes::follow_up(db, index, context.embedder.scale(), &mut ranked)?;
                     if search.only_fitting {
-                        let fit = fit(&ranked, &signals, scope.size());
+                        let fit = fit(&ranked, &signals, index, &scope);
                         (shown, fewest) = (shown.min(fit.count), fit.fewest);
                         found.is_weak = fit.is_chance;
                     }

@@ -84,6 +84,22 @@ fn the_last_of_two_changes_leads_even_within_a_day_and_a_note_on_work_is_none() 
 }
 
 #[test]
+fn what_is_tagged_as_another_subject_is_not_taken_for_a_change() {
+    let home = in_the_blog();
+    let mut mcp = home.mcp();
+    let size = "src/click/core.py is 3,799 lines and holds Context, Command and Option.";
+    let layout = mcp.store(json!({"content": size, "tags": "layout"}));
+    let later =
+        json!({"content": "click.edit accepts a pathlib.Path in Python.", "tags": "editor"});
+    assert!(!mcp.call("memory_store", later).contains("may replace"));
+    mcp.store(
+        json!({"content": "Python 3.10 is now the oldest that click supports.", "tags": "python"}),
+    );
+    let reply = mcp.call("memory_search", json!({"query": "core.py"}));
+    assert!(hashes(&reply)[0] == layout && !reply.contains("outdated"), "{reply}");
+}
+
+#[test]
 fn a_store_names_what_it_may_replace_in_its_own_project_only() {
     let home = in_the_blog();
     let mut mcp = home.mcp();
