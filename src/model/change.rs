@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// A report of a change says so at its start, while any long text has one of the words somewhere.
+const OPENING_BYTES: usize = 200;
+
 static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = [
         "now|no longer|any ?more|from (today|here) on|as of|going forward|previously|formerly|used to",
@@ -15,5 +18,5 @@ static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// It knows English only.
 pub(crate) fn reports_change(text: &str) -> bool {
-    CHANGE.is_match(text)
+    CHANGE.is_match(&text[..text.floor_char_boundary(OPENING_BYTES)])
 }

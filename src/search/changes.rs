@@ -9,9 +9,12 @@ use crate::Result;
 use crate::model::{Memory, Scale, reports_change};
 use crate::store::{MemoryId, Snapshot};
 
-/// What is stored within a day is a part of the same piece of work, unless it tells of a change.
+/// What is stored within a day is a part of the same piece of work or import, unless it tells of a
+/// change under the same tag.
 const LATER_BY_DAYS: f64 = 1.0;
 const MOST_FOLLOWERS: usize = 2;
+/// A longer text holds many facts. Two of them on one subject are alike, and both true.
+const FACT_BYTES: usize = 500;
 /// These retell what was said, and so neither change a fact nor go out of date.
 const RETELLINGS: [&str; 3] = [Memory::SUMMARY_TYPE, Memory::WORK_NOTE_TYPE, "session"];
 
@@ -61,9 +64,14 @@ pub(super) fn follow_up(
             continue;
         };
         let Some(memory) = statement(candidate.id)? else { continue };
+        if fact.content.len().min(memory.content.len()) > FACT_BYTES {
+            continue;
+        }
         let says_so = reports_change(&memory.content);
-        let is_apart = says_so || memory.created_at.days_since(fact.created_at) >= LATER_BY_DAYS;
         let shares_tag = memory.shares_a_tag_with(&fact);
+        let is_apart = index.entries[candidate.id].created_at.days_since(fact.created_at)
+            >= LATER_BY_DAYS
+            || says_so && shares_tag == Some(true);
         let closeness = kinship
             + SHARED_TAG * f32::from(shares_tag == Some(true))
             + WORDS_OF_CHANGE * f32::from(says_so);

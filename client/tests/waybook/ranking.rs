@@ -65,7 +65,8 @@ fn the_last_of_two_changes_leads_even_within_a_day_and_a_note_on_work_is_none() 
     let home = in_the_blog();
     let mut mcp = home.mcp();
     let mut store = |content: &str, kind: &str, time: &str| {
-        let key = mcp.store(json!({"content": content, "metadata": {"type": kind}}));
+        let key =
+            mcp.store(json!({"content": content, "metadata": {"type": kind, "tags": "email"}}));
         let updates = json!({"created_at": format!("2025-01-10T{time}:00Z")});
         mcp.call("memory_update", json!({"content_hash": key, "updates": updates}));
         key
@@ -97,6 +98,19 @@ fn what_is_tagged_as_another_subject_is_not_taken_for_a_change() {
     );
     let reply = mcp.call("memory_search", json!({"query": "core.py"}));
     assert!(hashes(&reply)[0] == layout && !reply.contains("outdated"), "{reply}");
+}
+
+#[test]
+fn a_long_text_is_outdated_neither_by_another_nor_by_a_word_deep_in_a_note() {
+    let home = in_the_blog();
+    let detail = "Bounces are retried and logged, and each email has a plain part. ";
+    let design = format!("Transactional email is sent through SendGrid. {}", detail.repeat(8));
+    let review = format!("We now review how email is sent. {}", detail.repeat(8));
+    let aside = format!("{}The templates have moved.", detail.repeat(4));
+    let dated = [(design, "2025-01-10"), (review, "2025-06-10"), (aside, "2025-07-10")];
+    home.import(dated.map(|(content, day)| json!({"content": content, "created_at": day})));
+    let reply = home.mcp().call("memory_search", json!({"query": "SendGrid"}));
+    assert!(reply.contains("1. Transactional") && !reply.contains("outdated"), "{reply}");
 }
 
 #[test]
