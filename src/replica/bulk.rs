@@ -2,7 +2,7 @@
 
 use super::Replica;
 use crate::model::{Filter, Key, Memory, Place, Tags, Update, limits};
-use crate::store::{Flags, Transaction};
+use crate::store::{Flags, Snapshot, Transaction};
 use crate::{Error, Progress, Result};
 
 impl Replica {
@@ -30,8 +30,9 @@ impl Replica {
         // A summary has the tags of all its sources, and its type is how runs know it.
         let spares_summaries = filter.memory_type.is_none()
             && (!filter.tags.is_empty() || update.memory_type.is_some());
-        let is_meant = |it: &Memory| it.sources.is_empty() || !spares_summaries;
-        let keys = self.keys_selected(filter, Flags::SUPERSEDED, is_meant)?;
+        let keys = self.keys_where(filter, false, Flags::SUPERSEDED, |_, it| {
+            Ok(it.sources.is_empty() || !spares_summaries)
+        })?;
         let named = Place::new(filter.project.as_deref(), filter.store.as_deref());
         let here = self.storage().read(|db| self.placed_in(db, named))?;
         self.change_each(if dry_run { &[] } else { &keys }, progress, |tx, memory| {
@@ -49,7 +50,7 @@ impl Replica {
         };
         limits::check_tags(new.as_slice())?;
         let tagged = Filter::default().with_tags(old.clone());
-        let keys = self.keys_selected(&tagged, Flags::empty(), |_| true)?;
+        let keys = self.keys_where(&tagged, false, Flags::empty(), |_, _| Ok(true))?;
         if keys.is_empty() {
             return Err(Error::invalid("tag", format!("no memory has the tag {from}")));
         }
@@ -73,17 +74,24 @@ impl Replica {
         Ok(keys.len())
     }
 
-    /// Newest first, and none that is in the trash.
-    pub(super) fn keys_selected(
+    /// Newest first, and none that has one of the `hidden` flags.
+    pub(super) fn keys_where(
         &self,
         filter: &Filter,
+        in_trash: bool,
         hidden: Flags,
-        keep: impl Fn(&Memory) -> bool,
+        keep: impl Fn(&Snapshot<'_>, &Memory) -> Result<bool>,
     ) -> Result<Vec<Key>> {
         self.storage().read(|db| {
-            let (ids, _) = db.select_except(filter, false, hidden, (0, usize::MAX))?;
-            let key = |id| Ok(db.memory_by_id(id)?.filter(&keep).map(|memory| memory.key));
-            ids.into_iter().filter_map(|id| key(id).transpose()).collect()
+            let mut keys = Vec::new();
+            for id in db.select_except(filter, in_trash, hidden, (0, usize::MAX))?.0 {
+                if let Some(memory) = db.memory_by_id(id)?
+                    && keep(db, &memory)?
+                {
+                    keys.push(memory.key);
+                }
+            }
+            Ok(keys)
         })
     }
 

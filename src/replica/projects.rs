@@ -93,7 +93,7 @@ impl Replica {
         limits::check_bytes("the project's name", to.len(), limits::NAME_BYTES)?;
         let (from, to) = (self.project_named(from)?, to.trim());
         let filter = Filter::default().with_project(&from);
-        let keys = self.keys_selected(&filter, Flags::SUPERSEDED, |_| true)?;
+        let keys = self.keys_where(&filter, false, Flags::SUPERSEDED, |_, _| Ok(true))?;
         if keys.is_empty() {
             return Err(Error::invalid("project", format!("none is named {from}")));
         } else if to.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Replica;
 use crate::model::{Filter, Key, Memory, Place, Time};
-use crate::store::{Snapshot, Transaction};
+use crate::store::{Flags, Snapshot, Transaction};
 use crate::{Error, Result};
 
 impl Replica {
@@ -35,7 +35,7 @@ impl Replica {
         }
         let names = self.storage().read(|db| db.project_names(filter))?;
         let admits = |place: &Place| filter.admits(place, &names);
-        let keys = self.keys_where(filter, false, |db, memory| {
+        let keys = self.keys_where(filter, false, Flags::empty(), |db, memory| {
             let is_admitted = memory.all_places().iter().any(admits);
             Ok(is_admitted && (filter.project.is_some() || !self.has_given_up(db, &memory.key)?))
         })?;
@@ -74,15 +74,16 @@ impl Replica {
 
     /// Restores all that went to the trash at or after `since`.
     pub fn restore_since(&self, since: Time) -> Result<Vec<Key>> {
-        let keys =
-            self.keys_where(&Filter::default(), true, |_, it| Ok(it.trashed_at >= Some(since)))?;
+        let keys = self.keys_where(&Filter::default(), true, Flags::empty(), |_, it| {
+            Ok(it.trashed_at >= Some(since))
+        })?;
         self.storage().write_each(&keys, untrash, |_| Ok(()))?;
         Ok(keys)
     }
 
     /// The keys of all that is in the trash.
     pub fn trash(&self) -> Result<Vec<Key>> {
-        self.keys_where(&Filter::default(), true, |_, _| Ok(true))
+        self.keys_where(&Filter::default(), true, Flags::empty(), |_, _| Ok(true))
     }
 
     /// The memory that the author means to change. Once it has left their place, its key is stale
@@ -149,25 +150,6 @@ impl Replica {
             return Ok(false);
         };
         set_places(tx, key, |places| places.push(place.clone())).map(|()| true)
-    }
-
-    fn keys_where(
-        &self,
-        filter: &Filter,
-        in_trash: bool,
-        keep: impl Fn(&Snapshot<'_>, &Memory) -> Result<bool>,
-    ) -> Result<Vec<Key>> {
-        self.storage().read(|db| {
-            let mut keys = Vec::new();
-            for id in db.select_all(filter, in_trash)? {
-                if let Some(memory) = db.memory_by_id(id)?
-                    && keep(db, &memory)?
-                {
-                    keys.push(memory.key);
-                }
-            }
-            Ok(keys)
-        })
     }
 }
 
