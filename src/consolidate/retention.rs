@@ -12,8 +12,6 @@ use crate::model::{Filter, Memory, Time, TimeWindow};
 use crate::store::Snapshot;
 use crate::summary::{GroupId, Kind};
 
-const SESSION_TYPES: [&str; 2] = ["session", "session_summary"];
-
 /// How old a memory must be for retention to take it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Setters)]
 #[non_exhaustive]
@@ -66,7 +64,8 @@ pub(crate) fn plan_retention(db: &Snapshot<'_>, retention: Retention, now: Time)
             &mut totals.reflexions
         }) += archived;
     }
-    for session in takeable(db, &SESSION_TYPES, now.minus_days(retention.session_age_days))? {
+    let cutoff = now.minus_days(retention.session_age_days);
+    for session in takeable(db, &Memory::SESSION_TYPES, cutoff)? {
         plan.report.totals.processed += 1;
         if session.archived_at.is_none() {
             plan.report.totals.sessions += 1;

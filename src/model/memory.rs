@@ -99,6 +99,7 @@ impl Memory {
     pub(crate) const DEFAULT_TYPE: &str = "note";
     pub(crate) const SUMMARY_TYPE: &str = "summary";
     pub(crate) const WORK_NOTE_TYPE: &str = "session_summary";
+    pub(crate) const SESSION_TYPES: [&str; 2] = ["session", Self::WORK_NOTE_TYPE];
     /// Such a memory holds in every project, wherever it was stored.
     pub(crate) const PREFERENCE_TYPE: &str = "preference";
     /// The metadata key that says what kind of group a summary is of.

@@ -15,8 +15,6 @@ const LATER_BY_DAYS: f64 = 1.0;
 const MOST_FOLLOWERS: usize = 2;
 /// A longer text holds many facts. Two of them on one subject are alike, and both true.
 const FACT_BYTES: usize = 500;
-/// These retell what was said, and so neither change a fact nor go out of date.
-const RETELLINGS: [&str; 3] = [Memory::SUMMARY_TYPE, Memory::WORK_NOTE_TYPE, "session"];
 
 /// These add to a later memory's kinship, in units of the least for one subject.
 const SHARED_TAG: f32 = 0.5;
@@ -52,7 +50,7 @@ pub(super) fn follow_up(
 ) -> Result<()> {
     let is_note =
         |it: &Candidate| it.parts.context == 0.0 && !index.belongings.of(it.id).is_document;
-    let statement = |id| db.memory_by_id(id).map(|it| it.filter(|it| !it.has_type(&RETELLINGS)));
+    let statement = |id| db.memory_by_id(id).map(|it| it.filter(|it| !is_retelling(it)));
     let Some((first, others)) = ranked.split_first_mut().filter(|it| is_note(it.0)) else {
         return Ok(());
     };
@@ -96,6 +94,11 @@ pub(super) fn follow_up(
     }
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
     Ok(())
+}
+
+/// What retells neither changes a fact nor goes out of date.
+fn is_retelling(memory: &Memory) -> bool {
+    memory.has_type(&[Memory::SUMMARY_TYPE]) || memory.has_type(&Memory::SESSION_TYPES)
 }
 
 fn kinship_if_later(index: &Index, earlier: MemoryId, later: MemoryId) -> Option<f32> {
