@@ -89,7 +89,10 @@ test("a rating and a project's short name that the release stored count after th
   const device = releasedDevice();
   const key = add(device, "Clear the cache by hand", "--project", "harbor");
   device.run("quality", "rate", key, "-1");
+  add(device, "Deploys go through Fly", "--project", "harbor");
   device.program = waybook;
   assert.ok(json(device, "search", "cache").hits[0].parts.rating < 0);
-  assert.match(device.in(checkout("harbor")).run("hook", "start"), /by hand/);
+  const brief = device.in(checkout("harbor")).run("hook", "start");
+  assert.match(brief, /through Fly/);
+  assert.doesNotMatch(brief, /by hand/);
 });
