@@ -3,7 +3,7 @@
 use super::Replica;
 use super::placing::{archived_by_itself, take_over};
 use super::writing::Stored;
-use crate::model::{Author, Key, Memory, Place, Time, Update, limits};
+use crate::model::{Author, Key, Memory, Place, Update, limits};
 use crate::record::MemoryEditor;
 use crate::store::{Flags, LastVersions, Transaction};
 use crate::{Error, Result};
@@ -84,16 +84,11 @@ impl Replica {
         let named = tx.resolve_untrashed(key.as_str())?;
         // One in the trash may be restored.
         let last = LastVersions::new(tx, Flags::ERASED).of(key)?.into_iter();
-        // The named version comes last, so that whoever undoes its change undoes the others' too.
-        let mut latest = Time::MIN;
-        for key in last.filter(|it| it != key).chain([key.clone()]) {
-            tx.edit_memory(&key, |editor, before| {
-                latest = editor.write_no_earlier_than(latest);
-                edit_tags(update, editor, before, &named);
-                edit_metadata(update, editor, before, &named, self.author());
-                edit_fields(update, editor, before, &named);
-            })?;
-        }
+        tx.edit_versions(key, &Vec::from_iter(last.filter(|it| it != key)), |editor, before| {
+            edit_tags(update, editor, before, &named);
+            edit_metadata(update, editor, before, &named, self.author());
+            edit_fields(update, editor, before, &named);
+        })?;
         if update.deleted == Some(true) {
             self.remove(tx, key, &|_| true)?;
             return tx.existing(key);

@@ -46,15 +46,39 @@ impl Transaction<'_> {
         edit: impl FnOnce(&mut MemoryEditor<'_>, &Memory),
     ) -> Result<Memory> {
         let (mut twins, before) = self.for_editing(key)?;
-        let mut seen = self.amendments_offered_to(&before.version, before.prevails)?;
-        seen.extend(before.version.edges.iter().flat_map(|edge| edge.late.clone()));
-        let mut editor = twins.edit_memory(self.now).after(&seen);
+        let mut editor = self.editor(&mut twins, &before)?;
         if before.prevails {
             // The user goes by what is shown, which must not flip because of this edit.
             editor.confirm(&before.version.memory, &before.shown);
         }
         edit(&mut editor, &before.shown);
         self.save_within_limits(&mut twins, &before.shown)
+    }
+
+    /// Makes one edit to the version `named` and to its `later` ones. All get one clock, so whoever
+    /// undoes it on one of them also wins over it on those that have not arrived.
+    pub(crate) fn edit_versions(
+        &self,
+        named: &Key,
+        later: &[Key],
+        edit: impl Fn(&mut MemoryEditor<'_>, &Memory),
+    ) -> Result<()> {
+        let (keys, mut clock) = (later.iter().chain([named]), self.now);
+        // The first tells its clock as it is edited.
+        for key in keys.clone().skip(1) {
+            let (mut twins, before) = self.for_editing(key)?;
+            clock = self.editor(&mut twins, &before)?.write_no_earlier_than(clock);
+        }
+        for key in keys {
+            self.edit_memory(key, |editor, before| {
+                clock = editor.write_no_earlier_than(clock);
+                if key != named {
+                    editor.mark_as_copy();
+                }
+                edit(editor, before);
+            })?;
+        }
+        Ok(())
     }
 
     /// Edits a memory as its records have it, for an edit that was made at the time `at`.
@@ -133,6 +157,13 @@ impl Transaction<'_> {
     fn for_editing(&self, key: &Key) -> Result<(Twins, Reading)> {
         let found = self.twins(Kind::Memory, key)?.zip(self.reading(key)?);
         found.ok_or_else(|| Error::NotFound(key.to_string()))
+    }
+
+    /// An editor whose writes win over all that the user can have seen.
+    fn editor<'t>(&self, twins: &'t mut Twins, before: &Reading) -> Result<MemoryEditor<'t>> {
+        let mut seen = self.amendments_offered_to(&before.version, before.prevails)?;
+        seen.extend(before.version.edges.iter().flat_map(|edge| edge.late.clone()));
+        Ok(twins.edit_memory(self.now).after(&seen))
     }
 
     fn save_within_limits(&self, twins: &mut Twins, before: &Memory) -> Result<Memory> {

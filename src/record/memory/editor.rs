@@ -28,10 +28,18 @@ impl<'a> MemoryEditor<'a> {
         Self { document, changes, now, clock: now }
     }
 
-    /// Has the edits win over these amendments, whatever the clocks say.
+    /// Has the edits win over these amendments and over those of which it holds a copy, whatever
+    /// the clocks say.
     pub(crate) fn after(mut self, seen: &[Amendment]) -> Self {
-        self.clock = seen.iter().map(|it| it.at.next()).fold(self.clock, Time::max);
+        let copied = self.document.writers(COPIED).map(|(_, at)| at);
+        let times = seen.iter().map(|it| it.at).chain(copied);
+        self.clock = times.map(Time::next).fold(self.clock, Time::max);
         self
+    }
+
+    /// Says that an earlier version gets the same edits, which may reach another device later.
+    pub(crate) fn mark_as_copy(&mut self) {
+        self.set(COPIED, ());
     }
 
     /// Returns what its writes are stamped with.

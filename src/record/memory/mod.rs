@@ -61,6 +61,8 @@ const YIELDED: &str = "yielded";
 const OUTLIVED: &str = "outlived";
 /// Amendments that were handed down, each under the name of the register that it amends.
 const AMENDED: &str = "amended/";
+/// Written with each edit that came by an outdated key. Only its clock counts: the latest.
+const COPIED: &str = "copied";
 /// The places in which it was replaced: all that were written.
 const COVERS: &str = "covers";
 /// For each successor, the changes that its writer had not seen, once `SUCCESSORS` is written anew.

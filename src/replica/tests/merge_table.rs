@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::record::{Arrival, Kind};
 use crate::sync::test_log::TestLog;
 use crate::testing::{Device, converge, time};
 use crate::{Key, NewLink, State, Unlink, Verdict};
@@ -169,6 +170,31 @@ fn two_memories_that_supersede_each_other_leave_one_current() {
     b.add_with(TEXT, |new| new.supersedes = Some(other.to_string()));
     pair.sync();
     assert_eq!(a.find("ferry"), [TEXT]);
+}
+
+#[test]
+fn an_edit_by_an_outdated_key_is_undone_while_only_its_copy_has_arrived() {
+    let pair @ Pair { a, b, key, .. } = &Pair::new();
+    let second = a.edit(key, |it| it.content = Some("The ferry leaves at seven".into())).key;
+    pair.sync();
+    a.clock.shift(60);
+    a.edit(key, |it| {
+        (it.add_tags, it.memory_type) = (["summer"].into(), Some("plan".into()));
+        it.metadata.insert("pier".into(), 4.into());
+    });
+    let copy = a.storage().read(|db| db.record(db.record_ids(Kind::Memory, &second)?[0]));
+    let copy = copy.unwrap().unwrap();
+    b.storage().write(|tx| tx.absorb(Arrival::decode(copy.id, copy.encode())?)).unwrap();
+    b.edit(&second, |it| {
+        (it.remove_tags, it.memory_type) = (["summer"].into(), Some("fact".into()));
+        it.metadata.insert("pier".into(), 5.into());
+    });
+    pair.sync();
+    let second = a.memory(&second);
+    assert_eq!(
+        json!([second.tags, second.memory_type, second.metadata]),
+        json!([["boat", "trip"], "fact", {"pier": 5}])
+    );
 }
 
 #[test]

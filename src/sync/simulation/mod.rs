@@ -24,7 +24,7 @@ use crate::testing::{Device, keys};
 
 const QUICK_SET: Range<u64> = 0..300;
 /// Each has found a fault that the quick set misses.
-const HARD: [u64; 5] = [8668, 16_096, 40_441, 46_526, 49_622];
+const HARD: [u64; 6] = [8668, 16_096, 28_004, 40_441, 46_526, 49_622];
 /// Most schedules are short, since what can go wrong takes few steps and the right ones.
 const STEPS: [usize; 8] = [12, 14, 16, 18, 20, 24, 30, 60];
 const DEVICES: [usize; 8] = [2, 2, 2, 2, 2, 3, 3, 4];
