@@ -47,7 +47,7 @@ pub use consolidate::{
     CleanupReport, Consolidation, Group, Horizon, Job, Merge, NearDuplicate, Retention, RunRecord,
     Schedule, Totals, Undone, Work,
 };
-pub use embed::{Model, ModelOptions, ModelTrial};
+pub use embed::{KnownModel, Model, ModelOptions, ModelTrial};
 pub use error::{Error, ErrorKind, NextStep, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
 pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker};

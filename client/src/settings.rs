@@ -11,7 +11,9 @@ use waybook_core::{ModelOptions, Options, Origin, Schedule};
 
 use crate::hints::Hints;
 
+pub(crate) const CONFIG_FILE: &str = "config.toml";
 const CONFIG_FORMAT: i64 = 1;
+const BOOKS_FOLDER: &str = "books";
 const DEFAULT_BOOK: &str = "default";
 
 #[derive(Default, Deserialize)]
@@ -63,7 +65,7 @@ impl Settings {
                 .with_context(|| format!("there is no home folder; set {name}"))
         };
         let home = home.map_or_else(|| folder("WAYBOOK_HOME", None, dirs::data_local_dir()), Ok)?;
-        let path = home.join("config.toml");
+        let path = home.join(CONFIG_FILE);
         let config = read_config(&path).with_context(|| path.display().to_string())?;
 
         let cache = config.cache.map(|cache| home.join(expand_tilde(cache)));
@@ -71,6 +73,7 @@ impl Settings {
         let name = variable("WAYBOOK_MODEL").or(config.model).unwrap_or(model.name);
         model.name = expand_tilde(name.into()).to_string_lossy().into();
         model.hub = variable("HF_ENDPOINT").unwrap_or(model.hub);
+        model.hub_token = variable("HF_TOKEN").map(|token| token.trim().into());
         model.runtime = path_variable("ORT_DYLIB_PATH");
 
         let checked = |name: Option<String>| {
@@ -115,12 +118,20 @@ impl Settings {
         Ok(variables)
     }
 
+    /// Those that exist on this device.
+    pub(crate) fn books(&self) -> Vec<String> {
+        let folders = self.home.join(BOOKS_FOLDER).read_dir().into_iter().flatten().flatten();
+        let named = folders.filter_map(|folder| folder.file_name().into_string().ok());
+        let names = [DEFAULT_BOOK.into()].into_iter().chain(named);
+        names.filter(|name| self.options_of(name).has_replica()).collect()
+    }
+
     /// All but the model, which books share.
     pub(crate) fn options_of(&self, book: &str) -> Options {
         let folder = if book == DEFAULT_BOOK {
             self.home.clone()
         } else {
-            self.home.join("books").join(book)
+            self.home.join(BOOKS_FOLDER).join(book)
         };
         let mut options = Options::new(folder).with_zone(TimeZone::system());
         options.token = self.token.clone().filter(|_| book == self.book);

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::model::Scale;
+use super::usage::Usage;
+use crate::model::{ModelId, Scale};
 
 const NETWORK_PATHS: [&str; 4] =
     ["onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"];
@@ -20,14 +21,14 @@ struct Known {
     reranker: Source,
 }
 
-/// A model that turns text into vectors.
-#[derive(Clone, Deserialize)]
+/// A known model that turns text into vectors.
+#[derive(Deserialize)]
 pub(super) struct Description {
+    pub(super) short_name: String,
+    pub(super) about: String,
     #[serde(flatten)]
     pub(super) source: Source,
-    pub(super) pooling: Pooling,
-    pub(super) query_prefix: String,
-    pub(super) passage_prefix: String,
+    pub(super) usage: Usage,
     pub(super) scale: Scale,
 }
 
@@ -35,13 +36,26 @@ pub(super) struct Description {
 #[derive(Clone, Deserialize)]
 pub(super) struct Source {
     pub(super) name: String,
-    pub(super) revision: String,
+    /// Without one, the first download settles it.
+    pub(super) commit: Option<String>,
     pub(super) tokenizer: Part,
     pub(super) quantized: Part,
     /// The same network unquantized, which is the quicker one for the built-in engine.
-    pub(super) full: Part,
+    pub(super) full: Option<Part>,
+    /// Set where the files above are not downloaded, but made from the publisher's.
+    pub(super) conversion: Option<Conversion>,
     /// Input past this is cut off.
     pub(super) max_tokens: usize,
+}
+
+/// The files of a ModernBERT as it is published, and one that is made besides.
+#[derive(Clone, Deserialize)]
+pub(super) struct Conversion {
+    pub(super) config: Part,
+    pub(super) tokenizer: Part,
+    pub(super) weights: Part,
+    /// Each token's vector. The network refers to it.
+    pub(super) table: Part,
 }
 
 /// A file of a model: where it may be, best first, and its SHA-256 if that is known.
@@ -51,31 +65,46 @@ pub(super) struct Part {
     pub(super) sha256: Option<String>,
 }
 
-/// Which tokens make up a text's vector.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Pooling {
-    Mean,
-    First,
+impl Part {
+    pub(super) fn unpinned(paths: &[&str]) -> Self {
+        Self { paths: paths.iter().map(|&path| path.into()).collect(), sha256: None }
+    }
 }
 
 impl Description {
-    /// A model that is not known is taken to work like the default one.
-    pub(super) fn of(name: &str) -> Self {
-        if let Some(known) = KNOWN.embedders.iter().find(|it| it.source.name == name) {
-            return known.clone();
-        }
-        let mut guess = KNOWN.embedders[0].clone();
-        let Source { name: own_name, revision, tokenizer, quantized, full, .. } = &mut guess.source;
-        (*own_name, *revision, tokenizer.sha256) = (name.into(), "main".into(), None);
-        *full = Part { paths: NETWORK_PATHS.map(Into::into).into(), sha256: None };
-        *quantized = full.clone();
-        guess
+    pub(super) fn all() -> &'static [Self] {
+        &KNOWN.embedders
+    }
+
+    pub(super) fn named(name: &str) -> Option<&'static Self> {
+        Self::all().iter().find(|it| it.source.name == name || it.short_name == name)
+    }
+
+    pub(super) fn with_id(id: ModelId) -> Option<&'static Self> {
+        Self::all().iter().find(|it| it.source.pinned_id() == Some(id))
     }
 }
 
 impl Source {
+    pub(super) fn named(name: &str) -> Self {
+        let other = || Self {
+            name: name.into(),
+            commit: None,
+            tokenizer: Part::unpinned(&["tokenizer.json"]),
+            quantized: Part::unpinned(&NETWORK_PATHS),
+            full: None,
+            conversion: None,
+            ..KNOWN.embedders[0].source
+        };
+        Description::named(name).map_or_else(other, |known| known.source.clone())
+    }
+
     pub(super) fn reranker() -> Self {
         KNOWN.reranker.clone()
+    }
+
+    /// Both of a known model's networks have this id: their vectors agree, and may be mixed.
+    pub(super) fn pinned_id(&self) -> Option<ModelId> {
+        ModelId::from_sha256(self.quantized.sha256.as_ref()?)
     }
 }

@@ -5,59 +5,112 @@ use std::path::Path;
 use std::time::Duration;
 
 use reqwest::StatusCode;
+use reqwest::blocking::Response;
+use reqwest::redirect::Policy;
 use sha2::{Digest, Sha256};
+use url::Url;
 
 use super::model_error;
+use super::network::Failure;
 use crate::error::AtPath;
 use crate::files::write_atomically;
 use crate::lease::Lease;
-use crate::{Progress, Result};
+use crate::{Error, Progress, Result};
 
 /// How long to wait for each next part. A whole download may take as long as it needs.
 const PATIENCE: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REDIRECTS: usize = 10;
 
-/// Returns false if there is no such file. Without `sha256`, the hub's own hash of it is checked.
-pub(super) fn download(
-    url: &str,
-    target: &Path,
-    sha256: Option<&str>,
-    progress: &dyn Progress,
-) -> Result<bool> {
-    let name = target.file_name().unwrap_or_default().to_string_lossy();
-    let failed = |reason: String| model_error(&format!("cannot download {name}"), reason);
-    let client = waybook_protocol::http_client().connect_timeout(CONNECT_TIMEOUT).timeout(PATIENCE);
-    let send = |client: reqwest::blocking::Client| client.get(url).send();
-    let mut response = client.build().and_then(send).map_err(|error| failed(root_cause(&error)))?;
-    match response.status() {
-        StatusCode::NOT_FOUND => return Ok(false),
-        status if !status.is_success() => return Err(failed(format!("the hub said {status}"))),
-        _ => {}
+/// A file that the hub has begun to send.
+pub(super) struct Download<'a> {
+    response: Response,
+    target: &'a Path,
+    /// The hub states this for a large file.
+    sha256: Option<String>,
+    pub(super) commit: Option<String>,
+}
+
+impl<'a> Download<'a> {
+    /// Returns `None` if there is no such file.
+    pub(super) fn start(url: &str, token: Option<&str>, target: &'a Path) -> Result<Option<Self>> {
+        let download = Self::follow(url, token, target)
+            .map_err(|error| failed(target, root_cause(&*error)))?;
+        let status = download.response.status();
+        let advice = match status {
+            StatusCode::NOT_FOUND => return Ok(None),
+            _ if status.is_success() => return Ok(Some(download)),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => match token {
+                Some(_) => "; check the model's name, and HF_TOKEN",
+                None => "; check the model's name, and set HF_TOKEN if it is private or gated",
+            },
+            _ => "",
+        };
+        Err(failed(target, format!("the hub said {status}{advice}")))
     }
-    let expected = sha256.map(str::to_owned).or_else(|| advertised_sha256(&response));
-    let total = response.content_length().map(|bytes| bytes as usize);
-    let task = format!("Downloading {name}");
 
-    write_atomically(target, |file| {
-        let (mut hash, mut buffer, mut done) = (Sha256::new(), vec![0; 1 << 16], 0);
-        loop {
-            progress.step(&task, done, total)?;
-            match response.read(&mut buffer).map_err(|error| failed(root_cause(&error)))? {
-                0 => break,
-                length => {
-                    hash.update(&buffer[..length]);
-                    file.write_all(&buffer[..length]).at(target)?;
-                    done += length;
+    /// The hub states its facts in the redirect, and the file comes from another host.
+    fn follow(url: &str, token: Option<&str>, target: &'a Path) -> Result<Self, Failure> {
+        let client = waybook_protocol::http_client().redirect(Policy::none());
+        let client = client.connect_timeout(CONNECT_TIMEOUT).timeout(PATIENCE).build()?;
+        let (mut url, mut sha256, mut commit) = (Url::parse(url)?, None, None);
+        let hub = url.origin();
+        for _ in 0..MAX_REDIRECTS {
+            // A mirror's own login takes the token's place.
+            let token = token.filter(|_| url.origin() == hub && url.username().is_empty());
+            let request = client.get(url.clone());
+            let response =
+                token.into_iter().fold(request, |it, token| it.bearer_auth(token)).send()?;
+            let header = |name| response.headers().get(name).and_then(|it| it.to_str().ok());
+            let hash = |name, digits| {
+                let hash = header(name)?.trim_matches('"');
+                (hash.len() == digits && hex::decode(hash).is_ok()).then(|| hash.to_owned())
+            };
+            sha256 = sha256.or(hash("x-linked-etag", 64));
+            commit = commit.or(hash("x-repo-commit", 40));
+            match header("location").filter(|_| response.status().is_redirection()) {
+                Some(location) => url = url.join(location)?,
+                None => return Ok(Self { response, target, sha256, commit }),
+            }
+        }
+        Err("the hub redirects without end".into())
+    }
+
+    /// Without a `pinned` hash, the hub's own is checked.
+    pub(super) fn finish(mut self, pinned: Option<&str>, progress: &dyn Progress) -> Result<()> {
+        let target = self.target;
+        let total = self.response.content_length().map(|bytes| bytes as usize);
+        let task = format!("Downloading {}", target.file_name().unwrap_or_default().display());
+        write_atomically(target, |file| {
+            let (mut hash, mut buffer, mut done) = (Sha256::new(), vec![0; 1 << 16], 0);
+            loop {
+                progress.step(&task, done, total)?;
+                match self
+                    .response
+                    .read(&mut buffer)
+                    .map_err(|it| failed(target, root_cause(&it)))?
+                {
+                    0 => break,
+                    length => {
+                        hash.update(&buffer[..length]);
+                        file.write_all(&buffer[..length]).at(target)?;
+                        done += length;
+                    }
                 }
             }
-        }
-        match expected {
-            Some(expected) if expected != hex::encode(hash.finalize()) => {
-                Err(failed("its SHA-256 is not the expected one".into()))
+            match pinned.or(self.sha256.as_deref()) {
+                Some(expected) if expected != hex::encode(hash.finalize()) => {
+                    Err(failed(target, "its SHA-256 is not the expected one".into()))
+                }
+                _ => Ok(()),
             }
-            _ => Ok(true),
-        }
-    })
+        })
+    }
+}
+
+fn failed(target: &Path, reason: String) -> Error {
+    let name = target.file_name().unwrap_or_default().display();
+    model_error(&format!("cannot download {name}"), reason)
 }
 
 /// One process at a time downloads into a folder.
@@ -73,12 +126,6 @@ pub(super) fn sha256_of(mut reader: impl Read) -> std::io::Result<String> {
             length => hash.update(&buffer[..length]),
         }
     }
-}
-
-/// Hugging Face gives a large file's SHA-256 as its linked entity tag.
-fn advertised_sha256(response: &reqwest::blocking::Response) -> Option<String> {
-    let tag = response.headers().get("x-linked-etag")?.to_str().ok()?.trim_matches('"');
-    (tag.len() == 64).then(|| tag.to_owned())
 }
 
 /// The outer messages only repeat the address, which may hold a mirror's password.

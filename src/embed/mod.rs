@@ -1,5 +1,6 @@
 //! Turns text into vectors with a real model. Without one there are no vectors, never made-up ones.
 
+mod conversion;
 mod description;
 mod download;
 mod encoder;
@@ -10,6 +11,8 @@ mod network;
 mod passages;
 mod reranker;
 mod runtime;
+mod tokenizer;
+mod usage;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -23,23 +26,51 @@ use parking_lot::Mutex;
 pub(crate) use passages::sentences;
 pub(crate) use reranker::Reranker;
 use runtime::Runtime;
+use serde::Serialize;
 
-use crate::model::{ModelId, Scale};
+use crate::model::{ModelId, Scale, Space};
 use crate::{Error, Progress, Result};
 
 /// Which model to use, and where to find or put it.
-#[derive(Clone, Debug, Setters)]
+#[derive(Clone, Setters)]
 #[non_exhaustive]
 #[setters(prefix = "with_", into, strip_option)]
 pub struct ModelOptions {
-    /// A model's name on Hugging Face, or a folder with an ONNX model and its `tokenizer.json`.
+    /// A known model's short name, a model's name on Hugging Face, or a folder with an ONNX model
+    /// and its `tokenizer.json`.
     pub name: String,
     /// Where downloads are kept. Several processes may fill it at once.
     pub cache: PathBuf,
     /// The address of Hugging Face, or of a mirror.
     pub hub: String,
+    /// Sent to the hub, and nowhere else.
+    pub hub_token: Option<String>,
     /// The ONNX Runtime library to use, instead of looking for one.
     pub runtime: Option<PathBuf>,
+}
+
+impl std::fmt::Debug for ModelOptions {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut options = formatter.debug_struct("ModelOptions");
+        options.field("name", &self.name).field("cache", &self.cache).field("hub", &self.hub);
+        options.field("runtime", &self.runtime).finish_non_exhaustive()
+    }
+}
+
+/// A model that Waybook has pinned and measured.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct KnownModel {
+    /// Such as `multilingual`.
+    pub name: &'static str,
+    /// Its name on Hugging Face.
+    pub repository: &'static str,
+    /// What it is for, and its size.
+    pub about: &'static str,
+    /// Whether it is in the cache.
+    pub is_downloaded: bool,
+    /// Whether it is the one that the options name.
+    pub is_chosen: bool,
 }
 
 impl ModelOptions {
@@ -49,7 +80,22 @@ impl ModelOptions {
     /// The default model, kept in `cache`.
     pub fn new(cache: impl Into<PathBuf>) -> Self {
         let (name, hub) = (Self::DEFAULT_MODEL.into(), "https://huggingface.co".into());
-        Self { name, cache: cache.into(), hub, runtime: None }
+        Self { name, cache: cache.into(), hub, hub_token: None, runtime: None }
+    }
+
+    /// The models that can be named by a short name, with the default first.
+    pub fn known(&self) -> Vec<KnownModel> {
+        let chosen = Source::named(&self.name).name;
+        let list =
+            |Description { short_name, about, source, .. }: &'static Description| KnownModel {
+                name: short_name,
+                repository: &source.name,
+                about,
+                is_downloaded: ModelFiles::new(source.clone(), self)
+                    .is_ok_and(|it| it.has_network()),
+                is_chosen: source.name == chosen,
+            };
+        Description::all().iter().map(list).collect()
     }
 
     /// Fetches the model and its runtime where they are missing. Needs no replica.
@@ -60,19 +106,21 @@ impl ModelOptions {
     /// Like [`Self::pull`], but it also replaces damaged files, and tries for ONNX Runtime again
     /// where the built-in engine has taken its place.
     pub fn repair(&self, progress: &dyn Progress) -> Result<()> {
-        self.files()?.discard_damaged();
+        let files = self.files()?;
+        files.discard_damaged();
+        if files.has_network() {
+            // The first release fetched a model without these. Offline, it is used as it was.
+            files.fetch_usage(self, progress).or_else(tolerate_model_error)?;
+        }
         if let Ok(Runtime::Builtin(_)) = Runtime::find(self) {
-            match library::fetch(self, progress) {
-                Ok(_) | Err(Error::Model(_)) => {}
-                Err(error) => return Err(error),
-            }
+            library::fetch(self, progress).map(drop).or_else(tolerate_model_error)?;
         }
         self.pull(progress)
     }
 
     /// Loads the model and has it tell related sentences from unrelated ones. It fetches nothing.
     pub fn try_out(&self) -> Result<ModelTrial> {
-        let encoder = Encoder::load(Description::of(&self.name), self)?;
+        let encoder = Encoder::load(self)?;
         let probe = encoder.query_vector("The ferry leaves at six")?;
         let cosine = |text| Ok::<_, Error>(encoder.passage_vector(text)?.dot(&probe));
         if cosine("The boat departs at six")? <= cosine("Unused variables upset the compiler")? {
@@ -86,7 +134,7 @@ impl ModelOptions {
     }
 
     fn files(&self) -> Result<ModelFiles> {
-        ModelFiles::new(Description::of(&self.name).source, self)
+        ModelFiles::new(Source::named(&self.name), self)
     }
 }
 
@@ -114,7 +162,7 @@ pub struct ModelTrial {
 /// Loads the models when they are first needed, and knows why if it cannot.
 pub(crate) struct Embedder {
     pub(crate) options: Option<ModelOptions>,
-    description: Description,
+    known: Option<&'static Description>,
     encoder: Mutex<Option<Arc<Encoder>>>,
     reranker: Mutex<Option<Arc<Reranker>>>,
     is_downloading: AtomicBool,
@@ -124,8 +172,8 @@ pub(crate) struct Embedder {
 impl Embedder {
     pub(crate) fn new(options: Option<ModelOptions>) -> Self {
         let (encoder, reranker, is_downloading, download_failure) = Default::default();
-        let description = Description::of(options.as_ref().map_or("", |it| &it.name));
-        Self { options, description, encoder, reranker, is_downloading, download_failure }
+        let known = options.as_ref().and_then(|it| Description::named(&it.name));
+        Self { options, known, encoder, reranker, is_downloading, download_failure }
     }
 
     fn options(&self) -> Result<&ModelOptions> {
@@ -136,14 +184,20 @@ impl Embedder {
         self.encoder.try_lock()?.clone()
     }
 
-    /// The model's id, if that is known without waiting for the model to load.
-    pub(crate) fn known_id(&self) -> Option<ModelId> {
-        let pinned = models::pinned_id(&self.description.source);
-        pinned.or_else(|| self.if_loaded().map(|encoder| encoder.id()))
+    /// The model's id and scale, if they are known without waiting for the model to load.
+    pub(crate) fn known_space(&self) -> Option<Space> {
+        let pinned = self.known.and_then(|it| Some((it.source.pinned_id()?, it.scale)));
+        let pinned = pinned.map(|(model, scale)| Space { model, scale });
+        pinned.or_else(|| self.if_loaded().map(|encoder| encoder.space()))
     }
 
+    pub(crate) fn known_id(&self) -> Option<ModelId> {
+        self.known_space().map(|space| space.model)
+    }
+
+    /// Where the model is not known, there are no vectors to judge by it either.
     pub(crate) fn scale(&self) -> Scale {
-        self.description.scale
+        self.known_space().map_or(Description::all()[0].scale, |space| space.scale)
     }
 
     /// Waits for a model that is on disk to load. Never waits for a download.
@@ -152,7 +206,7 @@ impl Embedder {
         if let Some(encoder) = &*loaded {
             return Ok(Arc::clone(encoder));
         }
-        let encoder = Encoder::load(self.description.clone(), self.options()?);
+        let encoder = Encoder::load(self.options()?);
         let encoder = encoder.map_err(|error| self.explain(error))?;
         Ok(Arc::clone(loaded.insert(Arc::new(encoder))))
     }
@@ -183,6 +237,10 @@ impl Embedder {
         }
         Error::Model(self.download_failure.lock().clone().unwrap_or_else(|| error.to_string()))
     }
+}
+
+fn tolerate_model_error(error: Error) -> Result<()> {
+    if matches!(error, Error::Model(_)) { Ok(()) } else { Err(error) }
 }
 
 fn model_error(what: &str, reason: impl std::fmt::Display) -> Error {

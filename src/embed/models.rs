@@ -3,18 +3,24 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::description::{Part, Source};
-use super::download::{download, sha256_of, wait_to_download};
+use super::conversion::convert;
+use super::description::{Conversion, Part, Source};
+use super::download::{Download, sha256_of, wait_to_download};
 use super::runtime::Runtime;
+use super::usage::Usage;
 use super::{ModelOptions, model_error};
 use crate::error::AtPath;
 use crate::files::create_private_folder;
+use crate::heap::trimming;
 use crate::model::ModelId;
 use crate::{Error, Progress, Result};
 
+/// Names the commit from which the first file of a model that is not known came, for the others.
+const COMMIT_FILE: &str = "commit.txt";
+
 pub(super) struct ModelFiles {
     pub(super) source: Source,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     /// Whether the folder is the user's, into which nothing is downloaded.
     is_own_folder: bool,
 }
@@ -22,13 +28,14 @@ pub(super) struct ModelFiles {
 impl ModelFiles {
     pub(super) fn new(source: Source, options: &ModelOptions) -> Result<Self> {
         let name = source.name.as_str();
-        let is_own_folder = source.quantized.sha256.is_none() && Path::new(name).is_dir();
+        let is_own_folder = source.commit.is_none() && Path::new(name).is_dir();
         let folder = if is_own_folder {
             name.into()
         } else if is_hub_name(name) {
             options.cache.join("models").join(name.replace('/', "--"))
         } else {
-            let problem = "it is neither a folder nor a model's name such as OWNER/MODEL";
+            let problem = "it is neither a folder nor a model's name, such as multilingual or \
+                           OWNER/MODEL";
             return Err(model_error(name, problem));
         };
         Ok(Self { source, folder, is_own_folder })
@@ -42,35 +49,92 @@ impl ModelFiles {
         self.first_present(&self.source.tokenizer)
     }
 
-    /// Names a model by its bytes, so that a copy in a folder is the same model as the download.
-    pub(super) fn id(&self) -> Result<ModelId> {
-        if let Some(id) = pinned_id(&self.source) {
+    /// Whether there is a network for one engine or the other.
+    pub(super) fn has_network(&self) -> bool {
+        self.source.full.iter().chain([&self.source.quantized]).any(|part| self.has(part))
+    }
+
+    /// Names a model by its bytes, so that a copy in a folder is the same model as the download,
+    /// and by a usage that gives other vectors.
+    pub(super) fn id(&self, usage: &Usage) -> Result<ModelId> {
+        if let Some(id) = self.source.pinned_id() {
             return Ok(id);
         }
         let path = self.first_present(&self.source.quantized)?;
-        let sha256 = File::open(&path).and_then(sha256_of).at(&path)?;
-        id_from(&sha256).ok_or_else(|| Error::unreadable(&path, "it has no hash"))
+        let mut sha256 = File::open(&path).and_then(sha256_of).at(&path)?;
+        if *usage != Usage::default() {
+            sha256 =
+                sha256_of(serde_json::json!([sha256, usage]).to_string().as_bytes()).at(&path)?;
+        }
+        ModelId::from_sha256(&sha256).ok_or_else(|| Error::unreadable(&path, "it has no hash"))
     }
 
     /// Downloads the files that are missing, and a runtime for them.
     pub(super) fn fetch(&self, options: &ModelOptions, progress: &dyn Progress) -> Result<()> {
-        // The small file first: without a network it fails at once, where pip would try for long.
-        self.fetch_part(&self.source.tokenizer, options, progress)?;
+        // The model's files first: without a network they fail at once, where pip would try for long.
+        match &self.source.conversion {
+            Some(from) => self.fetch_converted(from, options, progress)?,
+            None => self.fetch_part(&self.source.tokenizer, options, progress)?,
+        }
+        // Before the network, which is then never run without it.
+        if !self.has_network() {
+            self.fetch_usage(options, progress)?;
+        }
         Runtime::fetch(options, progress, |runtime| {
             self.fetch_part(self.network_part(runtime), options, progress)
         })
     }
 
+    /// Downloads what a model that is not known says of its usage, if anything.
+    pub(super) fn fetch_usage(
+        &self,
+        options: &ModelOptions,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        if self.source.commit.is_none() && !self.is_own_folder {
+            let _one_at_a_time = self.wait_for_turn(progress)?;
+            for path in Usage::FILES {
+                self.download(&Part::unpinned(&[path]), options, progress)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Removes downloaded files that no longer have their hash, so that they are fetched again.
     pub(super) fn discard_damaged(&self) {
-        let Source { tokenizer, quantized, full, .. } = &self.source;
-        for part in [tokenizer, quantized, full] {
+        for part in self.parts() {
             if let (Some(expected), Ok(path)) = (&part.sha256, self.first_present(part))
                 && File::open(&path).and_then(sha256_of).is_ok_and(|it| it != *expected)
             {
                 let _ = std::fs::remove_file(path);
             }
         }
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &Part> {
+        let Source { tokenizer, quantized, full, conversion, .. } = &self.source;
+        [tokenizer, quantized].into_iter().chain(full).chain(conversion.iter().map(|it| &it.table))
+    }
+
+    fn fetch_converted(
+        &self,
+        from: &Conversion,
+        options: &ModelOptions,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let is_whole = || self.parts().all(|part| self.has(part));
+        let turn = (!is_whole()).then(|| self.wait_for_turn(progress)).transpose()?;
+        if turn.is_none() || is_whole() {
+            return Ok(());
+        }
+        let originals = [&from.config, &from.tokenizer, &from.weights];
+        originals.into_iter().try_for_each(|part| self.require(part, options, progress))?;
+        progress.step("Preparing the model", 0, None)?;
+        let outcome = trimming(|| convert(&self.folder, &self.source, from));
+        for path in originals.into_iter().filter_map(|part| self.first_present(part).ok()) {
+            let _only_takes_room = std::fs::remove_file(path);
+        }
+        outcome.map_err(|reason| model_error("cannot prepare the model", reason))
     }
 
     fn fetch_part(
@@ -83,26 +147,57 @@ impl ModelFiles {
         if found.is_ok() || self.is_own_folder {
             return found.map(drop);
         }
-        create_private_folder(&self.folder.join("onnx"))?;
-        let _one_download_at_a_time = wait_to_download(&self.folder, progress)?;
-        let Source { name, revision, .. } = &self.source;
-        let base = format!("{}/{name}/resolve/{revision}", options.hub.trim_end_matches('/'));
-        for path in &part.paths {
-            let (url, target) = (format!("{base}/{path}"), self.folder.join(path));
-            if self.first_present(part).is_ok()
-                || download(&url, &target, part.sha256.as_deref(), progress)?
-            {
-                return Ok(());
+        let _one_at_a_time = self.wait_for_turn(progress)?;
+        self.require(part, options, progress)
+    }
+
+    fn wait_for_turn(&self, progress: &dyn Progress) -> Result<impl Sized> {
+        create_private_folder(&self.folder)?;
+        wait_to_download(&self.folder, progress)
+    }
+
+    fn require(&self, part: &Part, options: &ModelOptions, progress: &dyn Progress) -> Result<()> {
+        let problem = format!("the hub does not offer its {}", part.paths[0]);
+        let is_there = self.download(part, options, progress)?;
+        if is_there { Ok(()) } else { Err(model_error(&self.source.name, problem)) }
+    }
+
+    /// Returns whether the part is there now.
+    fn download(
+        &self,
+        part: &Part,
+        options: &ModelOptions,
+        progress: &dyn Progress,
+    ) -> Result<bool> {
+        let (hub, note) = (options.hub.trim_end_matches('/'), self.folder.join(COMMIT_FILE));
+        let commit = self.source.commit.clone().or_else(|| std::fs::read_to_string(&note).ok());
+        let commit = commit.filter(|it| !it.is_empty());
+        let revision = commit.as_deref().unwrap_or("main");
+        for path in part.paths.iter().take_while(|_| !self.has(part)) {
+            let url = format!("{hub}/{}/resolve/{revision}/{path}", self.source.name);
+            let target = self.folder.join(path);
+            let Some(download) = Download::start(&url, options.hub_token.as_deref(), &target)?
+            else {
+                continue;
+            };
+            if let (None, Some(commit)) = (&commit, &download.commit) {
+                std::fs::write(&note, commit).at(&note)?;
             }
+            target.parent().map(create_private_folder).transpose()?;
+            download.finish(part.sha256.as_deref(), progress)?;
         }
-        Err(model_error(name, format!("the hub does not offer its {}", part.paths[0])))
+        Ok(self.has(part))
     }
 
     fn network_part(&self, runtime: &Runtime) -> &Part {
-        match runtime {
-            Runtime::Onnx(_) => &self.source.quantized,
-            Runtime::Builtin(_) => &self.source.full,
+        match (runtime, &self.source.full) {
+            (Runtime::Builtin(_), Some(full)) => full,
+            _ => &self.source.quantized,
         }
+    }
+
+    fn has(&self, part: &Part) -> bool {
+        self.first_present(part).is_ok()
     }
 
     fn first_present(&self, Part { paths, .. }: &Part) -> Result<PathBuf> {
@@ -112,15 +207,6 @@ impl ModelFiles {
             false => Error::Model("the model has not been downloaded".into()),
         })
     }
-}
-
-/// Both of a known model's networks have this id: their vectors agree, and may be mixed.
-pub(super) fn pinned_id(source: &Source) -> Option<ModelId> {
-    id_from(source.quantized.sha256.as_ref()?)
-}
-
-fn id_from(sha256: &str) -> Option<ModelId> {
-    Some(ModelId(*hex::decode(sha256).ok()?.first_chunk()?))
 }
 
 fn is_hub_name(name: &str) -> bool {

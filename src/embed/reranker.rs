@@ -13,7 +13,7 @@ impl Reranker {
 
     /// How well `text` answers `query`, as a logit.
     pub(crate) fn relevance(&self, query: &str, text: &str) -> Result<f32> {
-        let output = self.0.run(&self.0.tokenize((query, text))?)?;
+        let output = self.0.run(&self.0.tokenize(query, Some(text))?)?;
         Ok(output.values.first().copied().unwrap_or(f32::MIN))
     }
 }

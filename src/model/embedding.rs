@@ -8,10 +8,25 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ModelId(pub(crate) [u8; 8]);
 
+impl ModelId {
+    pub(crate) fn from_sha256(hexadecimal: &str) -> Option<Self> {
+        Some(Self(*hex::decode(hexadecimal).ok()?.first_chunk()?))
+    }
+}
+
+/// Where a model's vectors lie.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Space {
+    pub(crate) model: ModelId,
+    pub(crate) scale: Scale,
+}
+
 /// What a model's cosines mean. Each is the least for texts that are so close.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Scale {
+    /// What any two texts come to. Some models keep all of their vectors in a narrow cone.
+    pub(crate) unrelated: f32,
     /// A query, and a text that may answer it.
     pub(crate) relevant: f32,
     /// Texts on one subject, such as a fact and its correction.
@@ -26,6 +41,17 @@ pub(crate) struct Scale {
     pub(crate) akin: f32,
     /// Likewise: a new memory, and one that it may replace.
     pub(crate) replacing: f32,
+}
+
+impl Scale {
+    /// This scale, which starts at 0, squeezed into the cone of another model.
+    pub(crate) fn starting_at(self, unrelated: f32) -> Self {
+        let unrelated = unrelated.clamp(0.0, 0.99);
+        let [relevant, related, clustered, associated, same] =
+            [self.relevant, self.related, self.clustered, self.associated, self.same]
+                .map(|cosine| unrelated + (1.0 - unrelated) * cosine);
+        Self { unrelated, relevant, related, clustered, associated, same, ..self }
+    }
 }
 
 /// A unit vector in 16-bit fixed point: half the size of floats, and within 0.00002 of them.
@@ -65,19 +91,12 @@ pub(crate) struct Passage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Embedding {
     pub(crate) model: ModelId,
-    /// Of the text that was embedded, since twins' texts and titles can differ.
+    /// Of the wording that was embedded, since twins' texts and titles can differ.
     pub(crate) text_digest: [u8; 8],
     pub(crate) passages: Vec<Passage>,
 }
 
 impl Embedding {
-    pub(crate) fn digest_of(title: Option<&str>, content: &str) -> [u8; 8] {
-        use sha2::{Digest, Sha256};
-        let hash = Sha256::new().chain_update(title.unwrap_or("")).chain_update([0]);
-        let hash = hash.chain_update(content).finalize();
-        std::array::from_fn(|index| hash[index])
-    }
-
     /// The whole text's direction, in place of its passages.
     pub(crate) fn as_one_passage(&self) -> Self {
         let whole = Passage { span: 0..0, vector: Vector::from_unit(&self.centroid()) };

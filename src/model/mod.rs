@@ -16,12 +16,13 @@ mod redaction;
 mod tags;
 mod terms;
 mod time;
+mod wording;
 
 pub(crate) use amendment::{Amendment, Change, Notes};
 pub use author::Author;
 pub(crate) use change::reports_change;
 pub(crate) use credentials::credential_in;
-pub(crate) use embedding::{Embedding, ModelId, Passage, Scale, Vector};
+pub(crate) use embedding::{Embedding, ModelId, Passage, Scale, Space, Vector};
 pub use filter::{Filter, Source, TagMatch};
 pub use link::{Link, NewLink};
 pub use memory::{Memory, NewMemory, Rating, State, Update, Verdict};
@@ -30,8 +31,12 @@ pub use place::Place;
 pub(crate) use projects::{Alias, Projects, is_address};
 pub(crate) use redaction::without_credentials;
 pub use tags::Tags;
-pub(crate) use terms::{indexed_terms, query_terms, subject_code, subject_of};
+pub(crate) use terms::{
+    Language, Word, indexed_terms, is_foreign, length_in_terms, query_terms, query_words,
+    subject_code, subject_of,
+};
 pub use time::{Calendar, Time, TimeWindow};
+pub(crate) use wording::Wording;
 
 pub use crate::key::Key;
 

@@ -22,8 +22,7 @@ impl Replica {
         let Some(encoder) = self.0.embedder.if_loaded() else { return Ok(()) };
         let embed = |id| {
             let memory = self.storage().read(|db| db.memory_by_id(id))?;
-            let embedding =
-                memory.as_ref().map(|it| encoder.embed(it.title(), &it.content, progress));
+            let embedding = memory.as_ref().map(|it| encoder.embed(&it.wording(), progress));
             // A text that the model cannot take keeps what it has, and holds up no other.
             Ok(memory.zip(embedding.and_then(Result::ok)))
         };

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Replica;
 use crate::embed::Encoder;
 use crate::lease::Lease;
-use crate::model::{Embedding, ModelId};
+use crate::model::{Embedding, ModelId, Wording};
 use crate::store::MemoryId;
 use crate::{Error, Progress, Result};
 
@@ -63,7 +63,7 @@ impl Replica {
         if content.len() > AT_ONCE_BYTES {
             return Err(Error::Model("the text is long, so it is embedded afterwards".into()));
         }
-        self.warm_encoder()?.embed(title, content, &())
+        self.warm_encoder()?.embed(&Wording::new(title, content), &())
     }
 
     /// The model, which loads while the search index does, since a caller needs both.
@@ -81,7 +81,7 @@ impl Replica {
         while let Some(ids) = job.ids.chunks(BATCH).nth(job.next.fetch_add(1, Ordering::Relaxed)) {
             let mut embedded = Vec::new();
             for memory in self.storage().read(|db| db.still_unembedded(ids, encoder.id()))? {
-                match encoder.embed(memory.title(), &memory.content, job.progress) {
+                match encoder.embed(&memory.wording(), job.progress) {
                     Ok(embedding) => embedded.push((memory.key, embedding)),
                     // If the model takes other texts, the fault is this one's.
                     Err(Error::Model(reason)) if encoder.passage_vector(PLAIN_TEXT).is_ok() => {

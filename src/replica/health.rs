@@ -5,9 +5,14 @@ use serde::Serialize;
 
 use super::Replica;
 use crate::lease::Lease;
+use crate::model::is_foreign;
 use crate::store::{Counts, Integrity};
 use crate::sync::SyncStatus;
 use crate::{Error, Progress, Result};
+
+/// The language is judged by so many memories, and so much of each.
+const LANGUAGE_SAMPLE: usize = 200;
+const LANGUAGE_SAMPLE_BYTES: usize = 2000;
 
 /// The state of a replica, its model and its sync.
 #[derive(Clone, Debug, Serialize)]
@@ -106,6 +111,16 @@ impl Replica {
     pub fn rebuild_indexes(&self, progress: &dyn Progress) -> Result<()> {
         let _damage_may_prevent_it = self.0.save_uses();
         self.storage().rebuild(progress)
+    }
+
+    /// From 0 to 1: about how much of it is plainly in another language than English.
+    pub fn share_not_in_english(&self) -> Result<f64> {
+        let sample = self.storage().read(|db| db.sample(LANGUAGE_SAMPLE))?;
+        let foreign = sample
+            .iter()
+            .map(|it| &it.content)
+            .filter(|text| is_foreign(&text[..text.floor_char_boundary(LANGUAGE_SAMPLE_BYTES)]));
+        Ok(foreign.count() as f64 / sample.len().max(1) as f64)
     }
 
     /// Reports on this process's caches.

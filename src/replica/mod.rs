@@ -89,6 +89,11 @@ impl Options {
         }
     }
 
+    /// Whether the folder holds a replica, so that opening it makes none.
+    pub fn has_replica(&self) -> bool {
+        self.folder.join(REPLICA_FILE).exists()
+    }
+
     /// Uses a model that other replicas may use too, whatever [`Self::model`] says.
     pub fn sharing(self, model: &Model) -> Self {
         Self { shared_model: Some(model.clone()), ..self }

@@ -6,7 +6,7 @@ use super::index::Index;
 use super::{Found, Hit, Mode, ScoreParts, Search, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, sentences};
-use crate::model::{Key, ModelId, indexed_terms};
+use crate::model::{Key, Space, indexed_terms};
 use crate::store::{MemoryId, Snapshot};
 
 /// How many hits the cross-encoder reads, and ratings may reorder.
@@ -24,7 +24,7 @@ const STRONG_KEYWORDS: f32 = 1.0;
 
 #[derive(Clone)]
 pub(super) struct QueryVector {
-    pub(super) model: ModelId,
+    pub(super) space: Space,
     pub(super) unit: Vec<f32>,
 }
 
@@ -80,7 +80,8 @@ impl Question<'_> {
         let mut hits = Vec::new();
         for Candidate { id, score, mut parts, later } in candidates {
             let Some(memory) = db.memory_by_id(id)? else { continue };
-            let closest = self.vector.map(|it| similar::best_passage(db, id, (it.model, &it.unit)));
+            let closest =
+                self.vector.map(|it| similar::best_passage(db, id, (it.space.model, &it.unit)));
             let (similarity, closest) = closest.transpose()?.flatten().unzip();
             parts.similarity = similarity;
             let passage = self.passage(&memory.content, closest);

@@ -8,7 +8,7 @@ use super::Search;
 use super::belonging::{Belonging, Belongings};
 use super::vectors::Vectors;
 use crate::Result;
-use crate::model::{Filter, ModelId, Time};
+use crate::model::{Filter, Space, Time};
 use crate::store::{CatalogEntry, Flags, MemoryId, REBUILT, Revision, Snapshot};
 
 /// Past this many changes, sorting anew is quicker than moving each into place.
@@ -23,7 +23,7 @@ const MAX_STEPS: isize = 16;
 #[derive(Default)]
 pub(super) struct Index {
     revision: Revision,
-    model: Option<ModelId>,
+    space: Option<Space>,
     /// By id.
     pub(super) entries: Vec<CatalogEntry>,
     pub(super) vectors: Vectors,
@@ -57,15 +57,20 @@ impl Scope {
 }
 
 impl Index {
-    pub(super) fn is_current(&self, db: &Snapshot<'_>, model: Option<ModelId>) -> Result<bool> {
-        Ok(db.revision()? == self.revision && (model.is_none() || model == self.model))
+    fn empty(space: Option<Space>) -> Self {
+        let vectors = Vectors::in_cone(space.map_or(0.0, |space| space.scale.unrelated));
+        Self { space, vectors, ..Self::default() }
+    }
+
+    pub(super) fn is_current(&self, db: &Snapshot<'_>, space: Option<Space>) -> Result<bool> {
+        Ok(db.revision()? == self.revision && (space.is_none() || space == self.space))
     }
 
     /// Catches up with the replica.
-    pub(super) fn refresh(&mut self, db: &Snapshot<'_>, model: Option<ModelId>) -> Result<()> {
+    pub(super) fn refresh(&mut self, db: &Snapshot<'_>, space: Option<Space>) -> Result<()> {
         let revision = db.revision()?;
-        if (model.is_some() && model != self.model) || revision < self.revision {
-            *self = Self { model, ..Self::default() };
+        if (space.is_some() && space != self.space) || revision < self.revision {
+            *self = Self::empty(space);
         }
         if revision == self.revision {
             return Ok(());
@@ -73,7 +78,7 @@ impl Index {
         let mut changes = Vec::new();
         db.for_each_entry(self.revision, |id, entry| changes.push((id, entry)))?;
         if self.revision > 0 && changes.iter().any(|&(id, _)| id == REBUILT) {
-            *self = Self { model: self.model, ..Self::default() };
+            *self = Self::empty(self.space);
         }
         let is_few = changes.len() <= FEW_CHANGES;
         if is_few {
@@ -96,7 +101,7 @@ impl Index {
         if !is_few {
             self.sort_timeline();
         }
-        if let Some(model) = self.model {
+        if let Some(Space { model, .. }) = self.space {
             db.for_each_embedding(model, self.revision, |id, embedding| {
                 self.vectors.put(id, &embedding, freed.remove(&id).unwrap_or(0..0));
             })?;

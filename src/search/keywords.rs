@@ -6,6 +6,7 @@
 use super::index::Index;
 use super::spelling;
 use crate::Result;
+use crate::model::{Language, Word};
 use crate::store::{MemoryId, Snapshot};
 
 /// How soon repeats of a term stop counting.
@@ -33,17 +34,22 @@ pub(super) struct Matches {
 }
 
 impl Matches {
-    pub(super) fn find(db: &Snapshot<'_>, index: &Index, terms: &[String]) -> Result<Self> {
-        let mut terms: Vec<&String> = terms.iter().collect();
-        terms.sort_by_key(|term| std::cmp::Reverse(term.len()));
+    pub(super) fn find(db: &Snapshot<'_>, index: &Index, words: &[Word]) -> Result<Self> {
+        let mut words: Vec<&Word> = words.iter().collect();
+        words.sort_by_key(|word| std::cmp::Reverse(word.term.len()));
+        let mut languages = Vec::new();
+        for language in Language::all() {
+            languages.extend(db.has_term_starting(&language.mark())?.then_some(language));
+        }
         let (total, mean_length) = (index.timeline.len() as f32, index.mean_term_count());
         let unit = (2.0 + total).ln();
         let mut guesses = 0;
-        let weigh = |term: &&String| {
-            let (mut occurrences, mut certainty) = (db.occurrences(term)?, 1.0);
+        let weigh = |word: &&Word| {
+            let (mut occurrences, mut certainty) = (occurrences_of(db, word, &languages)?, 1.0);
             if occurrences.is_empty() && guesses < MAX_GUESSES {
                 let readings;
-                (guesses, (readings, certainty)) = (guesses + 1, spelling::readings(db, term)?);
+                (guesses, (readings, certainty)) =
+                    (guesses + 1, spelling::readings(db, &word.term)?);
                 for reading in readings {
                     occurrences.extend(db.occurrences(&reading)?);
                 }
@@ -60,7 +66,7 @@ impl Matches {
             });
             Ok(weights.collect())
         };
-        let terms = terms.iter().take(MAX_TERMS).map(weigh).collect::<Result<_>>()?;
+        let terms = words.iter().take(MAX_TERMS).map(weigh).collect::<Result<_>>()?;
         Ok(Self { terms, trust: (unit / TELLING_STORE.ln()).min(1.0) })
     }
 
@@ -94,4 +100,22 @@ impl Matches {
             found.map_or(0.0, |at| holders[at].1)
         })
     }
+}
+
+/// The memories that hold a word in any form, in order, each as often as it holds it.
+fn occurrences_of(db: &Snapshot<'_>, word: &Word, languages: &[Language]) -> Result<Vec<MemoryId>> {
+    let mut by_stem = Vec::new();
+    for stem in word.prose.iter().flat_map(|word| languages.iter().flat_map(|it| it.readings(word)))
+    {
+        by_stem.extend(db.occurrences(&stem)?);
+    }
+    by_stem.sort_unstable();
+    let mut all = db.occurrences(&word.term)?;
+    if !by_stem.is_empty() {
+        // Where the word has a stem, that has counted it already.
+        all.retain(|id| by_stem.binary_search(id).is_err());
+        all.extend(by_stem);
+        all.sort_unstable();
+    }
+    Ok(all)
 }

@@ -16,7 +16,7 @@ use super::vectors::Probe;
 use super::{Found, Mode, ScoreParts, Search, beside, changes, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
-use crate::model::{Calendar, ModelId, Scale, query_terms};
+use crate::model::{Calendar, Scale, Space, query_words};
 use crate::store::{Snapshot, Store};
 
 /// For a query that is asked again with another filter or limit. They are never written down.
@@ -60,10 +60,11 @@ pub(crate) struct Searcher {
 impl Searcher {
     pub(crate) fn search(&self, context: &Context<'_>, search: &Search) -> Result<Found> {
         let is_ranked = search.mode != Mode::Exact && !search.query.trim().is_empty();
-        let terms = query_terms(&search.query);
+        let words = query_words(&search.query);
+        let terms = Vec::from_iter(words.iter().map(|word| word.term.clone()));
         let find_matches = || {
-            let model = context.embedder.known_id();
-            self.with_index(context.store, model, |db, index| Matches::find(db, index, &terms))
+            let space = context.embedder.known_space();
+            self.with_index(context.store, space, |db, index| Matches::find(db, index, &words))
         };
         // The keywords are looked up while the model runs, unless other searches need the cores.
         let embed = || self.query_vector(context.embedder, &search.query);
@@ -80,9 +81,9 @@ impl Searcher {
         let question =
             Question { search, terms: &terms, project: context.project, vector: vector.as_ref() };
         let wanted = question.candidates_wanted();
-        let model = vector.as_ref().map(|vector| vector.model);
+        let space = vector.as_ref().map(|vector| vector.space);
         let (mut shown, mut fewest) = (search.limit, NEAREST);
-        found.hits = self.with_index(context.store, model, |db, index| {
+        found.hits = self.with_index(context.store, space, |db, index| {
             let mut scope = index.scope(db, search)?;
             if vector.is_some() {
                 found.unembedded =
@@ -117,7 +118,7 @@ impl Searcher {
     }
 
     pub(crate) fn kin(&self, store: &Store, text: &NewText<'_>, scale: Scale) -> Result<Kin> {
-        self.with_index(store, Some(text.embedding.model), |db, index| {
+        self.with_index(store, Some(Space { model: text.embedding.model, scale }), |db, index| {
             similar::kin(db, index, text, scale)
         })
     }
@@ -127,8 +128,11 @@ impl Searcher {
         if let Some(encoder) = embedder.if_loaded() {
             return Ok(encoder);
         }
-        beside(|| embedder.encoder(), || self.with_index(store, embedder.known_id(), |_, _| Ok(())))
-            .0
+        beside(
+            || embedder.encoder(),
+            || self.with_index(store, embedder.known_space(), |_, _| Ok(())),
+        )
+        .0
     }
 
     /// Of the query vectors, and of the index.
@@ -146,13 +150,13 @@ impl Searcher {
     fn with_index<T>(
         &self,
         store: &Store,
-        model: Option<ModelId>,
+        space: Option<Space>,
         mut work: impl FnMut(&Snapshot<'_>, &Index) -> Result<T>,
     ) -> Result<T> {
         // Locked before a snapshot begins, so that the index is never ahead of it.
         let index = self.index.read();
         let attempt =
-            store.read(|db| index.is_current(db, model)?.then(|| work(db, &index)).transpose());
+            store.read(|db| index.is_current(db, space)?.then(|| work(db, &index)).transpose());
         drop(index);
         self.index_counts.lock().count(!matches!(attempt, Ok(None)));
         if let Some(outcome) = attempt? {
@@ -162,7 +166,7 @@ impl Searcher {
         store.read(|db| {
             // Taken out, so that a failure halfway leaves an empty index rather than a wrong one.
             let mut fresh = std::mem::take(&mut *index);
-            fresh.refresh(db, model)?;
+            fresh.refresh(db, space)?;
             *index = fresh;
             work(db, &RwLockWriteGuard::downgrade(index))
         })
@@ -177,7 +181,7 @@ impl Searcher {
             Some(vector) => vector,
             None => {
                 let encoder = embedder.encoder()?;
-                QueryVector { model: encoder.id(), unit: encoder.query_vector(query)? }
+                QueryVector { space: encoder.space(), unit: encoder.query_vector(query)? }
             }
         };
         queries = self.queries.lock();
@@ -223,7 +227,7 @@ fn nearest(
     for id in probe.best(scope.ids(), wanted.saturating_add(scope.stand_ins.len()), cosine) {
         let shown = scope.stand_ins.get(&id).copied().unwrap_or(id);
         if candidates.len() < wanted && candidates.iter().all(|it| it.id != shown) {
-            let exact = similar::best_passage(db, id, (query.model, &query.unit))?;
+            let exact = similar::best_passage(db, id, (query.space.model, &query.unit))?;
             let score = exact.map_or(0.0, |(cosine, _)| cosine);
             candidates.push(Candidate::new(shown, score, ScoreParts::default()));
         }

@@ -86,7 +86,8 @@ impl Meaning {
 
     fn new(index: &Index, probe: Option<&Probe>) -> Self {
         let sample = index.belongings.typical(&index.timeline, Self::SAMPLE).into_iter();
-        let (prior_count, prior_deviation) = Self::PRIOR;
+        let (prior_count, prior_deviation) =
+            (Self::PRIOR.0, Self::PRIOR.1 * index.vectors.spread());
         let (mut count, mut sum, mut squares) =
             (prior_count, 0.0, prior_count * prior_deviation.powi(2));
         for similarity in sample.filter_map(|id| Self::similarity(index, probe?, id)) {

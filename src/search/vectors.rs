@@ -77,9 +77,20 @@ pub(super) struct Vectors {
     mean_fixed: Vec<i16>,
     mean_squared: f32,
     rows_when_centred: usize,
+    /// The cosine of texts that have nothing in common.
+    unrelated: f32,
 }
 
 impl Vectors {
+    pub(super) fn in_cone(unrelated: f32) -> Self {
+        Self { unrelated, ..Self::default() }
+    }
+
+    /// How far the model's vectors lie from their mean, at most 1.
+    pub(super) fn spread(&self) -> f32 {
+        (1.0 - self.unrelated).sqrt()
+    }
+
     pub(super) fn row_count(&self) -> usize {
         self.info.len()
     }
@@ -133,14 +144,18 @@ impl Vectors {
         if self.info.len() <= self.rows_when_centred + self.rows_when_centred / 8 {
             return false;
         }
-        let (mut sum, mut count) = (vec![0.0; self.width], MEAN_PRIOR_COUNT);
+        let (mut sum, mut count) = (vec![0.0; self.width], 0.0_f32);
         for rows in
             sample(MEAN_SAMPLE).into_iter().map(|id| self.rows(id)).filter(|it| !it.is_empty())
         {
             sum.iter_mut().zip(self.unit(rows.start)).for_each(|(sum, part)| *sum += part);
             count += 1.0;
         }
-        self.mean = sum.into_iter().map(|part| part / count).collect();
+        // In a narrow cone, at least so much is taken away that unrelated texts come to 0.
+        let squared_mean = self.unrelated + (1.0 - self.unrelated) / count.max(1.0);
+        let of_the_cone = (1.0 - (1.0 - self.unrelated / squared_mean).sqrt()) / count.max(1.0);
+        let weight = of_the_cone.max((count + MEAN_PRIOR_COUNT).recip());
+        self.mean = sum.into_iter().map(|part| part * weight).collect();
         self.mean_fixed = Vector::from_unit(&self.mean).fixed().collect();
         self.mean_squared = self.mean.iter().map(|part| part * part).sum();
         self.rows_when_centred = self.info.len();

@@ -7,8 +7,8 @@ use serde::Serialize;
 use waybook_sql::{Row, params};
 
 use super::memories::{Reading, read_whole};
-use super::{CatalogEntry, Flags, Snapshot, from_json, keywords, labels};
-use crate::model::{Embedding, Key, Link, indexed_terms};
+use super::{CatalogEntry, Derived, Flags, Snapshot, from_json, keywords, labels};
+use crate::model::{Key, Link, indexed_terms};
 use crate::record::{Body, Digest, Item, Kind, Record, RecordId};
 use crate::{Error, Progress, Result};
 
@@ -134,7 +134,8 @@ impl Snapshot<'_> {
         require(labels == expected.labels, "the index of tags, types and projects is wrong")?;
         let term = |row: &Row| Ok((row.get::<usize>(0)?, row.get::<String>(1)?));
         let terms = self.tally("SELECT doc, term FROM occurrences", term)?;
-        require(terms == expected.terms, "the keyword index is wrong")?;
+        let are_due = self.outdated(Derived::TERMS, 0)?.is_some();
+        require(are_due || terms == expected.terms, "the keyword index is wrong")?;
         self.check_embeddings()
     }
 
@@ -188,7 +189,7 @@ fn hash(item: impl Hash) -> u64 {
 fn memory_body(row: &Row) -> Option<u64> {
     let (_, Reading { shown, version, .. }) = read_whole(row).ok()?;
     let is_sound = row.get::<String>(4).ok()? == shown.key.as_str()
-        && row.get(5).ok() == Some(Embedding::digest_of(shown.title(), &shown.content));
+        && row.get(5).ok() == Some(shown.wording().digest());
     is_sound.then(|| hash((shown.key.as_str(), Body::Memory { content: version.memory.content })))
 }
 

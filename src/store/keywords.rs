@@ -21,6 +21,12 @@ impl Snapshot<'_> {
         self.id_list("SELECT group_concat(doc) FROM occurrences WHERE term = ?", params![term])
     }
 
+    pub(crate) fn has_term_starting(&self, start: &str) -> Result<bool> {
+        let query = "SELECT term FROM occurrences WHERE term >= ? LIMIT 1";
+        let next: Vec<String> = self.sql.column(query, params![start])?;
+        Ok(next.iter().any(|term| term.starts_with(start)))
+    }
+
     /// The terms that begin with `start`. In a very large store, only the first of them.
     pub(crate) fn terms_starting(&self, start: &str) -> Result<Vec<String>> {
         let query = "SELECT DISTINCT term FROM (

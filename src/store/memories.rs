@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use waybook_sql::{Row, Value, params};
 
-use super::{Label, MemoryId, Snapshot, Transaction, from_json, keywords, to_json};
-use crate::model::{Amendment, Embedding, Key, Memory};
+use super::{Flags, Label, MemoryId, Snapshot, Transaction, from_json, keywords, to_json};
+use crate::model::{Amendment, Key, Memory, indexed_terms, length_in_terms};
 use crate::record::Version;
 use crate::{Error, Result};
 
@@ -171,6 +171,14 @@ impl Snapshot<'_> {
         })
     }
 
+    /// At most `size` memories outside the trash, spread evenly over all.
+    pub(crate) fn sample(&self, size: usize) -> Result<Vec<Memory>> {
+        let query = "SELECT id FROM catalog WHERE flags & ? = 0";
+        let ids: Vec<MemoryId> = self.sql.column(query, params![Flags::DELETED])?;
+        let step = ids.len().div_ceil(size).max(1);
+        self.memories_by_id(&Vec::from_iter(ids.into_iter().step_by(step)))
+    }
+
     fn memory_where(&self, column: &str, value: Value) -> Result<Option<(MemoryId, Memory)>> {
         let query = format!("{SELECT} WHERE {column} = ?");
         self.sql.row(&query, vec![value], |row| Ok(read(row)))?.transpose()
@@ -187,10 +195,10 @@ impl Transaction<'_> {
         let memory = &reading.shown;
         let text = keywords::searchable_text(memory);
         let text_changed = before.is_none_or(|it| keywords::searchable_text(it) != text);
-        let terms = text_changed.then(|| crate::model::indexed_terms(&text));
+        let terms = text_changed.then(|| indexed_terms(&text));
 
-        let id = self.put_entry(id, memory, terms.as_ref().map(Vec::len))?;
-        let digest = Embedding::digest_of(memory.title(), &memory.content);
+        let id = self.put_entry(id, memory, terms.as_deref().map(length_in_terms))?;
+        let digest = memory.wording().digest();
         let fields = to_json(&Memory { content: String::new(), ..memory.clone() });
         self.sql.execute(
             "INSERT INTO memories VALUES (?1, ?2, ?3, ?4, ?5, ?6)
@@ -202,7 +210,7 @@ impl Transaction<'_> {
             if text_changed {
                 self.remove_keywords(id)?;
             }
-            if (before.title(), &before.content) != (memory.title(), &memory.content) {
+            if before.wording() != memory.wording() {
                 self.remove_embeddings(id)?;
             }
         }

@@ -8,7 +8,7 @@ use waybook_sql::params;
 
 use super::{MemoryId, Setting, Snapshot, Transaction, keywords};
 use crate::Result;
-use crate::model::indexed_terms;
+use crate::model::{indexed_terms, length_in_terms};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Derived {
@@ -26,7 +26,7 @@ struct Stamp {
 
 impl Derived {
     /// `model::terms`: the keyword index, and the catalog's term counts and subjects.
-    pub(crate) const TERMS: Self = Self { setting: "version of terms", version: 1 };
+    pub(crate) const TERMS: Self = Self { setting: "version of terms", version: 2 };
     /// `embed::passages`: where a long text is cut for its vectors.
     pub(crate) const PASSAGES: Self = Self { setting: "version of passages", version: 1 };
 
@@ -73,7 +73,7 @@ impl Transaction<'_> {
     pub(crate) fn derive_terms_again(&self, id: MemoryId) -> Result<()> {
         let Some(memory) = self.memory_by_id(id)? else { return Ok(()) };
         let terms = indexed_terms(&keywords::searchable_text(&memory));
-        self.put_entry(Some(id), &memory, Some(terms.len()))?;
+        self.put_entry(Some(id), &memory, Some(length_in_terms(&terms)))?;
         self.remove_keywords(id).and_then(|()| self.add_keywords(id, &terms))
     }
 }

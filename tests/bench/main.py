@@ -6,6 +6,7 @@ from pathlib import Path
 
 import agent_work
 import consolidation
+import languages
 import recall
 import scale
 import speed
@@ -16,6 +17,7 @@ PARTS = {
     "agentwork": agent_work.run,
     "recall": recall.run,
     "rerank": recall.run_reranked,
+    "languages": languages.run,
     "speed": speed.run,
     "sync": syncing.run,
     "scale": scale.run,

@@ -10,6 +10,7 @@ mod graph;
 mod hook;
 mod ingest;
 mod migrate;
+mod model;
 mod names;
 mod output;
 mod progress;
@@ -112,7 +113,7 @@ commands! {
     Serve(serving::Serve),
     Health(upkeep::Health),
     Doctor(doctor::Doctor),
-    Model(upkeep::Model),
+    Model(model::Model),
     Completions(completions::Completions),
 }
 

@@ -6,7 +6,6 @@ use waybook_core::Rating;
 use super::Context;
 use super::arguments::fraction;
 use super::output::{self, minute};
-use super::progress::Bar;
 use crate::ops::Rate;
 use crate::reports::{cleanup_report, quality_distribution};
 
@@ -113,29 +112,5 @@ impl Health {
             super::sync::describe_status(text, &health.sync, context);
             health.waits.iter().for_each(|wait| text.line(crate::reports::wait_report(wait)));
         })
-    }
-}
-
-/// Manage the embedding model
-#[derive(Args)]
-#[command(after_help = "Example:\n  waybook model pull")]
-pub(super) struct Model {
-    #[command(subcommand)]
-    action: ModelAction,
-}
-
-#[derive(Subcommand)]
-enum ModelAction {
-    /// Fetch the model and its runtime, unless they are there
-    Pull,
-}
-
-impl Model {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (ModelAction::Pull, model) = (self.action, &context.settings().model);
-        // The usual remedy is this very command.
-        model.repair(&Bar).map_err(|error| anyhow::anyhow!("{error}"))?;
-        let data = json!({"model": model.name, "cache": model.cache.display().to_string()});
-        context.report(&data, |text| text.line(format_args!("{} is ready.", model.name)))
     }
 }

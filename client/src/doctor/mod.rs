@@ -10,6 +10,9 @@ use crate::hints::Hints;
 use crate::reports::{set_aside, wait_report};
 use crate::settings::Settings;
 
+/// From this share of memories in other languages on, the multilingual model is worth its cost.
+const FOREIGN_SHARE: f64 = 0.2;
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Status {
@@ -60,6 +63,7 @@ impl Doctor<'_> {
         // A damaged replica is left alone, and a client's server would open it too.
         if let Some(replica) = &sound {
             checks.extend([self.sync(replica), self.search(replica, has_model)]);
+            checks.extend(self.language(replica));
             let waits = replica.health().map(|it| it.waits).unwrap_or_default();
             checks.extend(
                 waits.iter().map(|it| Check::new("processes", Status::Warning, wait_report(it))),
@@ -96,6 +100,19 @@ impl Doctor<'_> {
             }
         };
         [Check::new("model", Status::Ok, seen), runtime]
+    }
+
+    /// It has something to say only where the default model does not suit the book.
+    fn language(&self, replica: &Replica) -> Option<Check> {
+        let is_default = self.settings.model.known().first()?.is_chosen;
+        let share = replica.share_not_in_english().ok()?;
+        (is_default && share >= FOREIGN_SHARE).then(|| {
+            let percent = 100.0 * share;
+            let seen =
+                format!("about {percent:.0}% of the book is not in English, the model's language");
+            Check::new("language", Status::Warning, seen)
+                .remedy("to find that by meaning too, run `waybook model use multilingual`")
+        })
     }
 
     fn sync(&self, replica: &Replica) -> Check {

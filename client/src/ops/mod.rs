@@ -8,6 +8,7 @@ mod delete;
 mod graph;
 mod ingest;
 mod list;
+mod model;
 mod names;
 mod quality;
 mod reads;

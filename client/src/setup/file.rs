@@ -1,4 +1,4 @@
-//! Another program's settings file, written back in the form in which it was found.
+//! A settings file, written back in the form in which it was found.
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
@@ -27,6 +27,10 @@ impl SettingsFile {
 
     /// Replaces the file all at once, and returns the backup of what it held.
     pub(super) fn write(&self, text: &str) -> Result<Option<PathBuf>> {
+        self.replace(text, true)
+    }
+
+    pub(super) fn replace(&self, text: &str, keeps_backup: bool) -> Result<Option<PathBuf>> {
         // A link into someone's dotfiles stays a link.
         let linked = self.path.read_link().map(|target| self.path.with_file_name(target));
         let target = self.path.canonicalize().or(linked).unwrap_or_else(|_| self.path.clone());
@@ -42,7 +46,7 @@ impl SettingsFile {
             File::sync_all(file.as_file()).map(|()| file)
         };
         let replacement = fill(folder, &self.encode(text))?;
-        let backup = self.bytes.as_ref().map(|bytes| {
+        let backup = self.bytes.as_ref().filter(|_| keeps_backup).map(|bytes| {
             let backup = self.unused_backup_name();
             fill(backup.parent().unwrap_or(folder), bytes)?.persist_noclobber(&backup)?;
             anyhow::Ok(backup)

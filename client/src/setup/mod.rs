@@ -17,7 +17,7 @@ use file::SettingsFile;
 pub(crate) use hooks::{Hooks, quoted};
 use serde::Serialize;
 
-use crate::settings::Settings;
+use crate::settings::{CONFIG_FILE, Settings};
 
 /// What a client must know to reach the same replica as this command.
 pub(crate) struct Installation {
@@ -135,4 +135,16 @@ pub(crate) fn peers(folders: &Folders) -> Vec<Peer> {
         .filter(|(_, file)| file.is_file())
         .map(|(name, file)| Peer { name, file: file.display().to_string() })
         .collect()
+}
+
+/// Sets a key in Waybook's own `config.toml`, and leaves the rest as the user wrote it.
+pub(crate) fn configure(settings: &Settings, key: &str, value: &str) -> Result<()> {
+    let path = settings.home.join(CONFIG_FILE);
+    let write = || {
+        let file = SettingsFile::read(&path)?;
+        let mut config: toml_edit::DocumentMut = file.text.parse()?;
+        config[key] = toml_edit::value(value);
+        file.replace(&config.to_string(), false).map(drop)
+    };
+    write().with_context(|| format!("cannot change {}", path.display()))
 }

@@ -8,6 +8,7 @@ mod doctor;
 mod formats;
 mod hooks;
 mod ingest;
+mod languages;
 mod layers;
 mod manual;
 mod migration;

@@ -2,7 +2,7 @@
 //! one cannot be made to fail.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
@@ -31,17 +31,18 @@ fn home_with_hub(listener: &TcpListener) -> Home {
     home.with("WAYBOOK_CACHE", cache).with("ORT_DYLIB_PATH", runtime).with("NO_PROXY", "127.0.0.1")
 }
 
+fn request_on(stream: &TcpStream) -> String {
+    let lines = BufReader::new(stream).lines().map(Result::unwrap);
+    lines.take_while(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
 /// Answers the requests for the tokenizer and the network, the latter as `alter` leaves it.
 fn serve_model(listener: &TcpListener, alter: impl Fn(&mut Vec<u8>)) {
     for (name, stream) in
         ["tokenizer.json", "onnx/model_quantized.onnx"].into_iter().zip(listener.incoming())
     {
         let (mut stream, mut body) = (stream.unwrap(), model_file(name));
-        let request: String = BufReader::new(&stream)
-            .lines()
-            .map(Result::unwrap)
-            .take_while(|it| !it.is_empty())
-            .collect();
+        let request = request_on(&stream);
         assert!(request.contains(name), "{request}");
         write!(
             stream,
@@ -85,6 +86,40 @@ fn a_download_that_is_altered_or_cut_short_never_lands() {
             0
         );
     }
+}
+
+#[test]
+fn another_model_comes_from_one_commit_checked_by_the_hub_which_alone_gets_the_token() {
+    let [hub, store] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let home = home_with_hub(&hub).with("HF_TOKEN", "hf_secret").with("WAYBOOK_MODEL", "own/model");
+    let (commit, wrong_hash) = ("c".repeat(40), "0".repeat(64));
+    let answer = |listener: &TcpListener, head: &str| {
+        let mut stream = listener.accept().unwrap().0;
+        let request = request_on(&stream);
+        write!(stream, "HTTP/1.1 {head}\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{{}}")
+            .unwrap();
+        request
+    };
+    let redirect = format!(
+        "302 Found\r\nLocation: http://{}/file\r\nX-Linked-Etag: \"{wrong_hash}\"",
+        store.local_addr().unwrap()
+    );
+    let (requests, error) = std::thread::scope(|scope| {
+        let pull = scope.spawn(|| home.fail(1, &["model", "pull"]));
+        let requests = [
+            answer(&hub, &format!("200 OK\r\nX-Repo-Commit: {commit}")),
+            answer(&hub, "200 OK"),
+            answer(&hub, "404 Not Found"),
+            answer(&hub, &redirect),
+            answer(&store, "200 OK"),
+        ];
+        (requests, pull.join().unwrap())
+    });
+    assert!(requests[0].contains("/own/model/resolve/main/tokenizer.json"), "{requests:?}");
+    assert!(requests[1].contains("1_Pooling/config.json"), "{requests:?}");
+    assert!(requests[1..4].iter().all(|it| it.contains(&commit)), "{requests:?}");
+    assert_eq!(requests.map(|it| it.contains("Bearer hf_secret")), [true, true, true, true, false]);
+    assert!(error.contains("SHA-256") && !error.contains("hf_secret"), "{error}");
 }
 
 #[test]

@@ -1,9 +1,8 @@
 use std::path::Path;
 
-use tokenizers::Encoding;
 use tract_onnx::prelude::*;
 
-use super::{Failure, Network, Output, input};
+use super::{Failure, Network, Output, Tokens};
 
 struct Builtin {
     plan: Arc<TypedRunnableModel>,
@@ -23,8 +22,9 @@ pub(crate) fn load(path: &Path) -> Result<Box<dyn Network>, Failure> {
 }
 
 impl Network for Builtin {
-    fn run(&self, tokens: &Encoding) -> Result<Output, Failure> {
-        let tensor = |name: &String| Tensor::from_shape(&[1, tokens.len()], &input(name, tokens));
+    fn run(&self, tokens: &Tokens) -> Result<Output, Failure> {
+        let tensor =
+            |name: &String| Tensor::from_shape(&[1, tokens.ids.len()], &tokens.input(name));
         let inputs = self.input_names.iter().map(|name| tensor(name).map(TValue::from));
         let outputs = self.plan.run(inputs.collect::<TractResult<_>>()?)?;
         let first = outputs.first().ok_or("it has no output")?.to_plain_array_view::<f32>()?;

@@ -5,9 +5,8 @@ use ort::environment::Environment;
 use ort::session::Session;
 use ort::value::Tensor;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use tokenizers::Encoding;
 
-use super::{Failure, Network, Output, input};
+use super::{Failure, Network, Output, Tokens};
 use crate::heap::trimming;
 
 /// Each session holds a copy of the weights.
@@ -92,10 +91,10 @@ fn open(environment: &Environment, path: &Path) -> ort::Result<Session> {
 }
 
 impl Network for Onnx {
-    fn run(&self, tokens: &Encoding) -> Result<Output, Failure> {
+    fn run(&self, tokens: &Tokens) -> Result<Output, Failure> {
         let mut inputs = Vec::new();
         for name in &self.input_names {
-            let tensor = Tensor::from_array(([1, tokens.len()], input(name, tokens)))?;
+            let tensor = Tensor::from_array(([1, tokens.ids.len()], tokens.input(name)))?;
             inputs.push((name.as_str(), tensor));
         }
         let mut loan = Loan(self, None);

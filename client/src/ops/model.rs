@@ -1,0 +1,19 @@
+use anyhow::{Context, Result, ensure};
+use waybook_core::{Model, ModelOptions, Replica};
+
+use super::{Call, Forbidden, Scope};
+
+impl Call {
+    /// Gives all books on this device the vectors of a model that is not in use yet. Returns how
+    /// many memories lacked them.
+    pub(crate) fn embed_books_with(&self, model: &ModelOptions) -> Result<usize> {
+        ensure!(self.caller.scope >= Scope::Admin, Forbidden::Scope(Scope::Admin));
+        let (settings, model) = (&self.shelf.settings, Model::new(model.clone()));
+        let embed = |book: &String| {
+            Replica::open(settings.options_of(book).sharing(&model))
+                .and_then(|replica| replica.embed_missing(&*self.progress))
+                .with_context(|| format!("the book {book}"))
+        };
+        settings.books().iter().map(embed).sum()
+    }
+}
