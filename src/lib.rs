@@ -50,7 +50,7 @@ pub use consolidate::{
 pub use embed::{KnownModel, Model, ModelOptions, ModelTrial};
 pub use error::{Error, ErrorKind, NextStep, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
-pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker};
+pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker, Repository};
 pub use model::{
     Author, Calendar, Filter, Key, Link, Memory, Metadata, NewLink, NewMemory, Origin, Place,
     Rating, Source, State, TagMatch, Tags, Time, TimeWindow, Update, Verdict, limits,

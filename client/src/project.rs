@@ -3,7 +3,7 @@
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
-use waybook_core::Checkout;
+use waybook_core::{Checkout, Repository};
 
 /// A detached head is on no branch.
 pub(crate) fn branch_of(folder: &Path) -> Option<String> {
@@ -23,15 +23,30 @@ pub(crate) fn checkout_at(folder: &Path) -> Option<Checkout> {
         }
         // A worktree is named after the checkout that it was added to.
         None if shared != own_git_folder(root) => {
-            let shared = shared.canonicalize().ok()?;
-            let main = if shared.ends_with(".git") { shared.parent()? } else { &shared };
-            (name_of(main)?.trim_end_matches(".git").into(), name_of(root))
+            (name_of(&main_checkout(root)?)?.trim_end_matches(".git").into(), name_of(root))
         }
         None => (name_of(root)?, None),
     };
     let mut checkout = Checkout::default().with_name(name).with_other_names(Vec::from_iter(other));
     checkout.identity = identity_of(&shared);
     Some(checkout)
+}
+
+/// The checkout by which a file is named as a document.
+pub(crate) fn repository_of(path: &Path) -> Option<Repository> {
+    let root = checkout_of(path)?;
+    let address = checkout_at(root).map(|it| it.name).filter(|name| name.contains('/'));
+    let name = address.or_else(|| Some(main_checkout(root)?.to_string_lossy().into()))?;
+    Some(Repository::new(root, name))
+}
+
+/// The one that a worktree was added to, or else `root` itself.
+fn main_checkout(root: &Path) -> Option<PathBuf> {
+    if git_folder(root) == own_git_folder(root) {
+        return Some(root.into());
+    }
+    let shared = git_folder(root).canonicalize().ok()?;
+    Some(if shared.ends_with(".git") { shared.parent()?.into() } else { shared })
 }
 
 /// It stays when a repository is moved, and is another for a new one in the same place.

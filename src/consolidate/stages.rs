@@ -58,7 +58,9 @@ pub(crate) fn plan_horizon(
             progress.step("Weighing", totals.processed, None)?;
             totals.processed += 1;
             let link_count = links.deliberate.get(&memory.key).copied().unwrap_or(0);
+            // A chunk stays as long as its file has it.
             let has_faded = !is_protected(&memory)
+                && !memory.is_chunk()
                 && relevance(&memory, db.usage(id)?, link_count, now) < FADED;
             totals.faded += usize::from(has_faded);
             let is_old = memory.created_at < now.minus_days(FORGET_AFTER_DAYS);

@@ -4,9 +4,14 @@
 //! ends at the strongest break within reach, and a hash of what follows decides between equals.
 //! Two versions of a text therefore soon cut at the same places again.
 
+use std::ops::Range;
+
 use unicode_normalization::char::is_combining_mark;
 
 use crate::{Error, Result};
+
+/// Stands between the cells of a table's row.
+pub(super) const CELL_GAP: &str = " | ";
 
 const MIN_SIZE: usize = 50;
 /// This many characters always fit one memory.
@@ -27,6 +32,8 @@ enum Break {
     Letter,
     Word,
     Sentence,
+    /// Within a row that is too long for one chunk.
+    Cell,
     Line,
     SentenceAndLine,
     /// A blank line within something indented, such as a function.
@@ -54,13 +61,31 @@ impl Chunker {
         let (mut start, mut fresh) = (0, 0);
         while fresh < text.len() {
             let fits = advance(text, start, self.size) == text.len();
-            let end = if fits { text.len() } else { self.cut(text, fresh) };
+            let mut end = if fits { text.len() } else { self.cut(text, fresh) };
+            if let Some(row) = self.row_around(text, end) {
+                let is_first = text[fresh..row.start.max(fresh)].trim().is_empty();
+                // A row that is first gets the whole chunk, without an overlap.
+                (start, end) = if is_first { (row.start, row.end) } else { (start, row.start) };
+            }
             if !text[fresh..end].trim().is_empty() {
                 chunks.push(text[start..end].trim_start_matches('\n').trim_end());
             }
-            (start, fresh) = (self.overlap_start(text, fresh, end), end);
+            start = self.overlap_start(text, fresh, end);
+            (start, fresh) =
+                (self.row_around(text, start).map_or(start, |row| row.end.min(end)), end);
         }
         chunks
+    }
+
+    /// The row of a table that a cut at `at` would break, if a chunk can hold it.
+    fn row_around(self, text: &str, at: usize) -> Option<Range<usize>> {
+        let mut before = text[..at].char_indices().rev().take(self.size);
+        let start = before.find(|&(_, letter)| letter == '\n').map_or(0, |(at, _)| at + 1);
+        let reach = &text[start..advance(text, start, self.size)];
+        let end = start + reach.find('\n').unwrap_or(reach.len());
+        let is_whole = text[end..].chars().next().is_none_or(|next| next == '\n');
+        (is_whole && start < at && at < end && text[start..end].contains(CELL_GAP))
+            .then_some(start..end)
     }
 
     fn cut(self, text: &str, from: usize) -> usize {
@@ -103,6 +128,8 @@ fn kind(before: &str, next: char) -> Break {
         if ends_sentence(line) { Break::SentenceAndLine } else { Break::Line }
     } else if next.is_whitespace() || is_combining_mark(next) {
         Break::None
+    } else if before.ends_with(CELL_GAP) {
+        Break::Cell
     } else if let Some(words) = before.strip_suffix(char::is_whitespace) {
         if ends_sentence(words) { Break::Sentence } else { Break::Word }
     } else if before.ends_with(['。', '！', '？']) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::place;
+use super::spots;
 use crate::Result;
 use crate::model::Memory;
 use crate::store::{Label, Snapshot};
@@ -18,15 +18,15 @@ const CODE_CHARS: usize = 8;
 pub(crate) fn earlier_chunks(db: &Snapshot<'_>, chunks: &[Memory]) -> Result<Vec<Memory>> {
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     // One that was dropped itself is what an emptied trash holds, and says nothing of the others.
-    for chunk in chunks.iter().filter(|it| place::is_chunk(it) && place::is_in_a_file(it)) {
-        place::files(chunk).for_each(|file| by_file.entry(file).or_default().push(chunk));
+    for chunk in chunks.iter().filter(|it| it.is_chunk() && spots::is_in_a_file(it)) {
+        for spot in spots::held(chunk) {
+            by_file.entry(spot.name()).or_default().push(chunk);
+        }
     }
     let mut found = Vec::new();
     for (file, chunks) in by_file {
-        let mut dropped = db.labelled(Label::SourceFile, &file)?;
-        dropped.retain(|it| {
-            it.trashed_at.is_some() && place::is_chunk(it) && !place::is_in_a_file(it)
-        });
+        let mut dropped = db.labelled(Label::Document, &file)?;
+        dropped.retain(|it| it.trashed_at.is_some() && it.is_chunk() && !spots::is_in_a_file(it));
         let mut waiting = Vec::from_iter(chunks.into_iter().map(words));
         let mut dropped = Vec::from_iter(dropped.into_iter().map(|it| (words(&it), it)));
         while let Some(later) = waiting.pop() {

@@ -1,16 +1,18 @@
 //! Writes the difference between a file's chunks and what the replica holds of that file.
 
 use std::collections::HashSet;
+use std::path::Path;
 
-use super::place::{self, Place};
+use super::name::Name;
 use super::report::ChunkCounts;
-use crate::Result;
-use crate::model::{Key, Memory, limits};
+use super::spots;
+use crate::model::{Key, Memory, Spot, limits};
 use crate::store::{Label, Store, Transaction};
+use crate::{Progress, Result};
 
 pub(super) struct Chunk<'a> {
     pub(super) text: &'a str,
-    pub(super) place: Place,
+    pub(super) spot: Spot,
 }
 
 pub(super) struct Reconciler<'a> {
@@ -21,33 +23,34 @@ pub(super) struct Reconciler<'a> {
 }
 
 impl Reconciler<'_> {
-    /// Adds before it removes, so that an interruption loses nothing. `step` may stop it.
-    pub(super) fn apply(
+    /// Writes a document's chunks, and returns those that it no longer has. `step` may stop it.
+    pub(super) fn add(
         &self,
-        file: &str,
+        name: &str,
         chunks: &[Chunk<'_>],
         counts: &mut ChunkCounts,
         step: impl Fn() -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Vec<Key>> {
         counts.processed += chunks.len();
         let (mut changed, mut kept) = (Vec::new(), HashSet::new());
         // Looking first spares an unchanged file the write lock.
         let known = self.store.read(|db| {
             for chunk in chunks {
                 match db.memory_with_content(chunk.text)? {
-                    Some(old) if self.updated(&old, &chunk.place) == old => {
+                    Some(old) if self.updated(&old, &chunk.spot) == old => {
                         count(&old, &old, counts)
                     }
                     _ => changed.push(chunk),
                 }
                 kept.insert(Key::of_content(chunk.text));
             }
-            db.labelled(Label::SourceFile, file)
+            db.labelled(Label::Document, name)
         })?;
         self.store.write_each(changed, |tx, chunk| self.put(tx, chunk, counts), |_| step())?;
 
-        let dropped = known.iter().filter(|it| !kept.contains(&it.key) && is_held_by(it, file));
-        self.store.write_each(dropped, |tx, old| release(tx, &old.key, file, counts), |_| step())
+        let dropped =
+            known.into_iter().filter(|it| !kept.contains(&it.key) && spots::is_in(it, name));
+        Ok(dropped.map(|it| it.key).collect())
     }
 
     fn put(&self, tx: &Transaction<'_>, chunk: &Chunk<'_>, counts: &mut ChunkCounts) -> Result<()> {
@@ -55,15 +58,21 @@ impl Reconciler<'_> {
             let (key, content) = (Key::of_content(chunk.text), chunk.text.into());
             let (created_at, updated_at) = (tx.now(), tx.now());
             let mut new = Memory { key, content, created_at, updated_at, ..self.template.clone() };
-            place::mark_as_chunk(&mut new);
-            place::add(&mut new, &chunk.place);
+            new.mark_as_chunk();
+            spots::add(&mut new, &chunk.spot, |_| false);
             counts.stored += 1;
             return tx.create_memory(&new).map(drop);
         };
         let new = tx.edit_memory(&old.key, |editor, before| {
-            let mut after = self.updated(before, &chunk.place);
-            // A tag that the user took off stays off.
-            after.tags.retain(|tag| before.tags.contains(tag) || !editor.knows_tag(tag));
+            let mut after = self.updated(before, &chunk.spot);
+            // A tag that the user took off stays off, unless the document has just been given it.
+            let is_given = |tag: &String| {
+                chunk.spot.document_tags.contains(tag)
+                    && !before.spots().iter().any(|spot| spot.document_tags.contains(tag))
+            };
+            after
+                .tags
+                .retain(|it| before.tags.contains(it) || !editor.knows_tag(it) || is_given(it));
             // So does a project that they took it out of.
             let (held, mut places) = (before.all_places(), after.all_places());
             places
@@ -78,20 +87,24 @@ impl Reconciler<'_> {
         Ok(())
     }
 
-    /// What a memory should be, now that a file has its text at `place`.
-    fn updated(&self, old: &Memory, place: &Place) -> Memory {
+    /// What a memory should be, now that a file has its text at `spot`.
+    fn updated(&self, old: &Memory, spot: &Spot) -> Memory {
         let mut new = old.clone();
-        let is_chunk = place::is_chunk(old);
+        let is_chunk = old.is_chunk();
         // A chunk in the trash that a file still had was put there by the user.
-        if self.restore_deleted || (is_chunk && !place::is_in_a_file(old)) {
+        if self.restore_deleted || (is_chunk && !spots::is_in_a_file(old)) {
             new.trashed_at = None;
         }
         if is_chunk {
-            place::add(&mut new, place);
+            let device = |memory: &Memory| memory.origin.as_ref()?.device.clone();
+            let is_stale =
+                |path: &str| device(old) == device(&self.template) && !Path::new(path).exists();
+            spots::add(&mut new, spot, is_stale);
         }
         if is_chunk && new.is_current() {
-            let missing = self.template.tags.iter().filter(|tag| !old.tags.contains(tag));
-            new.tags.extend(missing.take(limits::TAGS.saturating_sub(old.tags.len())).cloned());
+            let missing = self.template.tags.iter().filter(|tag| !new.tags.contains(tag));
+            let room = limits::TAGS.saturating_sub(new.tags.len());
+            new.tags.extend(Vec::from_iter(missing.take(room).cloned()));
         }
         if new.is_current() && new.places.len() < limits::PLACES {
             new.set_places([new.all_places(), self.template.all_places()].concat());
@@ -108,21 +121,48 @@ fn count(before: &Memory, after: &Memory, counts: &mut ChunkCounts) {
     }
 }
 
-fn is_held_by(memory: &Memory, file: &str) -> bool {
-    place::is_chunk(memory) && place::is_in(memory, file)
+/// Moves a document's chunks to another name. Those that it dropped go too, for erasure to find.
+pub(super) fn rename(store: &Store, from: &str, to: &Name, progress: &dyn Progress) -> Result<()> {
+    let mut chunks = store.read(|db| db.labelled(Label::Document, from))?;
+    chunks.retain(Memory::is_chunk);
+    let rename = |tx: &Transaction<'_>, chunk: Memory| {
+        let Some(chunk) = tx.memory(&chunk.key)? else { return Ok(()) };
+        let renamed = tx.edit_memory(&chunk.key, |editor, before| {
+            let mut after = before.clone();
+            spots::rename(&mut after, from, to);
+            editor.change(before, &after);
+        });
+        renamed.map(drop)
+    };
+    store.write_each(chunks, rename, |_| progress.step("Naming documents", 0, None))
 }
 
-/// Takes a chunk out of a file, and into the trash if no other file has it.
-fn release(tx: &Transaction<'_>, key: &Key, file: &str, counts: &mut ChunkCounts) -> Result<()> {
+/// Takes each chunk out of a document, and into the trash if no other has it.
+pub(super) fn release(
+    store: &Store,
+    dropped: &[(Key, String)],
+    counts: &mut ChunkCounts,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let step = |done| progress.step("Removing chunks", done, Some(dropped.len()));
+    store.write_each(dropped, |tx, (key, name)| release_one(tx, key, name, counts), step)
+}
+
+fn release_one(
+    tx: &Transaction<'_>,
+    key: &Key,
+    name: &str,
+    counts: &mut ChunkCounts,
+) -> Result<()> {
     // Someone else may have erased it, or made it their own, since it was looked at.
-    if !tx.memory(key)?.is_some_and(|memory| is_held_by(&memory, file)) {
+    if !tx.memory(key)?.is_some_and(|memory| spots::is_in(&memory, name)) {
         return Ok(());
     }
     tx.edit_memory(key, |editor, before| {
         let mut after = before.clone();
-        place::remove(&mut after, file);
+        spots::remove(&mut after, name);
         // A chunk that the user rewrote stays, as the history of their version.
-        if before.is_current() && !place::is_in_a_file(&after) {
+        if before.is_current() && !spots::is_in_a_file(&after) {
             after.trashed_at = Some(tx.now());
             counts.removed += 1;
             editor.touch();

@@ -11,9 +11,14 @@ pub struct IngestReport {
     pub files: usize,
     /// What became of their chunks.
     pub chunks: ChunkCounts,
+    /// Files that were deleted or renamed since they were read.
+    pub files_gone: usize,
+    /// Known folders and files that are not there, and folders that are empty. They keep their chunks.
+    pub missing: Vec<String>,
     /// Files that could not be read. They keep the chunks that they had.
     pub failed: Vec<FileNote>,
-    /// Files that were left out on purpose: key files, and links that lead out of the folder.
+    /// Files that were left out on purpose: key files, links that lead out of the folder, and
+    /// documents in formats that cannot be read.
     pub skipped: Vec<FileNote>,
     /// What was guessed or left out in files that were read.
     pub warnings: Vec<FileNote>,
@@ -53,7 +58,7 @@ pub struct FileNote {
 
 impl FileNote {
     pub(super) fn new(path: &Path, note: impl ToString) -> Self {
-        Self { file: super::place::name_of(path), note: note.to_string() }
+        Self { file: super::name::written(path), note: note.to_string() }
     }
 }
 

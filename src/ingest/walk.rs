@@ -47,6 +47,8 @@ pub(super) fn files(
         } else if guard::is_key_file(&path) {
             report.skipped.push(FileNote::new(&path, Problem::Key));
         } else if !is_wanted(&path, &ingest.extensions) {
+            let unreadable = Format::check(&path).err().filter(|_| ingest.extensions.is_empty());
+            report.skipped.extend(unreadable.map(|problem| FileNote::new(&path, problem)));
             report.other_files += 1;
         } else if Some(files.len()) == ingest.max_files {
             report.files_over_limit += 1;
@@ -98,7 +100,7 @@ fn has_endless_rules(folder: &Path) -> bool {
     folder.join(".gitignore").metadata().is_ok_and(|rules| !rules.is_file() && !rules.is_dir())
 }
 
-fn is_wanted(path: &Path, extensions: &[String]) -> bool {
+pub(super) fn is_wanted(path: &Path, extensions: &[String]) -> bool {
     if extensions.is_empty() {
         return Format::of(path).is_some();
     }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::model::{Key, Metadata, Origin, Place, Tags, Time, Wording, limits};
+use crate::model::{Key, Metadata, Origin, Place, Tags, Time, limits};
 
 /// One remembered text, with all that is known about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -161,14 +161,6 @@ impl Memory {
             Some(Verdict::Down) => 0.25,
             Some(Verdict::Neutral) | None => Self::UNRATED_QUALITY,
         }
-    }
-
-    pub(crate) fn wording(&self) -> Wording<'_> {
-        Wording::new(self.title(), &self.content)
-    }
-
-    pub(crate) fn is_document(&self) -> bool {
-        self.metadata_text("source_file").is_some()
     }
 
     pub(crate) fn verdict(&self) -> Option<Verdict> {

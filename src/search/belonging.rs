@@ -16,6 +16,8 @@ pub(super) struct Belonging {
     /// Whether it holds outside its projects too.
     pub(super) is_general: bool,
     pub(super) is_document: bool,
+    /// Whether its date is only that of its ingest.
+    pub(super) is_undated: bool,
     /// A summary is dated among its sources, but is no part of their conversation.
     pub(super) is_summary: bool,
     pub(super) verdict: Option<Verdict>,
@@ -81,6 +83,7 @@ impl Belongings {
                 home: self.home_of(places.into_iter().filter_map(|it| it.project).collect()),
                 is_general: is_global || memory.has_type(&[Memory::PREFERENCE_TYPE]),
                 is_document: memory.is_document(),
+                is_undated: memory.is_document() && !memory.is_dated_document(),
                 is_summary: memory.has_type(&[Memory::SUMMARY_TYPE]),
                 verdict: memory.verdict(),
             };
@@ -109,9 +112,10 @@ impl Belongings {
         for id in db.labelled_ids(Label::Type, Memory::SUMMARY_TYPE)? {
             all.at(id).is_summary = true;
         }
-        for id in db.labelled_by_value(Label::SourceFile)?.into_iter().flat_map(|(_, ids)| ids) {
-            all.at(id).is_document = true;
+        for id in db.labelled_by_value(Label::Document)?.into_iter().flat_map(|(_, ids)| ids) {
+            *all.at(id) = Belonging { is_document: true, is_undated: true, ..all.of(id) };
         }
+        db.labelled_ids(Label::Dated, "")?.into_iter().for_each(|id| all.at(id).is_undated = false);
         for (rating, ids) in db.labelled_by_value(Label::Rating)? {
             let verdict = rating.parse().ok().and_then(Verdict::from_rating);
             ids.into_iter().for_each(|id| all.at(id).verdict = verdict);

@@ -57,9 +57,9 @@ impl<'a> Signals<'a> {
         Some(ScoreParts {
             meaning: meaning.or_else(|| self.keywords.reach(id).then_some(Meaning::UNKNOWN))?,
             keywords: self.keywords.of(id),
-            // A chunk's first word is no label, and its date is only that of its ingest.
+            // A chunk's first word is no label.
             subject: if belonging.is_document { 0.0 } else { self.subject.of(entry) },
-            date: if belonging.is_document { 0.0 } else { self.date.of(entry) },
+            date: if belonging.is_undated { 0.0 } else { self.date.of(entry) },
             project: self.project.of(belonging),
             kind: bonus(belonging.is_document, DOCUMENT),
             rating: rating(belonging.verdict.filter(|_| self.heeds_ratings)),

@@ -12,7 +12,8 @@ use crate::model::Memory;
 const SCANNED_OCCURRENCES: usize = 20_000;
 
 pub(super) fn searchable_text(memory: &Memory) -> String {
-    format!("{}\n{}\n{}", memory.title().unwrap_or(""), memory.content, memory.tags.join("\n"))
+    let (title, tags) = (memory.title().unwrap_or(""), memory.tags.join("\n"));
+    format!("{title}\n{}\n{tags}{}", memory.content, memory.surroundings())
 }
 
 impl Snapshot<'_> {

@@ -15,8 +15,8 @@ pub(crate) enum Label {
     Successor = 6,
     /// A memory that this summary quotes.
     Source = 7,
-    /// A file that it was ingested from.
-    SourceFile = 8,
+    /// The name of a document that it was ingested from.
+    Document = 8,
     /// A rival in whose favour it was deleted.
     YieldedTo = 9,
     /// Only for a memory that is in some projects, and global too.
@@ -27,4 +27,6 @@ pub(crate) enum Label {
     Alias = 12,
     /// Its latest verdict, as a number.
     Rating = 13,
+    /// Only for a chunk whose document gives its date.
+    Dated = 14,
 }

@@ -31,9 +31,8 @@ pub(super) fn labels(
         add(Label::Store, store.as_deref().or(has_store.then_some(Filter::DEFAULT_STORE)));
     }
     add(Label::Agent, memory.metadata_text("agent_id"));
-    add(Label::SourceFile, memory.metadata_text("source_file"));
-    let also_in = memory.metadata.get("also_in").and_then(|places| places.as_array());
-    also_in.into_iter().flatten().for_each(|it| add(Label::SourceFile, it["source_file"].as_str()));
+    memory.spots().iter().for_each(|spot| add(Label::Document, Some(&spot.name())));
+    add(Label::Dated, memory.is_dated_document().then_some(""));
     version.notes.aliases.iter().for_each(|alias| add(Label::Alias, Some(&to_json(alias))));
     add(Label::Rating, memory.verdict().map(|it| (it as i64).to_string()).as_deref());
     let hash = Key::of_content(&memory.content);
@@ -88,10 +87,10 @@ pub(super) fn criteria(db: &Snapshot<'_>, filter: &Filter) -> Result<Vec<Criteri
         criteria.push(any_of(Label::Project, &Vec::from_iter(db.project_names(filter)?)));
     }
     criteria.extend(filter.source.map(|source| match source {
-        Source::Chats => any_of(Label::SourceFile, &[]),
+        Source::Chats => any_of(Label::Document, &[]),
         Source::Documents | Source::Memories => Criterion {
             query: "SELECT memory FROM labels WHERE label = ?".into(),
-            values: params![Label::SourceFile as i64],
+            values: params![Label::Document as i64],
             excludes: source == Source::Memories,
         },
     }));

@@ -54,7 +54,7 @@ impl Snapshot<'_> {
              ORDER BY created_at DESC, id DESC LIMIT ?"
         );
         let project = filter.project.is_none().then_some(Label::Project as i64);
-        values.extend(params![Label::SourceFile as i64, Label::Source as i64]);
+        values.extend(params![Label::Document as i64, Label::Source as i64]);
         values.extend(params![project, Label::Global as i64, limit]);
         self.memories_by_id(&self.sql.column(&query, values)?)
     }

@@ -8,18 +8,37 @@ use super::Context;
 use super::output::{self, Text, count};
 use crate::ops::{self, Filing};
 
+/// The flags that each path keeps from its last ingest.
+const HOW: [&str; 8] = [
+    "tags",
+    "memory_type",
+    "project",
+    "chunk_size",
+    "chunk_overlap",
+    "extensions",
+    "no_recursive",
+    "max_files",
+];
+
 /// Store a file, or a folder's files, in chunks. Running it again replaces only what changed
 #[derive(Args)]
 #[command(after_help = "\
-It reads text, source code, Markdown, HTML, PDF, DOCX, JSON and CSV.
+It reads text, source code, Markdown, HTML, PDF, DOCX, JSON, CSV and Jupyter notebooks.
 
 Examples:
   waybook ingest handbook.pdf --tag handbook
-  waybook ingest docs/ --extension md,html")]
+  waybook ingest docs/ --extension md,html
+  waybook ingest --refresh")]
 pub(super) struct Ingest {
     /// The file or folder
-    #[arg(value_parser = super::arguments::path())]
-    path: PathBuf,
+    #[arg(value_parser = super::arguments::path(), required_unless_present = "refresh")]
+    path: Option<PathBuf>,
+    /// Read again all that this device has ingested, or what lies in PATH, each as it was asked for
+    #[arg(long, conflicts_with_all = HOW)]
+    refresh: bool,
+    /// Move what was ingested from PATH to the trash, and refresh it no more
+    #[arg(long, conflicts_with_all = HOW, conflicts_with_all = ["refresh", "restore_deleted"])]
+    forget: bool,
     /// A tag for every chunk; repeat it, or join tags with commas
     #[arg(long = "tag", alias = "tags", value_name = "TAG")]
     tags: Vec<String>,
@@ -62,10 +81,19 @@ impl Ingest {
             restore_deleted: self.restore_deleted,
             filing: Filing { project: self.project, ..Filing::default() },
         };
-        let report = context.call.ingest(self.path, request)?;
+        let report = match self.path {
+            Some(path) if self.forget => context.call.forget_ingested(&path)?,
+            Some(path) if !self.refresh => context.call.ingest(path, request)?,
+            within => context.call.refresh(within, self.restore_deleted)?,
+        };
         context.report(&report, |text| describe(&report, text))?;
         report.warnings.iter().for_each(output::warn);
         report.skipped.iter().for_each(|file| output::warn(format_args!("skipped {file}")));
+        for path in &report.missing {
+            let remedy =
+                context.call.hints().in_book("`waybook ingest --forget PATH` removes them");
+            output::warn(format_args!("{path} is missing or empty, so its chunks stay; {remedy}"));
+        }
         report.failed.iter().for_each(|file| output::warn(format_args!("could not read {file}")));
         if let Some(reason) = &report.keywords_only {
             output::warn(format_args!("search goes by keyword only: {reason}"));
@@ -82,6 +110,7 @@ fn describe(report: &IngestReport, text: &mut Text) {
     text.field("Stored", count(chunks.stored, "chunk", "chunks"));
     text.field("Here already", chunks.unchanged);
     for (label, number, remark) in [
+        ("Files gone", report.files_gone, "deleted or renamed"),
         ("Removed", chunks.removed, "no file has them any more"),
         ("Left deleted", chunks.left_deleted, "--restore-deleted brings them back"),
         ("Other files", report.other_files, "--extension takes them"),

@@ -167,5 +167,6 @@ pub(super) fn remarks(memory: &Memory) -> String {
         State::Trashed => Some("(deleted)".into()),
     };
     let superseded = (!memory.superseded_by.is_empty()).then(|| "(superseded)".into());
-    tags.chain(state).chain(superseded).collect::<Vec<_>>().join(" ")
+    let location = memory.location().map(|it| format!("[{}]", on_one_line(&it, PREVIEW_CHARS)));
+    location.into_iter().chain(tags).chain(state).chain(superseded).collect::<Vec<_>>().join(" ")
 }

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use schemars::JsonSchema;
@@ -7,6 +7,7 @@ use waybook_core::limits::NAME_BYTES;
 use waybook_core::{Error, Ingest as Job, IngestReport, Metadata, PdfWorker};
 
 use super::{Call, Files, Filing, Forbidden};
+use crate::project;
 
 /// The hidden command that reads one PDF.
 pub(crate) const PDF_COMMAND: &str = "read-pdf";
@@ -33,10 +34,26 @@ pub(crate) struct Ingest {
 
 impl Call {
     pub(crate) fn ingest(&self, path: PathBuf, request: Ingest) -> Result<IngestReport> {
-        let job = Job::new(path);
+        self.run_ingest(self.job_for(path)?, request)
+    }
+
+    /// Ingests again all that this device has ingested, or what lies `within` a folder.
+    pub(crate) fn refresh(&self, within: Option<PathBuf>, restores: bool) -> Result<IngestReport> {
+        let like = self.job_for(within.unwrap_or_default())?.with_restore_deleted(restores);
+        let replica = self.writer()?;
+        self.await_model(&replica);
+        Ok(replica.refresh_ingested(&like, &*self.progress)?)
+    }
+
+    pub(crate) fn forget_ingested(&self, path: &Path) -> Result<IngestReport> {
+        Ok(self.writer()?.forget_ingested(&self.job_for(path.into())?.path, &*self.progress)?)
+    }
+
+    fn job_for(&self, path: PathBuf) -> Result<Job> {
+        let job = job(path)?.with_repository_of(project::repository_of);
         match &self.caller.files {
-            Files::Any => self.run_ingest(job, request),
-            Files::Guarded(guard) => self.run_ingest(job.with_guard(guard.clone()), request),
+            Files::Any => Ok(job),
+            Files::Guarded(guard) => Ok(job.with_guard(guard.clone())),
             Files::None | Files::Upload(_) => bail!(Forbidden::Files),
         }
     }
@@ -46,7 +63,7 @@ impl Call {
         let Files::Upload(copy) = &self.caller.files else { bail!(Forbidden::Files) };
         ensure!(name.len() <= NAME_BYTES, "name: the limit is {NAME_BYTES} bytes");
         let folder = request.filing.project.as_ref().map_or(String::new(), |it| format!("{it}/"));
-        let job = Job::new(copy).with_source_name(format!("uploads/{folder}{name}"));
+        let job = job(copy.clone())?.with_source_name(format!("uploads/{folder}{name}"));
         self.run_ingest(job, request).map_err(|mut error| {
             if let Some(Error::Unreadable { path, .. }) = error.downcast_mut() {
                 *path = name.into();
@@ -56,12 +73,8 @@ impl Call {
     }
 
     fn run_ingest(&self, job: Job, request: Ingest) -> Result<IngestReport> {
-        // On Linux, a server whose file was replaced by an upgrade can start itself only by this name.
-        let running = PathBuf::from("/proc/self/exe");
-        let program = if running.exists() { running } else { std::env::current_exe()? };
         let replica = self.writer()?;
-        let mut job = (job.with_pdf_worker(PdfWorker::new(program, [PDF_COMMAND])))
-            .with_tags(request.tags)
+        let mut job = (job.with_tags(request.tags))
             .with_metadata(request.filing.add_to(Metadata::new(), &replica, true)?)
             .with_recursive(request.recursive.unwrap_or(true))
             .with_extensions(request.file_extensions)
@@ -72,4 +85,11 @@ impl Call {
         self.await_model(&replica);
         Ok(replica.ingest(&job, &*self.progress)?)
     }
+}
+
+fn job(path: PathBuf) -> Result<Job> {
+    // On Linux, a server whose file was replaced by an upgrade can start itself only by this name.
+    let running = PathBuf::from("/proc/self/exe");
+    let program = if running.exists() { running } else { std::env::current_exe()? };
+    Ok(Job::new(path).with_pdf_worker(PdfWorker::new(program, [PDF_COMMAND])))
 }

@@ -90,8 +90,8 @@ fn devices_with_different_models_share_a_book_and_come_to_rest() {
     english.add("Invoices are due on Friday");
     other.add(DOG);
     other.add("The ferry leaves at six");
-    for _ in 0..2 {
-        [&english, &other].map(|home| home.run(&["sync"]));
+    for home in [&english, &other, &english] {
+        home.run(&["sync"]);
     }
     assert!(first_hit(&other, &["search", "Когда платить по счетам?"]).contains("Invoices"));
     assert!(first_hit(&english, &["search", "boat departure"]).contains("ferry"));

@@ -1,9 +1,11 @@
 //! Turns a file of any format into sections of plain text.
 
 mod docx;
+mod front_matter;
 mod html;
 mod json;
 mod markdown;
+mod notebook;
 mod outline;
 pub(super) mod pdf;
 mod table;
@@ -14,6 +16,8 @@ mod tidy;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+
+use front_matter::FrontMatter;
 
 use super::PdfWorker;
 use super::format::Format;
@@ -32,13 +36,14 @@ pub(super) struct Section {
 #[derive(Debug, Default)]
 pub(super) struct Document {
     pub(super) sections: Vec<Section>,
+    pub(super) front_matter: FrontMatter,
     /// What was guessed or left out.
     pub(super) warnings: Vec<String>,
 }
 
 impl Document {
     fn plain(text: String) -> Self {
-        Self { sections: vec![Section { text, ..Section::default() }], warnings: Vec::new() }
+        Self { sections: vec![Section { text, ..Section::default() }], ..Self::default() }
     }
 }
 
@@ -53,6 +58,7 @@ pub(super) fn file(
         return Err(Problem::NotRegular);
     }
     Problem::check_size(metadata.len().try_into().unwrap_or(usize::MAX))?;
+    Format::check(path)?;
     let bytes = within_limit(File::open(path)?)?;
     parse(bytes, Format::of(path).unwrap_or(Format::Text), worker, progress)
 }
@@ -78,12 +84,13 @@ fn parse(
         Format::Markdown => from_text(None, |text| markdown::read(&tidy::text(text))),
         Format::Html => from_text(html::declared_encoding(&bytes), html::read),
         Format::Json => from_text(None, |text| json::read(unfenced(text))),
+        Format::Notebook => from_text(None, notebook::read),
         Format::Table => from_text(None, |text| table::read(unfenced(text))),
         Format::Docx => docx::read(&bytes),
         Format::Pdf => pdf::read(bytes, worker, progress),
     }?;
     for section in &mut document.sections {
-        section.text = tidy::text(&section.text);
+        section.text = tidy::text(&tidy::without_encoded_data(&section.text));
     }
     document.sections.retain(|section| !section.text.is_empty());
     if document.sections.is_empty() {

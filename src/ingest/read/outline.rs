@@ -1,6 +1,6 @@
 //! Gathers text into sections under its headings.
 
-use super::{Document, Section, tidy};
+use super::{Document, Section, table, tidy};
 use crate::ingest::problem::Problem;
 
 /// A longer heading is cut in metadata. The text keeps all of it.
@@ -13,8 +13,9 @@ pub(super) struct Outline {
     headings: Vec<(usize, String)>,
     text: String,
     has_body: bool,
-    /// Every section repeats the headings above it, so a small file can unfold into a huge one.
-    heading_bytes: usize,
+    /// Sections repeat their headings, and rows their columns' names, so a small file can unfold
+    /// into a huge one.
+    repeated_bytes: usize,
 }
 
 impl Outline {
@@ -38,18 +39,50 @@ impl Outline {
         self.text.push_str(text);
     }
 
+    /// Text that is too little for a section of its own, and so opens the first.
+    pub(super) fn preface(&mut self, text: &str) {
+        self.text.push_str(text);
+    }
+
+    pub(super) fn table(&mut self, rows: &[table::Row], has_header: bool) {
+        let (names, rows) = match rows.split_first() {
+            Some((names, others)) if has_header && table::is_long(rows) => (&names[..], others),
+            _ => (&[][..], rows),
+        };
+        for row in rows {
+            if Problem::check_size(self.repeated_bytes).is_ok() {
+                let line = table::line(row, names);
+                self.repeated_bytes += line.len();
+                self.body(&line);
+            }
+        }
+        self.body("\n");
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.finished.is_empty() && self.text.trim().is_empty()
+    }
+
+    pub(super) fn has_body(&self) -> bool {
+        self.has_body || !self.finished.is_empty()
+    }
+
     pub(super) fn finish(mut self) -> Result<Document, Problem> {
-        self.finish_section();
-        Problem::check_size(self.heading_bytes)?;
-        Ok(Document { sections: self.finished, warnings: Vec::new() })
+        // Headings at the very end have no next section to join.
+        match self.finished.last_mut().filter(|_| !self.has_body) {
+            Some(last) => last.text += &self.text,
+            None => self.finish_section(),
+        }
+        Problem::check_size(self.repeated_bytes)?;
+        Ok(Document { sections: self.finished, ..Document::default() })
     }
 
     fn finish_section(&mut self) {
         let titles: Vec<_> = self.headings.iter().map(|(_, title)| title.as_str()).collect();
         let heading = (!titles.is_empty()).then(|| titles.join(" > "));
-        self.heading_bytes += heading.as_ref().map_or(0, String::len);
+        self.repeated_bytes += heading.as_ref().map_or(0, String::len);
         let text = std::mem::take(&mut self.text);
-        if Problem::check_size(self.heading_bytes).is_ok() {
+        if Problem::check_size(self.repeated_bytes).is_ok() {
             self.finished.push(Section { text, heading, page: None });
         }
         self.has_body = false;

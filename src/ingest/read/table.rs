@@ -8,6 +8,7 @@ use csv::StringRecord;
 use regex::Regex;
 
 use super::{Document, tidy};
+use crate::ingest::chunk::CELL_GAP;
 use crate::ingest::problem::Problem;
 
 /// The likeliest is last, and wins a tie.
@@ -17,7 +18,11 @@ const NO_SEPARATOR: u8 = 0x1f;
 /// The separator and the column names are judged by this many rows.
 const SAMPLE_ROWS: usize = 50;
 
-type Row = Vec<String>;
+/// A chunk of the usual size does not end within a paragraph that is this short.
+const SHORT_TABLE_CHARS: usize = 400;
+const NAME_BYTES: usize = 80;
+
+pub(super) type Row = Vec<String>;
 
 pub(super) fn read(text: &str) -> Result<Document, Problem> {
     let (separator, text) = match text.strip_prefix("sep=").map(str::as_bytes) {
@@ -33,7 +38,7 @@ pub(super) fn read(text: &str) -> Result<Document, Problem> {
     for (index, row) in rows(&text, separator).enumerate() {
         let names = header.filter(|&header| index > header).map_or(&[][..], |at| &sample[at]);
         if Some(index) != header || index + 1 == sample.len() {
-            write_row(&row, names, &mut lines);
+            lines += &line(&row, names);
             Problem::check_size(lines.len())?;
         }
     }
@@ -47,14 +52,27 @@ pub(super) fn read(text: &str) -> Result<Document, Problem> {
     Ok(document)
 }
 
-fn write_row(row: &Row, names: &[String], lines: &mut String) {
+/// Whether a table within a text may be cut, so that each of its rows must name the columns.
+pub(super) fn is_long(rows: &[Row]) -> bool {
+    let chars = rows.iter().flatten().map(|cell| cell.chars().count() + CELL_GAP.len());
+    rows.len() > 1 && chars.sum::<usize>() > SHORT_TABLE_CHARS
+}
+
+pub(super) fn are_names(row: &Row) -> bool {
+    row.iter().all(|cell| is_name(cell) && cell.len() <= NAME_BYTES)
+}
+
+fn is_name(cell: &str) -> bool {
+    cell.is_empty() || cell.contains(char::is_alphabetic)
+}
+
+pub(super) fn line(row: &Row, names: &[String]) -> String {
     let labelled = |(column, value): (usize, &String)| match names.get(column) {
         Some(name) if !name.is_empty() => format!("{name}: {value}"),
         _ => value.clone(),
     };
     let filled = row.iter().enumerate().filter(|(_, value)| !value.is_empty());
-    lines.push_str(&filled.map(labelled).collect::<Vec<_>>().join(" | "));
-    lines.push('\n');
+    filled.map(labelled).collect::<Vec<_>>().join(CELL_GAP) + "\n"
 }
 
 fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
@@ -98,7 +116,6 @@ fn commonest(widths: impl Iterator<Item = usize>) -> (usize, usize) {
 fn header_of(sample: &[Row]) -> Option<usize> {
     let (_, width) = commonest(sample.iter().map(Vec::len).filter(|&width| width > 1));
     let filled = |row: &Row| row.iter().filter(|cell| !cell.is_empty()).count();
-    let is_name = |cell: &String| cell.is_empty() || cell.contains(char::is_alphabetic);
     let has_names = |row: &Row| {
         // Years head columns too, but only after a name.
         let is_year = |cell: &String| matches!(cell.parse(), Ok(1900..2100));
@@ -106,7 +123,7 @@ fn header_of(sample: &[Row]) -> Option<usize> {
     };
     let first = sample.iter().position(|row| row.len() > 1 && filled(row) * 2 > width)?;
     let is_group_row = sample[first][1..].contains(&String::new()) || sample[first].len() < width;
-    let has_names_below = |row: &Row| filled(row) >= width && row.iter().all(is_name);
+    let has_names_below = |row: &Row| filled(row) >= width && row.iter().all(|it| is_name(it));
     if is_group_row && sample.get(first + 1).is_some_and(has_names_below) {
         return Some(first + 1);
     }

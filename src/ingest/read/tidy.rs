@@ -1,12 +1,38 @@
 //! Removes the differences that depend on how a text was saved, so that its chunks keep their keys.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use unicode_normalization::UnicodeNormalization;
 
 static TERMINAL_CODE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("the pattern is valid"));
+
+/// Stands around text that is struck out, as in Markdown.
+pub(super) const STRUCK: &str = "~~";
+
+/// What keeps a raised figure apart from the text `before` it: 10^6 is not 106.
+pub(super) fn before_raised(before: &str, raised: &str) -> &'static str {
+    let is_figure = raised.starts_with(|it: char| it.is_ascii_digit() || "+-−".contains(it));
+    let is_power = raised.chars().count() == 1 && raised.starts_with(char::is_alphabetic);
+    let is_attached = before.ends_with(|it: char| !it.is_whitespace());
+    if is_attached && (is_figure || is_power) { "^" } else { "" }
+}
+
+/// Leaves out files that are spelled in base64. They hold no words, and would fill many chunks.
+pub(super) fn without_encoded_data(text: &str) -> Cow<'_, str> {
+    static DATA: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:;base64,[A-Za-z0-9+/]{40}|[A-Za-z0-9+/]{200})[A-Za-z0-9+/]*=*")
+            .expect("the pattern is valid")
+    });
+    DATA.replace_all(text, |found: &Captures<'_>| {
+        // A sequence of genes or of digits is not mixed so.
+        let kinds = [char::is_lowercase, char::is_uppercase, char::is_numeric];
+        let is_data = found[0].starts_with(';') || kinds.iter().all(|kind| found[0].contains(kind));
+        if is_data { "…".to_owned() } else { found[0].to_owned() }
+    })
+}
 
 pub(super) fn line_ends(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }

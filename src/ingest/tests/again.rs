@@ -67,7 +67,7 @@ fn a_text_in_very_many_files_outgrows_no_limit_and_is_kept() {
 #[test]
 fn the_users_own_memory_is_never_touched() {
     let desk = Desk::new();
-    let source_file = place::name_of(&desk.path("a.md"));
+    let source_file = name::written(&desk.path("a.md"));
     let key = desk.device.add_with(FERRY, |new| {
         new.metadata
             .extend([("source_file".into(), source_file.into()), ("chunk_index".into(), 0.into())]);
@@ -123,7 +123,7 @@ fn new_tags_are_added_but_not_those_that_the_user_took_off() {
 }
 
 #[test]
-fn a_file_that_breaks_or_vanishes_keeps_its_chunks() {
+fn a_file_that_breaks_keeps_its_chunks_and_one_that_vanishes_does_not() {
     let desk = Desk::new();
     desk.write("a.json", r#"{"pier": 4}"#);
     desk.save("b.md", &[FERRY]);
@@ -131,5 +131,5 @@ fn a_file_that_breaks_or_vanishes_keeps_its_chunks() {
     desk.write("a.json", r#"{"pier": "#);
     std::fs::remove_file(desk.path("b.md")).unwrap();
     assert_eq!(desk.ingest("").failed.len(), 1);
-    assert_eq!(desk.current(), [FERRY, "pier: 4"]);
+    assert_eq!(desk.current(), ["pier: 4"]);
 }

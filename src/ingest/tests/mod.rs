@@ -1,12 +1,15 @@
 mod again;
 mod folders;
+mod identity;
 
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use super::*;
+use crate::model::{Key, Memory};
 use crate::testing::Device;
+use crate::{Error, Progress, Result};
 
 pub(super) fn fixture(name: &str) -> Vec<u8> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/ingest");
@@ -81,7 +84,7 @@ fn chunks_keep_their_source_place_and_order() {
         (&winter.tags[..], winter.memory_type.as_deref()),
         (&["docs".into()][..], Some("document"))
     );
-    assert_eq!(winter.metadata["source_file"], place::name_of(&desk.path("guide.md")));
+    assert_eq!(winter.metadata["source_file"], name::written(&desk.path("guide.md")));
     assert_eq!(winter.metadata["file_name"], "guide.md");
     assert_eq!(winter.metadata["chunk_index"], 1);
     assert_eq!(winter.metadata["heading"], "Ferries > Winter");

@@ -13,7 +13,7 @@ const LISTED_FILES: usize = 15;
 const LISTED_CHARS: usize = 320;
 
 /// Store a file or folder as searchable chunks: text, code, Markdown, HTML, PDF, DOCX, JSON, CSV.
-/// Run it again after edits; only changed chunks are replaced. Hidden paths and key files are
+/// Run it again after edits; changed and deleted files follow. Hidden paths and key files are
 /// refused.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("unlisted" = [
@@ -50,6 +50,7 @@ fn describe(report: &IngestReport) -> String {
     ];
     let counts = [
         ("Chunks unchanged", chunks.unchanged),
+        ("Files deleted or renamed since", report.files_gone),
         ("Chunks removed, since no file has them any more", chunks.removed),
         ("Chunks left deleted (restore_deleted: true brings them back)", chunks.left_deleted),
         ("Files with other extensions (see file_extensions)", report.other_files),
@@ -60,6 +61,8 @@ fn describe(report: &IngestReport) -> String {
     lines.extend(list("Files that could not be read", &report.failed));
     lines.extend(list("Files skipped", &report.skipped));
     lines.extend(list("Warnings", &report.warnings));
+    let is_empty = !report.missing.is_empty();
+    lines.extend(is_empty.then(|| "Note: the folder is empty, so its chunks stay.".into()));
     let keywords_only = |reason| format!("Note: for now they are found by keyword only: {reason}.");
     lines.extend(report.keywords_only.as_ref().map(keywords_only));
     lines.join("\n")

@@ -121,6 +121,7 @@ impl Answer {
             let _ = write!(lines[0], " [{}]", preview(&memory.tags.join(", "), 400));
         }
         lines.extend(hit.other_project.as_ref().map(|it| format!("Project: {}", preview(it, 200))));
+        lines.extend(memory.location().map(|it| format!("File: {}", preview(&it, 300))));
         lines.extend(memory.title().map(|title| format!("Title: {}", preview(title, 200))));
         if !self.query.is_empty() && self.mode != Mode::Exact {
             lines.push(format!("Score: {:.3}", hit.score));

@@ -4,7 +4,13 @@
 //! and this side only waits for its messages, up to a deadline.
 
 #[cfg(feature = "pdf")]
+mod fonts;
+#[cfg(feature = "pdf")]
+mod form;
+#[cfg(feature = "pdf")]
 mod page;
+#[cfg(feature = "pdf")]
+mod transcript;
 mod worker;
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -126,7 +132,12 @@ fn document(pages: Vec<String>) -> Result<Document, Problem> {
         }
     }
     if document.sections.is_empty() {
-        return Err(Problem::NoText);
+        let hidden = "its fonts hide their letters; run it through OCR first";
+        return Err(if garbled.is_empty() {
+            Problem::NoText
+        } else {
+            Problem::Unreadable(hidden.into())
+        });
     }
     for (pages, finding) in [(blank, "no text was found"), (garbled, "a font hides the letters")] {
         if !pages.is_empty() {

@@ -1,3 +1,5 @@
+mod meaning;
+
 use std::io::{Cursor, Write};
 
 use proptest::prelude::*;
@@ -26,10 +28,16 @@ fn headings(document: &Document) -> Vec<&str> {
 }
 
 fn docx(xml: impl AsRef<[u8]>) -> Vec<u8> {
+    package(&[("document", xml.as_ref())])
+}
+
+fn package(parts: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let options = zip::write::SimpleFileOptions::default().compression_level(Some(1));
-    zip.start_file("word/document.xml", options).unwrap();
-    zip.write_all(xml.as_ref()).unwrap();
+    for (name, xml) in parts {
+        zip.start_file(format!("word/{name}.xml"), options).unwrap();
+        zip.write_all(xml).unwrap();
+    }
     zip.finish().unwrap().into_inner()
 }
 
@@ -72,7 +80,7 @@ fn text_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn markdown_is_cut_at_real_headings_only() {
-    let text = "---\ntitle: Notes\n---\n\n# Guide\n\n## Install *now*\n\n```sh\n# no heading\n```\n\n\
+    let text = "Notes\n\n# Guide\n\n## Install *now*\n\n```sh\n# no heading\n```\n\n\
                 > # quoted\n\nLinux\n-----\n\nUse apt.\n\n# Help\nAsk.";
     let document = read(Format::Markdown, text).unwrap();
     assert_eq!(headings(&document), ["", "Guide > Install now", "Guide > Linux", "Help"]);
@@ -247,7 +255,7 @@ proptest! {
 
     #[test]
     fn any_text_is_read_tidily_or_refused(
-        text in r#"(sep=|```|<h1>|</?p>|<svg>|[-=#>*\[\]{}",;:/\\\t\r\n ]|[a-cé杭0-9\x00]){0,60}"#
+        text in r#"(sep=|```|---\n|<table><th>|<main>|<sup>|\||<h1>|</?p>|<svg>|[-=#>*\[\]{}",;:/\\\t\r\n ]|[a-cé杭0-9\x00]){0,60}"#
     ) {
         for format in [Format::Text, Format::Markdown, Format::Html, Format::Json, Format::Table] {
             for section in read(format, &text).into_iter().flat_map(|document| document.sections) {

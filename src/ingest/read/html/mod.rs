@@ -1,0 +1,230 @@
+//! The content of a page, as a browser would show it. Tags are streamed, so their depth costs nothing.
+
+mod content;
+
+use std::sync::LazyLock;
+
+use content::{Content, Extent};
+use encoding_rs::Encoding;
+use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+use regex::bytes::Regex;
+
+use super::outline::Outline;
+use super::table::Row;
+use super::{Document, tidy};
+use crate::ingest::chunk::CELL_GAP;
+use crate::ingest::format::is_among;
+use crate::ingest::problem::Problem;
+
+const LINES: &[&str] = &["dd", "dt", "li", "option", "tr"];
+const BLOCKS: &str = "address article aside blockquote body caption details div dl fieldset \
+    figcaption figure footer form header hr main nav ol p pre section summary table ul";
+
+pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i-u)<(?:meta|\?xml)\b[^>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)"#)
+            .expect("the pattern is valid")
+    });
+    Encoding::for_label(&DECLARATION.captures(&bytes[..bytes.len().min(4096)])?[1])
+}
+
+/// Of the extents, the narrowest that holds any text counts.
+pub(super) fn read(html: &str) -> Result<Document, Problem> {
+    let mut narrower = [Extent::Main, Extent::Unmarked].into_iter().map(|it| outline_of(html, it));
+    narrower.find(Outline::has_body).unwrap_or_else(|| outline_of(html, Extent::Whole)).finish()
+}
+
+fn outline_of(html: &str, extent: Extent) -> Outline {
+    let mut emitter = DefaultEmitter::default();
+    emitter.naively_switch_states(true);
+    let (mut page, mut content) = (Page::default(), Content::new(extent));
+    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+        match token {
+            Token::StartTag(tag) => {
+                let name = String::from_utf8_lossy(&tag.name);
+                content.open(&name, &tag, page.heading_level.is_some());
+                if content.is_shown() {
+                    page.open(&name, &tag);
+                }
+            }
+            Token::EndTag(tag) => {
+                let name = String::from_utf8_lossy(&tag.name);
+                if content.is_shown() {
+                    page.close(&name);
+                }
+                content.close(&name);
+            }
+            Token::String(text) if content.is_shown() => {
+                page.write(&String::from_utf8_lossy(&text))
+            }
+            _ => {}
+        }
+    }
+    page.end_table();
+    page.end_block();
+    page.outline
+}
+
+#[derive(Default)]
+struct Page {
+    outline: Outline,
+    block: String,
+    heading_level: Option<usize>,
+    last_heading: String,
+    open_pictures: usize,
+    is_preformatted: bool,
+    /// Set until the raised or lowered text begins.
+    shift: Option<Shift>,
+    is_at_table_start: bool,
+    /// Only one that starts with a header. Others may be a page's layout.
+    table: Option<Table>,
+}
+
+#[derive(Clone, Copy)]
+enum Shift {
+    Raised,
+    Lowered,
+}
+
+#[derive(Default)]
+struct Table {
+    rows: Vec<Row>,
+    is_in_cell: bool,
+    /// Its header is a column then.
+    has_data_in_first_row: bool,
+    inner_tables: usize,
+}
+
+impl Page {
+    fn open(&mut self, name: &str, tag: &StartTag<()>) {
+        if self.is_at_table_start && matches!(name, "thead" | "th" | "td") {
+            self.is_at_table_start = false;
+            if name != "td" {
+                self.end_block();
+                self.table = Some(Table { rows: vec![Row::new()], ..Table::default() });
+            }
+        }
+        let is_at_line_start = self.is_at_line_start();
+        match (name, &mut self.table) {
+            ("table", Some(table)) => table.inner_tables += 1,
+            ("tr" | "td" | "th", Some(table)) if table.inner_tables == 0 => {
+                table.open(name, &mut self.block)
+            }
+            ("td" | "th", _) if !is_at_line_start => self.write(CELL_GAP),
+            ("svg", _) if !tag.self_closing => self.open_pictures += 1,
+            ("br", _) => self.block.push('\n'),
+            ("sup", _) => self.shift = Some(Shift::Raised),
+            ("sub", _) => self.shift = Some(Shift::Lowered),
+            ("s" | "strike", _) => self.write(tidy::STRUCK),
+            ("img", _) => {
+                if let Some(description) = tag.attributes.get(b"alt".as_slice()) {
+                    self.write(&format!(" {} ", String::from_utf8_lossy(description)));
+                }
+            }
+            (_, Some(_)) => self.break_at(name),
+            (_, None) => {
+                self.break_at(name);
+                self.heading_level = self.level_of(name).or(self.heading_level);
+                self.is_preformatted |= name == "pre";
+                self.is_at_table_start |= name == "table";
+            }
+        }
+    }
+
+    fn close(&mut self, name: &str) {
+        match (name, &mut self.table) {
+            ("table", Some(table)) if table.inner_tables > 0 => table.inner_tables -= 1,
+            ("table", Some(_)) => self.end_table(),
+            ("svg", _) => self.open_pictures = self.open_pictures.saturating_sub(1),
+            ("sup" | "sub", _) => self.shift = None,
+            ("s" | "strike", _) => self.write(tidy::STRUCK),
+            _ => {
+                self.break_at(name);
+                self.is_preformatted &= name != "pre";
+            }
+        }
+    }
+
+    fn end_table(&mut self) {
+        if let Some(mut table) = self.table.take() {
+            table.open("tr", &mut self.block);
+            table.rows.retain(|row| !row.is_empty());
+            self.outline.table(&table.rows, !table.has_data_in_first_row);
+        }
+    }
+
+    fn level_of(&self, name: &str) -> Option<usize> {
+        match name.as_bytes() {
+            // The title of an icon is its tooltip.
+            b"title" if self.open_pictures == 0 => Some(1),
+            [b'h', digit @ b'1'..=b'6'] => Some(usize::from(digit - b'0')),
+            _ => None,
+        }
+    }
+
+    fn break_at(&mut self, name: &str) {
+        // Site generators wrap a heading's text and its anchor in blocks of their own.
+        let is_within_heading = self.heading_level.is_some() && name == "div";
+        let is_block = !is_within_heading && is_among(BLOCKS, name);
+        let is_break = is_block || self.level_of(name).is_some();
+        if self.table.is_some() {
+            self.block.extend((is_break || LINES.contains(&name)).then_some(' '));
+        } else if is_break {
+            self.end_block();
+        } else if LINES.contains(&name) && !self.is_at_line_start() {
+            self.block.push('\n');
+        } else if self.open_pictures > 0 {
+            self.write(" ");
+        }
+    }
+
+    fn write(&mut self, text: &str) {
+        let is_digit = |letter: char| letter.is_ascii_digit();
+        self.block.push_str(match self.shift.take() {
+            Some(Shift::Raised) => tidy::before_raised(&self.block, text),
+            Some(Shift::Lowered)
+                if self.block.ends_with(is_digit) && text.starts_with(is_digit) =>
+            {
+                "_"
+            }
+            _ => "",
+        });
+        for letter in text.chars() {
+            if self.is_preformatted || !letter.is_whitespace() {
+                self.block.push(letter);
+            } else if !self.is_at_line_start() && !self.block.ends_with(' ') {
+                self.block.push(' ');
+            }
+        }
+    }
+
+    fn is_at_line_start(&self) -> bool {
+        self.block.is_empty() || self.block.ends_with('\n')
+    }
+
+    fn end_block(&mut self) {
+        let block = std::mem::take(&mut self.block) + "\n\n";
+        let Some(level) = self.heading_level.take() else { return self.outline.body(&block) };
+        let title = tidy::one_line(&block);
+        // Most pages repeat their title as their first heading.
+        if level > 1 || title != self.last_heading {
+            self.outline.heading(level, &title, &block);
+        }
+        self.last_heading = title;
+    }
+}
+
+impl Table {
+    /// Starts a row or a cell. `text` is that of the cell before.
+    fn open(&mut self, name: &str, text: &mut String) {
+        let is_first_row = self.rows.len() == 1;
+        let Some(row) = self.rows.last_mut() else { return };
+        if std::mem::replace(&mut self.is_in_cell, name != "tr") {
+            row.push(tidy::one_line(&std::mem::take(text)));
+        }
+        self.has_data_in_first_row |= is_first_row && name == "td" && !row.is_empty();
+        if name == "tr" && !row.is_empty() {
+            self.rows.push(Row::new());
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Files that are named together: one file, a folder, or a checkout within that.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::followed::Followed;
+use super::name::{self, Name, Repository, spelled};
+use super::{Ingest, walk};
+
+pub(super) struct Tree {
+    /// The real path of the folder or file.
+    pub(super) base: PathBuf,
+    /// By their paths below the base, which for one file is empty.
+    pub(super) files: BTreeMap<String, PathBuf>,
+    pub(super) repository: Option<Repository>,
+    /// The name that its place gives it, without the device.
+    pub(super) own_name: String,
+    /// The one that it has. It may have got that on another device.
+    pub(super) name: String,
+    /// Others under which its documents may still be found.
+    pub(super) former_names: Vec<String>,
+    shown_parts: usize,
+}
+
+/// What a tree's name depends on, besides its place.
+#[derive(Clone, Copy)]
+pub(super) struct Naming<'a> {
+    pub(super) ingest: &'a Ingest,
+    pub(super) device: Option<&'a str>,
+    pub(super) followed: &'a [Followed],
+}
+
+impl Naming<'_> {
+    /// The first is that of `root` itself.
+    pub(super) fn trees(self, root: &Path, files: Vec<PathBuf>) -> Vec<Tree> {
+        let mut trees = vec![self.tree(root)];
+        let mut by_folder = HashMap::new();
+        for file in files {
+            let at = *by_folder.entry(file.parent().map(Path::to_owned)).or_insert_with(|| {
+                let mut folders = file.ancestors().take_while(|&folder| folder != root);
+                let base = folders.find(|folder| folder.join(".git").exists()).unwrap_or(root);
+                trees.iter().position(|tree| tree.base == base).unwrap_or_else(|| {
+                    trees.push(self.tree(base));
+                    trees.len() - 1
+                })
+            });
+            let below = spelled(file.strip_prefix(&trees[at].base).unwrap_or(&file));
+            // Two files may differ only in what is evened out there.
+            let is_taken = trees[at].files.contains_key(&below);
+            let below =
+                if is_taken { format!("{below} ({})", trees[at].files.len()) } else { below };
+            trees[at].files.insert(below, file);
+        }
+        trees
+    }
+
+    pub(super) fn repository_of(self, path: &Path) -> Option<Repository> {
+        self.ingest.repository_of.and_then(|find| find(path))
+    }
+
+    fn tree(self, base: &Path) -> Tree {
+        let (repository, path) = (self.repository_of(base), spelled(base));
+        let (own_name, shown_parts) = match &repository {
+            Some(Repository { root, name }) => {
+                let within = base.strip_prefix(root).unwrap_or(base);
+                (name::joined(&spelled(name.as_ref()), &spelled(within)), within.iter().count())
+            }
+            None => (path.clone(), 1),
+        };
+        let noted = self.followed.iter().rev().find_map(|it| {
+            name::below(&own_name, &it.own_name).map(|below| name::joined(&it.name, below))
+        });
+        let name = noted.unwrap_or_else(|| match name::is_bare_path(&own_name) {
+            true => name::on_device(self.device, &own_name),
+            false => own_name.clone(),
+        });
+        let as_released = name::written(base).replace('\\', "/");
+        let mut former_names = vec![name::on_device(self.device, &path), as_released];
+        former_names.retain(|former| *former != name);
+        let (base, files) = (base.into(), BTreeMap::new());
+        Tree { base, files, repository, own_name, name, former_names, shown_parts }
+    }
+}
+
+impl Tree {
+    pub(super) fn is_one_file(&self) -> bool {
+        self.files.contains_key("")
+    }
+
+    pub(super) fn name_of(&self, below: &str) -> Name {
+        let shown_parts = self.shown_parts + below.split_terminator('/').count();
+        Name { full: name::joined(&self.name, below), shown_parts }
+    }
+
+    /// Whether this ingest would have taken that file, and it is no longer there.
+    pub(super) fn has_lost(&self, below: &str, ingest: &Ingest) -> bool {
+        let path = self.base.join(below);
+        let is_in_reach = (ingest.recursive || !below.contains('/'))
+            && (ingest.extensions.is_empty() || walk::is_wanted(&path, &ingest.extensions));
+        let is_gone = || match path.canonicalize() {
+            // It may be a link now, or be spelled in another case.
+            Ok(real) => spelled(&real) != spelled(&path) || real.is_dir(),
+            Err(error) => matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
+        };
+        is_in_reach && !self.files.contains_key(below) && is_gone()
+    }
+}
