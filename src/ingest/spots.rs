@@ -7,7 +7,7 @@ use crate::model::{Memory, Spot, limits};
 
 /// Set where `also_in` overflowed. Nobody then knows when the last file drops the chunk.
 const IN_MANY_FILES: &str = "in_many_files";
-const ALSO_IN_BYTES: usize = 8 << 10;
+const ALSO_IN_BYTES: usize = 32 << 10;
 
 pub(super) fn is_in_a_file(chunk: &Memory) -> bool {
     chunk.metadata.contains_key(IN_MANY_FILES) || !held(chunk).is_empty()

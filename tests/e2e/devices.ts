@@ -1,4 +1,5 @@
 // What a user does on several devices, through the command line.
+import { execFileSync } from "node:child_process";
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -112,4 +113,20 @@ export function checkout(name: string, branch = "main"): string {
   mkdirSync(join(folder, ".git"), { recursive: true });
   writeFileSync(join(folder, ".git", "HEAD"), `ref: refs/heads/${branch}\n`);
   return folder;
+}
+
+export function git(folder: string, ...args: string[]): void {
+  execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], { cwd: folder, stdio: "pipe" });
+}
+
+export function repository(remote?: string, folder = join(scratchFolder(), "app")): string {
+  mkdirSync(folder);
+  git(folder, "init");
+  if (remote) git(folder, "remote", "add", "origin", remote);
+  return folder;
+}
+
+/** Those outside the trash, sorted. */
+export function texts(device: Device): string[] {
+  return json(device, "list").memories.map((it: Json) => it.content).sort();
 }

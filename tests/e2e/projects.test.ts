@@ -1,6 +1,5 @@
 // One project under its several names, and the commands that change many memories.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -10,20 +9,9 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
-import { add, agentOn, converge, json, oldDecisions, pair } from "./devices.ts";
+import { add, agentOn, converge, git, json, oldDecisions, pair, repository } from "./devices.ts";
 import { deviceWithoutModel, type Json } from "./serving.ts";
 import { call, type Device, eventually, scratchFolder } from "./support.ts";
-
-function git(folder: string, ...args: string[]): void {
-  execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], { cwd: folder, stdio: "pipe" });
-}
-
-function repository(remote?: string, folder = join(scratchFolder(), "app")): string {
-  mkdirSync(folder);
-  git(folder, "init");
-  if (remote) git(folder, "remote", "add", "origin", remote);
-  return folder;
-}
 
 const brief = (device: Device): string => device.run("hook", "start");
 const listed = (device: Device, ...flags: string[]): string[] =>

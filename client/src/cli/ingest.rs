@@ -87,6 +87,9 @@ impl Ingest {
             within => context.call.refresh(within, self.restore_deleted)?,
         };
         context.report(&report, |text| describe(&report, text))?;
+        if self.refresh && report == IngestReport::default() {
+            context.advise("There is nothing to refresh. A folder is known once `waybook ingest PATH` has read it here.");
+        }
         report.warnings.iter().for_each(output::warn);
         report.skipped.iter().for_each(|file| output::warn(format_args!("skipped {file}")));
         for path in &report.missing {

@@ -5,6 +5,7 @@ mod front_matter;
 mod html;
 mod json;
 mod markdown;
+mod math;
 mod notebook;
 mod outline;
 pub(super) mod pdf;

@@ -56,10 +56,10 @@ fn a_text_in_two_files_stays_until_both_drop_it() {
 #[test]
 fn a_text_in_very_many_files_outgrows_no_limit_and_is_kept() {
     let desk = Desk::new();
-    let names: Vec<_> = (0..60).map(|number| format!("{number:0200}.md")).collect();
+    let names: Vec<_> = (0..120).map(|number| format!("{number:0200}.md")).collect();
     names.iter().for_each(|name| desk.write(name, FERRY));
     desk.ingest("");
-    names[..59].iter().for_each(|name| desk.write(name, ""));
+    names[..119].iter().for_each(|name| desk.write(name, ""));
     desk.ingest("");
     assert_eq!(desk.current(), [FERRY]);
 }

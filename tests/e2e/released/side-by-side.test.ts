@@ -1,11 +1,13 @@
 // People upgrade one machine at a time.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { add, apart, converge, found, json, share } from "../devices.ts";
+import { add, apart, converge, found, json, share, texts } from "../devices.ts";
+import { ownServer } from "../logs.ts";
 import { deviceWithoutModel } from "../serving.ts";
-import { scratchFolder } from "../support.ts";
+import { type Device, scratchFolder } from "../support.ts";
 import { frozenSurface, surfaceOf } from "../surface.ts";
 import { logs, releasedDevice, releasedFields, releasedPrograms } from "./support.ts";
 
@@ -66,4 +68,21 @@ test("each reads the other's export whole", () => {
     assert.equal(json(to, "import", file).rejected, 0);
     assert.deepEqual(releasedFields(to), releasedFields(from));
   }
+});
+
+test("a folder that a released device ingested is adopted, and that device follows", async (t) => {
+  const [released, fresh] = [releasedDevice(), deviceWithoutModel()];
+  share(await ownServer(t), released, fresh);
+  const [tides, ferry] = ["High water is at noon on the outer bar.", "The ferry leaves the fourth pier at"];
+  const ingest = (device: Device, hour: string): void => {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, "tides.md"), `---\ntags: sea\n---\n${tides}`);
+    writeFileSync(join(folder, "ferry.md"), `${ferry} ${hour}.`);
+    device.run("ingest", folder);
+    converge(released, fresh);
+  };
+  ingest(released, "six");
+  ingest(fresh, "nine");
+  assert.deepEqual(texts(released), [tides, `${ferry} nine.`]);
+  assert.deepEqual(releasedFields(fresh), releasedFields(released));
 });

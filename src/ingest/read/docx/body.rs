@@ -1,10 +1,10 @@
 //! Gathers a document's runs into paragraphs and tables.
 
-use super::math::Math;
 use super::numbering::{Item, Numbering};
 use super::styles::{Styles, outline_level};
 use super::xml::{Node, attribute};
 use crate::ingest::problem::Problem;
+use crate::ingest::read::math::Math;
 use crate::ingest::read::outline::Outline;
 use crate::ingest::read::{Document, table, tidy};
 
@@ -45,7 +45,13 @@ impl Body {
     }
 
     pub(super) fn visit(&mut self, node: Node<'_>) {
-        self.math.visit(&node, &mut self.text);
+        match node {
+            Node::Open(name, tag) if name == "oMath" || self.math.is_open() => {
+                self.math.open(name, attribute(tag, "val"), &mut self.text);
+            }
+            Node::Close(_) => self.math.close(&mut self.text),
+            _ => {}
+        }
         self.item.visit(&node);
         let is_on = |tag| !matches!(attribute(tag, "val").as_deref(), Some("0" | "false" | "off"));
         match node {

@@ -1,7 +1,6 @@
 //! Word documents: paragraphs, tables and notes, as they read with all tracked changes accepted.
 
 mod body;
-mod math;
 mod numbering;
 mod styles;
 mod xml;

@@ -4,11 +4,11 @@ use html5gum::StartTag;
 
 use crate::ingest::format::is_among;
 
-const UNSHOWN: &str = "iframe noembed noscript script style template del annotation";
+const UNSHOWN: &str = "iframe noembed noscript script style template del annotation annotation-xml";
 const AROUND: &str = "button dialog nav select";
 const ROLES: &str = "banner contentinfo dialog menu menubar navigation search";
 const CLASSES: &str = "breadcrumb breadcrumbs cookie-banner cookie-consent cookie-notice cookies \
-    footer headerlink menu nav navbar navigation sidebar site-footer site-header skip-link";
+    footer headerlink katex-html menu nav navbar navigation sidebar site-footer site-header skip-link table-of-contents toc";
 /// Only what must have an end tag is skipped, or else all that follows might be.
 const CLOSED: &str = "a aside div footer form header ol section span table ul";
 

@@ -9,6 +9,7 @@ use encoding_rs::Encoding;
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use regex::bytes::Regex;
 
+use super::math::Math;
 use super::outline::Outline;
 use super::table::Row;
 use super::{Document, tidy};
@@ -75,6 +76,11 @@ struct Page {
     is_preformatted: bool,
     /// Set until the raised or lowered text begins.
     shift: Option<Shift>,
+    math: Math,
+    /// The open lists, each with its last number if it has numbers.
+    lists: Vec<Option<i64>>,
+    /// An item's number waits for its text, which may be in a paragraph of its own.
+    label: Option<String>,
     is_at_table_start: bool,
     /// Only one that starts with a header. Others may be a page's layout.
     table: Option<Table>,
@@ -97,6 +103,13 @@ struct Table {
 
 impl Page {
     fn open(&mut self, name: &str, tag: &StartTag<()>) {
+        if name == "math" || self.math.is_open() && name.starts_with('m') {
+            self.math.open(name, None, &mut self.block);
+            if tag.self_closing {
+                self.math.close(&mut self.block);
+            }
+            return;
+        }
         if self.is_at_table_start && matches!(name, "thead" | "th" | "td") {
             self.is_at_table_start = false;
             if name != "td" {
@@ -127,6 +140,7 @@ impl Page {
                 self.heading_level = self.level_of(name).or(self.heading_level);
                 self.is_preformatted |= name == "pre";
                 self.is_at_table_start |= name == "table";
+                self.number(name, tag);
             }
         }
     }
@@ -135,13 +149,30 @@ impl Page {
         match (name, &mut self.table) {
             ("table", Some(table)) if table.inner_tables > 0 => table.inner_tables -= 1,
             ("table", Some(_)) => self.end_table(),
+            _ if self.math.is_open() && name.starts_with('m') => self.math.close(&mut self.block),
             ("svg", _) => self.open_pictures = self.open_pictures.saturating_sub(1),
             ("sup" | "sub", _) => self.shift = None,
             ("s" | "strike", _) => self.write(tidy::STRUCK),
             _ => {
                 self.break_at(name);
                 self.is_preformatted &= name != "pre";
+                self.lists.pop_if(|_| matches!(name, "ol" | "ul") && self.table.is_none());
             }
+        }
+    }
+
+    fn number(&mut self, name: &str, tag: &StartTag<()>) {
+        let given = |key: &str| {
+            String::from_utf8_lossy(tag.attributes.get(key.as_bytes())?).parse::<i32>().ok()
+        };
+        match (name, self.lists.last_mut()) {
+            ("ul", _) => self.lists.push(None),
+            ("ol", _) => self.lists.push(Some(i64::from(given("start").unwrap_or(1)) - 1)),
+            ("li", Some(Some(number))) => {
+                *number = given("value").map_or(*number + 1, i64::from);
+                self.label = Some(format!("{number}. "));
+            }
+            _ => {}
         }
     }
 
@@ -179,6 +210,7 @@ impl Page {
     }
 
     fn write(&mut self, text: &str) {
+        self.block.extend(self.label.take_if(|_| !text.trim().is_empty()));
         let is_digit = |letter: char| letter.is_ascii_digit();
         self.block.push_str(match self.shift.take() {
             Some(Shift::Raised) => tidy::before_raised(&self.block, text),

@@ -89,7 +89,7 @@ fn raised_and_struck_figures_stay_apart() {
 
 #[test]
 fn a_page_gives_its_main_content() {
-    let content = "<h1>Tides<a class=headerlink>¶</a></h1><p>High at noon.</p><div class='toc nav'><div>On</div>this page</div>";
+    let content = "<h1>Tides<a class=headerlink>¶</a></h1><p>High at noon.</p><div class='wide toc'><div>On</div>this page</div>";
     let (before, after) = (
         "<header><a>Harbour</a><nav>Home</nav></header><aside>News</aside>",
         "<footer>Imprint</footer>",
@@ -115,6 +115,8 @@ fn a_notebook_gives_its_cells() {
 
 #[test]
 fn numbered_items_keep_their_numbers() {
+    let html = "<ol start=2><li>a<ul><li>b</ul><li><p>c</p></ol>";
+    assert_eq!(text_of(Format::Html, html), "2. a\n\nb\n\n3. c");
     let numbering = "<abstractNum abstractNumId='7'>\
         <lvl ilvl='0'><start val='1'/><numFmt val='upperRoman'/><lvlText val='Clause %1.'/></lvl>\
         <lvl ilvl='1'><start val='1'/><numFmt val='lowerLetter'/><lvlText val='(%2)'/></lvl></abstractNum>\
@@ -144,6 +146,8 @@ fn numbered_items_keep_their_numbers() {
 
 #[test]
 fn an_equation_keeps_its_structure() {
+    let mathml = "<math><mfrac><mn>3</mn><msqrt><mi>x</mi></msqrt></mfrac><mspace/><mo>+</mo><msup><mn>10</mn><mn>6</mn></msup></math>";
+    assert_eq!(text_of(Format::Html, mathml), "3/(√(x))+10^6");
     for (math, text) in [
         ("<t>2</t><f><num><t>3</t></num><den><t>4</t></den></f>", "2 3/4"),
         (
