@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::blocking::Response;
+use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use sha2::{Digest, Sha256};
 use url::Url;
@@ -37,8 +38,11 @@ impl<'a> Download<'a> {
         let download = Self::follow(url, token, target)
             .map_err(|error| failed(target, root_cause(&*error)))?;
         let status = download.response.status();
+        let kind = download.response.headers().get(CONTENT_TYPE);
+        let is_page = kind.is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
         let advice = match status {
             StatusCode::NOT_FOUND => return Ok(None),
+            _ if status.is_success() && is_page => ", with a web page; a proxy may want a login",
             _ if status.is_success() => return Ok(Some(download)),
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => match token {
                 Some(_) => "; check the model's name, and HF_TOKEN",

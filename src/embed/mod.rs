@@ -111,6 +111,8 @@ impl ModelOptions {
         if files.has_network() {
             // The first release fetched a model without these. Offline, it is used as it was.
             files.fetch_usage(self, progress).or_else(tolerate_model_error)?;
+        } else {
+            files.discard_unfinished();
         }
         if let Ok(Runtime::Builtin(_)) = Runtime::find(self) {
             library::fetch(self, progress).map(drop).or_else(tolerate_model_error)?;

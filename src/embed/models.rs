@@ -100,6 +100,16 @@ impl ModelFiles {
         Ok(())
     }
 
+    /// Removes the start of a download that no commit was pinned for, so that it begins at `main`.
+    pub(super) fn discard_unfinished(&self) {
+        if self.source.commit.is_none() && !self.is_own_folder {
+            let names = self.source.tokenizer.paths.iter().map(String::as_str).chain(Usage::FILES);
+            names
+                .chain([COMMIT_FILE])
+                .for_each(|name| drop(std::fs::remove_file(self.folder.join(name))));
+        }
+    }
+
     /// Removes downloaded files that no longer have their hash, so that they are fetched again.
     pub(super) fn discard_damaged(&self) {
         for part in self.parts() {

@@ -1,8 +1,8 @@
 //! Finds what a chunk was before its file was edited.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::spots;
+use super::{name, spots};
 use crate::Result;
 use crate::model::Memory;
 use crate::store::{Label, Snapshot};
@@ -23,10 +23,10 @@ pub(crate) fn earlier_chunks(db: &Snapshot<'_>, chunks: &[Memory]) -> Result<Vec
             by_file.entry(spot.name()).or_default().push(chunk);
         }
     }
-    let mut found = Vec::new();
+    let mut found = of_files_that_are_gone(db, by_file.values().flatten().copied())?;
     for (file, chunks) in by_file {
         let mut dropped = db.labelled(Label::Document, &file)?;
-        dropped.retain(|it| it.trashed_at.is_some() && it.is_chunk() && !spots::is_in_a_file(it));
+        dropped.retain(is_dropped);
         let mut waiting = Vec::from_iter(chunks.into_iter().map(words));
         let mut dropped = Vec::from_iter(dropped.into_iter().map(|it| (words(&it), it)));
         while let Some(later) = waiting.pop() {
@@ -37,6 +37,37 @@ pub(crate) fn earlier_chunks(db: &Snapshot<'_>, chunks: &[Memory]) -> Result<Vec
         }
     }
     Ok(found)
+}
+
+/// A file may have been renamed as it was edited. Nothing ties the two names, so this takes only
+/// what is nearly the same, from the same checkout or folder.
+fn of_files_that_are_gone<'a>(
+    db: &Snapshot<'_>,
+    chunks: impl Iterator<Item = &'a Memory> + Clone,
+) -> Result<Vec<Memory>> {
+    let roots =
+        BTreeSet::from_iter(chunks.clone().flat_map(spots::held).filter_map(|it| it.document_root));
+    let distinct = |chunk: &Memory| HashSet::<_>::from_iter(words(chunk));
+    let later = Vec::from_iter(chunks.map(distinct));
+    let is_earlier = |chunk: &Memory| {
+        let earlier = distinct(chunk);
+        later.iter().any(|it| 2 * it.intersection(&earlier).count() > it.len().max(earlier.len()))
+    };
+    let mut found = Vec::new();
+    for (name, ids) in
+        if roots.is_empty() { Vec::new() } else { db.labelled_by_value(Label::Document)? }
+    {
+        if roots.iter().any(|root| name::below(&name, root).is_some()) {
+            let chunks = db.memories_by_id(&ids)?;
+            let is_gone = chunks.iter().all(is_dropped);
+            found.extend(chunks.into_iter().filter(|chunk| is_gone && is_earlier(chunk)));
+        }
+    }
+    Ok(found)
+}
+
+fn is_dropped(memory: &Memory) -> bool {
+    memory.trashed_at.is_some() && memory.is_chunk() && !spots::is_in_a_file(memory)
 }
 
 /// Without headings, which a section's chunks share whatever they say.

@@ -2,7 +2,8 @@
 //!
 //! `walk` finds the files that `guard` allows, `tree` and `recognise` name them, `read` makes
 //! sections of each, `chunk` cuts those, and `reconcile` writes the difference between the chunks
-//! and what the replica holds. `run` leads through these steps.
+//! and what the replica holds. `run` leads through these steps, and `refresh` repeats it for
+//! what is `followed`.
 
 mod chunk;
 mod earlier;
@@ -15,6 +16,7 @@ mod problem;
 mod read;
 mod recognise;
 mod reconcile;
+mod refresh;
 mod report;
 mod run;
 mod spots;

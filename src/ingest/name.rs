@@ -28,6 +28,26 @@ impl Repository {
     }
 }
 
+/// What a name starts with. Devices settle on the earliest kind that a folder is known under.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    Project,
+    Device,
+    /// A full path, on a device that is not known.
+    Released,
+}
+
+impl Kind {
+    pub(super) fn of(name: &str) -> Self {
+        match name.find(":/") {
+            _ if name.starts_with('/') => Self::Released,
+            Some(1) => Self::Released,
+            Some(_) => Self::Device,
+            None => Self::Project,
+        }
+    }
+}
+
 /// A document's name, and how much of its end is shown.
 pub(super) struct Name {
     pub(super) full: String,
@@ -69,18 +89,13 @@ pub(super) fn below<'a>(name: &'a str, folder: &str) -> Option<&'a str> {
     rest.strip_prefix('/').or(rest.is_empty().then_some(rest))
 }
 
+/// The folder in which `name` has the path `below`.
+pub(super) fn above<'a>(name: &'a str, below: &str) -> Option<&'a str> {
+    if below.is_empty() { Some(name) } else { name.strip_suffix(below)?.strip_suffix('/') }
+}
+
 pub(super) fn last_part(name: &str) -> &str {
     name.rsplit('/').next().unwrap_or_default()
-}
-
-/// Whether it is a path on some device, rather than in a project.
-pub(super) fn is_local(name: &str) -> bool {
-    is_bare_path(name) || name.contains(":/")
-}
-
-/// Whether it is a path without a device.
-pub(super) fn is_bare_path(name: &str) -> bool {
-    name.starts_with('/') || name.get(1..3) == Some(":/")
 }
 
 pub(super) fn on_device(device: Option<&str>, path: &str) -> String {

@@ -5,9 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::Path;
+use std::path::PathBuf;
 
-use super::name::{self, last_part};
+use super::followed::Followed;
+use super::name::{self, Kind, last_part};
 use super::tree::{Naming, Tree};
 use super::{read, spots};
 use crate::model::{Memory, Projects, indexed_terms};
@@ -15,7 +16,7 @@ use crate::store::{Label, Store};
 use crate::{Progress, Result};
 
 /// So many times as many files may have come or gone, and it is still the same folder.
-const MOST_GROWTH: usize = 3;
+pub(super) const MOST_GROWTH: usize = 3;
 
 /// The names of all documents in a book, as they were when an ingest began.
 pub(super) struct Documents {
@@ -57,7 +58,7 @@ impl Documents {
                 // Invoices and reports are much alike, so one file needs its folder's name too.
                 let folder = match below.as_str() {
                     "" => name.rsplit('/').take(2).eq(with_folder.clone()).then_some(name.as_str()),
-                    _ => name.strip_suffix(below).and_then(|it| it.strip_suffix('/')),
+                    _ => name::above(name, below),
                 };
                 folder.into_iter().for_each(|folder| *folders.entry(folder).or_insert(0) += 1);
             }
@@ -80,69 +81,81 @@ pub(super) struct Recogniser<'a> {
     pub(super) progress: &'a dyn Progress,
 }
 
+/// What its place and its name say of a known folder, before any text is compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Prospect {
+    Another,
+    /// If it is the same, the tree takes its name.
+    Possible,
+    /// It had that name from a place or a remote that it has left, and takes its documents along.
+    Left,
+}
+
 impl Recogniser<'_> {
     /// Gives the tree the name that all devices settle on, and the others as former names. Returns
     /// those that it was recognised under.
     pub(super) fn recognise(&self, tree: &mut Tree) -> Result<Vec<String>> {
         let (mut text, mut same) = (None, Vec::new());
         for (folder, at_same_path) in self.documents.candidates(tree) {
-            if !self.may_be(tree, folder) || at_same_path * MOST_GROWTH < tree.files.len() {
+            let is_enough_of = |files: usize| at_same_path * MOST_GROWTH >= files;
+            let prospect = self.prospect(tree, folder);
+            if prospect == Prospect::Another || !is_enough_of(tree.files.len()) {
                 continue;
             }
             let known = self.known_under(folder)?;
-            if known.is_empty() || at_same_path * MOST_GROWTH < known.len() {
+            if known.is_empty() || !is_enough_of(known.len()) {
                 continue;
             }
             let text = match &mut text {
                 Some(text) => text,
                 unread => unread.insert(self.text_of(tree)?),
             };
-            let is_here = |pairs: &&Vec<u64>| {
-                2 * pairs.iter().filter(|pair| text.contains(*pair)).count() >= pairs.len()
-            };
-            let found = known.iter().filter(is_here).count();
-            let has_same_name = last_part(folder) == last_part(&tree.own_name);
-            if 2 * found >= known.len() + usize::from(!has_same_name)
-                && (has_same_name || found > 1)
-            {
-                same.push(folder.to_owned());
+            if has_most_of(text, &known, last_part(folder) == last_part(&tree.own_name)) {
+                same.push((folder.to_owned(), prospect));
             }
         }
-        let mut names = [same.clone(), vec![tree.name.clone()]].concat();
-        // A project's name before a device's, and one that is in use before a new one.
-        let is_unused = |name: &str| self.documents.under(name).next().is_none();
-        names.sort_by_cached_key(|it| {
-            (name::is_bare_path(it), name::is_local(it), is_unused(it), it.clone())
+        let mut names = [same.clone(), vec![(tree.name.clone(), Prospect::Possible)]].concat();
+        names.sort_by_cached_key(|(name, prospect)| {
+            let is_unused = self.documents.under(name).next().is_none();
+            (*prospect == Prospect::Left, Kind::of(name), is_unused, name.clone())
         });
-        tree.name = names.remove(0);
-        tree.former_names.extend(names);
-        Ok(same)
+        tree.name = names.remove(0).0;
+        tree.former_names.extend(names.into_iter().map(|(name, _)| name));
+        Ok(same.into_iter().map(|(name, _)| name).collect())
     }
 
-    fn may_be(&self, tree: &Tree, folder: &str) -> bool {
-        let is_in_project = !name::is_local(&tree.own_name);
-        let is_another_here = || {
-            let others = self.naming.followed.iter().filter(|it| !tree.base.starts_with(&it.path));
-            others.filter(|it| !it.is_in(&tree.base)).any(|it| {
-                (name::below(folder, &it.name).or(name::below(&it.name, folder))).is_some()
-                    && Path::new(&it.path).exists()
-            })
+    fn prospect(&self, tree: &Tree, folder: &str) -> Prospect {
+        let is_taken_care_of = [&tree.name, &tree.released_name()]
+            .into_iter()
+            .chain(&tree.former_names)
+            .any(|it| it == folder);
+        let (project, within) =
+            tree.checkout.as_ref().map(|(a, b)| (a.as_str(), b.as_str())).unzip();
+        let Some(top) =
+            name::above(folder, within.unwrap_or_default()).filter(|_| !is_taken_care_of)
+        else {
+            return Prospect::Another;
         };
-        let is_ours = |other: &str| {
-            let own = tree.repository.iter().map(|it| &it.name);
-            let mut names = own.flat_map(|it| self.documents.projects.names_of(it));
-            names.any(|it| name::below(other, &it).is_some())
+        let (place, followed) = match Kind::of(folder) {
+            Kind::Released => (Some(folder.into()), None),
+            _ => self.naming.following.place_of(folder).unzip(),
         };
-        let may_be_ours = || match name::is_local(folder) {
-            true => (self.naming.repository_of(folder.as_ref()))
-                .filter(|it| Path::new(folder).exists() && !name::is_local(&it.name))
-                .is_none_or(|other| is_ours(&other.name)),
-            false => is_ours(folder),
-        };
-        folder != tree.name
-            && !tree.former_names.iter().any(|it| it == folder)
-            && (!is_in_project || may_be_ours())
-            && (is_in_project && !name::is_local(folder) || !is_another_here())
+        let is_elsewhere = |place: &&PathBuf| **place != tree.base && place.exists();
+        let elsewhere = place.as_ref().filter(is_elsewhere);
+        let project = project
+            .filter(|&it| Kind::of(it) == Kind::Project && Kind::of(folder) == Kind::Project);
+        match (project, elsewhere) {
+            (Some(project), _) if place.as_ref() != Some(&tree.base) => {
+                let is_alias = self.documents.projects.names_of(project).contains(top);
+                if is_alias { Prospect::Possible } else { Prospect::Another }
+            }
+            // What is still there beside it is the same only as a worktree is.
+            (_, Some(place)) if self.naming.tree(place).own_name != tree.own_name => {
+                Prospect::Another
+            }
+            (_, None) if followed.is_some_and(Followed::has_own_name) => Prospect::Left,
+            _ => Prospect::Possible,
+        }
     }
 
     /// The text of each document that has any. An upload is in no folder.
@@ -151,7 +164,7 @@ impl Recogniser<'_> {
         for (name, _) in self.documents.under(folder) {
             let mut chunks = chunks_of(self.store, name)?;
             chunks.retain(|it| {
-                name::is_local(name) || it.spots().iter().any(|it| it.document.is_some())
+                Kind::of(name) != Kind::Project || it.spots().iter().any(|it| it.document.is_some())
             });
             let pairs = Vec::from_iter(chunks.iter().flat_map(|it| pairs_of_words(&it.content)));
             known.extend((!pairs.is_empty()).then_some(pairs));
@@ -173,6 +186,15 @@ impl Recogniser<'_> {
         }
         Ok(pairs)
     }
+}
+
+/// A known file counts if half of its pairs of words are in `text`. Under another name, one file or
+/// a tie could be no more than a licence.
+fn has_most_of(text: &HashSet<u64>, known: &[Vec<u64>], has_same_name: bool) -> bool {
+    let is_here =
+        |pairs: &&Vec<u64>| 2 * pairs.iter().filter(|it| text.contains(it)).count() >= pairs.len();
+    let found = known.iter().filter(is_here).count();
+    if has_same_name { 2 * found >= known.len() } else { 2 * found > known.len() && found > 1 }
 }
 
 /// They survive edits and new cuts, and unrelated texts share few.

@@ -1,14 +1,18 @@
 //! Writes the difference between a file's chunks and what the replica holds of that file.
 
 use std::collections::HashSet;
-use std::path::Path;
 
+use super::followed::Following;
 use super::name::Name;
 use super::report::ChunkCounts;
 use super::spots;
 use crate::model::{Key, Memory, Spot, limits};
 use crate::store::{Label, Store, Transaction};
 use crate::{Progress, Result};
+
+/// Says that an ingest put a chunk in the trash. Another device may meanwhile have renumbered it,
+/// so that it seems to be in its file.
+const DROPPED: &str = "dropped_by_ingest";
 
 pub(super) struct Chunk<'a> {
     pub(super) text: &'a str,
@@ -18,7 +22,8 @@ pub(super) struct Chunk<'a> {
 pub(super) struct Reconciler<'a> {
     pub(super) store: &'a Store,
     /// The tags, type and metadata of new chunks.
-    pub(super) template: Memory,
+    pub(super) template: &'a Memory,
+    pub(super) following: &'a Following,
     pub(super) restore_deleted: bool,
 }
 
@@ -91,15 +96,14 @@ impl Reconciler<'_> {
     fn updated(&self, old: &Memory, spot: &Spot) -> Memory {
         let mut new = old.clone();
         let is_chunk = old.is_chunk();
-        // A chunk in the trash that a file still had was put there by the user.
-        if self.restore_deleted || (is_chunk && !spots::is_in_a_file(old)) {
+        let was_dropped =
+            is_chunk && (new.metadata.remove(DROPPED).is_some() || !spots::is_in_a_file(old));
+        // Any other chunk in the trash was put there by the user.
+        if self.restore_deleted || was_dropped {
             new.trashed_at = None;
         }
         if is_chunk {
-            let device = |memory: &Memory| memory.origin.as_ref()?.device.clone();
-            let is_stale =
-                |path: &str| device(old) == device(&self.template) && !Path::new(path).exists();
-            spots::add(&mut new, spot, is_stale);
+            spots::add(&mut new, spot, |file| self.following.has_left(file));
         }
         if is_chunk && new.is_current() {
             let missing = self.template.tags.iter().filter(|tag| !new.tags.contains(tag));
@@ -164,6 +168,7 @@ fn release_one(
         // A chunk that the user rewrote stays, as the history of their version.
         if before.is_current() && !spots::is_in_a_file(&after) {
             after.trashed_at = Some(tx.now());
+            after.metadata.insert(DROPPED.into(), true.into());
             counts.removed += 1;
             editor.touch();
         }

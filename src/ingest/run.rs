@@ -1,15 +1,15 @@
-//! One ingest, of one path or of all that this device follows.
+//! Reads one path, and writes what has changed in it.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::chunk::Chunker;
-use super::followed::{self, FOLLOWED, Followed};
+use super::followed::{Followed, Following};
 use super::guard::{self, Bounds};
 use super::name;
 use super::problem::Problem;
 use super::read::{self, Document};
-use super::recognise::{Documents, Recogniser, chunks_of};
+use super::recognise::{Documents, MOST_GROWTH, Recogniser, chunks_of};
 use super::reconcile::{self, Chunk, Reconciler};
 use super::tree::{Naming, Tree};
 use super::{FileNote, Ingest, IngestReport, walk};
@@ -28,94 +28,52 @@ pub(crate) struct Context<'a> {
 }
 
 pub(crate) struct Run<'a> {
-    context: Context<'a>,
-    documents: Documents,
-    followed: Vec<Followed>,
-    /// What to note in that list, and what to take out of it.
-    newly_followed: Vec<Followed>,
-    unfollowed: Vec<Followed>,
-    /// The documents that have been dealt with. Two folders may hold the same.
+    pub(super) context: Context<'a>,
+    pub(super) documents: Documents,
+    pub(super) following: Following,
+    /// As it was at the start.
+    pub(super) before: Following,
+    pub(super) is_refresh: bool,
+    /// The folders that have been read, with their names. Another worktree of one is passed over.
+    pub(super) folders: Vec<(PathBuf, String)>,
+    /// The documents that have been dealt with.
     done: HashSet<String>,
     /// Chunks, each with a document that no longer has it. They go last, so that an interruption
     /// loses nothing, and a text that moves to another file is never in the trash.
     dropped: Vec<(Key, String)>,
-    report: IngestReport,
+    pub(super) report: IngestReport,
 }
 
 impl<'a> Run<'a> {
     pub(crate) fn new(context: Context<'a>) -> Result<Self> {
-        let documents = Documents::read(context.store)?;
-        let followed = context.store.read(|db| db.setting(FOLLOWED))?.unwrap_or_default();
-        let (newly_followed, unfollowed, done, dropped, report) = Default::default();
-        Ok(Self { context, documents, followed, newly_followed, unfollowed, done, dropped, report })
+        let (documents, before) =
+            (Documents::read(context.store)?, Following::read(context.store)?);
+        let mut following = before.clone();
+        following.absent.retain(|name| documents.under(name).next().is_some());
+        let (is_refresh, folders, done, dropped, report) = Default::default();
+        Ok(Self {
+            context,
+            documents,
+            following,
+            before,
+            is_refresh,
+            folders,
+            done,
+            dropped,
+            report,
+        })
     }
 
     pub(crate) fn ingest(mut self, ingest: &Ingest) -> Result<IngestReport> {
-        let followed = self.read(ingest)?;
-        self.newly_followed.extend(followed);
+        self.read(ingest)?;
         self.finish()
     }
 
-    /// What was ingested last goes first, and so decides on the documents that it shares.
-    pub(crate) fn refresh(mut self, like: &Ingest) -> Result<IngestReport> {
-        let within = real_path(&like.path);
-        for followed in self.followed.clone().into_iter().rev().filter(|it| it.is_in(&within)) {
-            if Path::new(&followed.path).exists() {
-                self.read_or_report(&followed.again(like))?;
-            } else if self.has_chunks(&followed.name)? {
-                self.report.missing.push(followed.path);
-            } else {
-                self.unfollowed.push(followed);
-            }
-        }
-        let released = self.documents.all().filter(|name| name::is_bare_path(name));
-        let released = released.filter(|name| Path::new(name).starts_with(&within));
-        for path in Vec::from_iter(released.filter(|name| Path::new(name).is_file()).cloned()) {
-            let chunks = chunks_of(self.context.store, &path)?;
-            if let Some(ingest) = followed::as_released(&path, &chunks, like) {
-                let followed = self.read_or_report(&ingest)?;
-                self.newly_followed.extend(followed);
-            }
-        }
-        self.finish()
-    }
-
-    pub(crate) fn forget(mut self, path: &Path) -> Result<IngestReport> {
-        let real = real_path(path);
-        let is_named = !path.as_os_str().is_empty();
-        self.unfollowed
-            .extend(self.followed.iter().filter(|it| is_named && it.is_in(&real)).cloned());
-        if self.unfollowed.is_empty() {
-            return Err(Error::unreadable(path, "this device follows no such folder or file"));
-        }
-        let folders = self.unfollowed.iter().map(|it| &it.name);
-        let names = folders.flat_map(|folder| self.documents.under(folder));
-        for name in Vec::from_iter(names.map(|(name, _)| name.to_owned())) {
-            self.drop_document(name)?;
-        }
-        self.finish()
-    }
-
-    fn read_or_report(&mut self, ingest: &Ingest) -> Result<Option<Followed>> {
-        match self.read(ingest) {
-            Err(Error::Unreadable { path, problem }) => {
-                self.report.failed.push(FileNote::new(&path, problem));
-            }
-            Err(Error::Io { path, reason }) if path == ingest.path => {
-                self.report.failed.push(FileNote::new(&path, reason));
-            }
-            outcome => return outcome,
-        }
-        Ok(None)
-    }
-
-    /// Returns how to do it again.
-    fn read(&mut self, ingest: &Ingest) -> Result<Option<Followed>> {
-        let Context { store, home, author, progress, .. } = self.context;
+    pub(super) fn read(&mut self, ingest: &Ingest) -> Result<()> {
+        let Context { store, home, author, progress } = self.context;
         let chunker = Chunker::new(ingest.chunk_size, ingest.chunk_overlap)?;
         let template = Memory { origin: author.origin.kept(), ..ingest.template()? };
-        let reconciler = Reconciler { store, template, restore_deleted: ingest.restore_deleted };
-        let reader = Reader { ingest, chunker, reconciler };
+        let reader = Reader { ingest, chunker, template };
         let bounds = Bounds::new(home, ingest.guard.as_ref());
         let root = bounds.resolve(&ingest.path)?;
         let files = match (root.is_dir(), &ingest.source_name) {
@@ -123,15 +81,16 @@ impl<'a> Run<'a> {
             (false, None) => vec![root.clone()],
             (false, Some(name)) => {
                 let spot = Spot { source_file: name.clone(), ..Spot::default() };
-                return self.read_file(&reader, &root, spot, true, &|| Ok(())).map(|()| None);
+                return self.read_file(&reader, &root, spot, true, &|| Ok(()));
             }
         };
 
         let (mut done, total) = (0, files.len());
-        let device = author.origin.device.as_deref();
-        let naming = Naming { ingest, device, followed: &self.followed };
+        let naming =
+            Naming { ingest, device: author.origin.device.as_deref(), following: &self.before };
         let mut trees = naming.trees(&root, files);
-        for tree in &mut trees {
+        // A refresh may read thousands of files that are followed one by one, and much alike.
+        for tree in trees.iter_mut().filter(|tree| !(self.is_refresh && tree.is_one_file())) {
             let recogniser = Recogniser { store, documents: &self.documents, naming, progress };
             for name in recogniser.recognise(tree)? {
                 let note = format!("by its text, it is the same as {name}");
@@ -141,21 +100,46 @@ impl<'a> Run<'a> {
         for tree in &trees {
             let known = self.adopt(tree)?;
             for (below, path) in &tree.files {
-                let step = || progress.step("Reading files", done, Some(total));
-                let spot = Spot { source_file: name::written(path), ..Spot::default() };
-                let spot = tree.name_of(below).given_to(spot);
-                self.read_file(&reader, path, spot, tree.is_one_file(), &step)?;
+                let (name, source_file) = (tree.name_of(below), name::written(path));
+                if !self.is_read_elsewhere(&name.full, path) {
+                    let step = || progress.step("Reading files", done, Some(total));
+                    let spot = name.given_to(Spot { source_file, ..Spot::default() });
+                    self.read_file(&reader, path, spot, tree.is_one_file(), &step)?;
+                }
                 done += 1;
             }
-            self.drop_lost(tree, known, ingest)?;
+            if !tree.is_one_file() {
+                self.drop_lost(tree, known, ingest)?;
+                self.folders.push((tree.base.clone(), tree.name.clone()));
+            }
         }
-        Ok(trees.first().map(|tree| Followed::new(ingest, &tree.base, &tree.own_name, &tree.name)))
+        // The path that was named comes last, and so is refreshed before the checkouts in it.
+        for tree in trees.iter().rev() {
+            let followed = Followed::new(ingest, &tree.base, &tree.own_name, &tree.name);
+            self.following.note(followed, !self.is_refresh);
+        }
+        Ok(())
+    }
+
+    fn is_read_elsewhere(&self, name: &str, path: &Path) -> bool {
+        let first = self.folders.iter().find(|(_, folder)| name::below(name, folder).is_some());
+        first.is_some_and(|(base, _)| !path.starts_with(base))
     }
 
     /// Gives the tree's name to what has a former one. Returns the paths of all that is known in it.
     fn adopt(&self, tree: &Tree) -> Result<Vec<String>> {
+        // Another device may have other files at the same place, and the first release does not say.
+        let released_name = tree.released_name();
+        let released = Vec::from_iter(self.documents.under(&released_name));
+        let is_here = |name: &str| Path::new(name).exists();
+        let are_ours =
+            released.iter().filter(|it| is_here(it.0)).count() * MOST_GROWTH >= released.len();
+        let released = released.into_iter().filter(|it| are_ours || is_here(it.0));
+
         let mut known = Vec::from_iter(self.documents.under(&tree.name).map(|it| it.1.to_owned()));
-        for (former, below) in tree.former_names.iter().flat_map(|it| self.documents.under(it)) {
+        for (former, below) in
+            tree.former_names.iter().flat_map(|it| self.documents.under(it)).chain(released)
+        {
             let mut folders = Path::new(below).ancestors().filter(|it| !it.as_os_str().is_empty());
             // A checkout within it has a name of its own.
             if !folders.any(|folder| tree.base.join(folder).join(".git").exists()) {
@@ -170,7 +154,7 @@ impl<'a> Run<'a> {
 
     fn read_file(
         &mut self,
-        Reader { ingest, chunker, reconciler }: &Reader<'_>,
+        Reader { ingest, chunker, template }: &Reader<'_>,
         path: &Path,
         spot: Spot,
         was_named: bool,
@@ -181,11 +165,15 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         step()?;
+        self.following.absent.remove(&name);
         let refuses_keys = !was_named || ingest.guard.is_some();
         let document = match read::file(path, ingest.pdf_worker.as_ref(), self.context.progress) {
             Ok(document) if refuses_keys && holds_private_key(&document) => Err(Problem::Key),
             outcome => outcome,
         };
+        let (store, following, restore_deleted) =
+            (self.context.store, &self.before, ingest.restore_deleted);
+        let reconciler = Reconciler { store, template, following, restore_deleted };
         let report = &mut self.report;
         match document {
             Ok(document) => {
@@ -205,19 +193,25 @@ impl<'a> Run<'a> {
     }
 
     fn drop_lost(&mut self, tree: &Tree, known: Vec<String>, ingest: &Ingest) -> Result<()> {
-        // That is how a drive looks that is not mounted.
-        if tree.base.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
-            if !known.is_empty() {
-                self.report.missing.push(name::written(&tree.base));
-            }
+        if !has_entries(&tree.base) {
+            self.report.missing.extend((!known.is_empty()).then(|| name::written(&tree.base)));
             return Ok(());
         }
-        let mut lost =
-            known.iter().filter(|below| !tree.is_one_file() && tree.has_lost(below, ingest));
-        lost.try_for_each(|below| self.drop_document(tree.name_of(below).full))
+        for below in known.iter().filter(|below| tree.has_lost(below, ingest)) {
+            let name = tree.name_of(below).full;
+            if !self.is_read_elsewhere(&name, &tree.base.join(below)) {
+                self.drop_absent(name)?;
+            }
+        }
+        Ok(())
     }
 
-    fn drop_document(&mut self, name: String) -> Result<()> {
+    pub(super) fn drop_absent(&mut self, name: String) -> Result<()> {
+        let is_news = !self.done.contains(&name) && self.following.absent.insert(name.clone());
+        if is_news { self.drop_document(name) } else { Ok(()) }
+    }
+
+    pub(super) fn drop_document(&mut self, name: String) -> Result<()> {
         if self.done.insert(name.clone()) {
             let chunks = chunks_of(self.context.store, &name)?;
             self.report.files_gone += usize::from(!chunks.is_empty());
@@ -226,49 +220,24 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn has_chunks(&self, folder: &str) -> Result<bool> {
-        for (name, _) in self.documents.under(folder) {
-            if !chunks_of(self.context.store, name)?.is_empty() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn finish(mut self) -> Result<IngestReport> {
+    pub(super) fn finish(mut self) -> Result<IngestReport> {
         let Context { store, progress, .. } = self.context;
         reconcile::release(store, &self.dropped, &mut self.report.chunks, progress)?;
-        let updated = |mut followed: Vec<Followed>| {
-            followed.retain(|it| {
-                !self.unfollowed.contains(it)
-                    && !self.newly_followed.iter().any(|new| new.replaces(it))
-            });
-            [followed, self.newly_followed.clone()].concat()
-        };
-        if updated(self.followed.clone()) != self.followed {
-            store.write(|tx| {
-                tx.set_setting(FOLLOWED, &updated(tx.setting(FOLLOWED)?.unwrap_or_default()))
-            })?;
-        }
+        self.following.save(store, &self.before)?;
         Ok(self.report)
     }
+}
+
+/// A drive that is not mounted looks like an empty folder.
+pub(super) fn has_entries(folder: &Path) -> bool {
+    folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())
 }
 
 /// What one path's files are read with.
 struct Reader<'a> {
     ingest: &'a Ingest,
     chunker: Chunker,
-    reconciler: Reconciler<'a>,
-}
-
-/// As far as it exists. An empty path stays, as the start of all others.
-fn real_path(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_default();
-    let real = absolute.ancestors().find_map(|start| {
-        let rest = absolute.strip_prefix(start).ok()?;
-        Some(Path::new(&name::written(&start.canonicalize().ok()?)).join(rest))
-    });
-    real.unwrap_or(absolute)
+    template: Memory,
 }
 
 /// In the file's order. A text that occurs again is one memory, and keeps its first place.

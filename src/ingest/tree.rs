@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::followed::Followed;
-use super::name::{self, Name, Repository, spelled};
+use super::followed::Following;
+use super::name::{self, Kind, Name, Repository, spelled};
 use super::{Ingest, walk};
 
 pub(super) struct Tree {
@@ -13,7 +13,8 @@ pub(super) struct Tree {
     pub(super) base: PathBuf,
     /// By their paths below the base, which for one file is empty.
     pub(super) files: BTreeMap<String, PathBuf>,
-    pub(super) repository: Option<Repository>,
+    /// The name of its checkout, and its path in that.
+    pub(super) checkout: Option<(String, String)>,
     /// The name that its place gives it, without the device.
     pub(super) own_name: String,
     /// The one that it has. It may have got that on another device.
@@ -28,7 +29,7 @@ pub(super) struct Tree {
 pub(super) struct Naming<'a> {
     pub(super) ingest: &'a Ingest,
     pub(super) device: Option<&'a str>,
-    pub(super) followed: &'a [Followed],
+    pub(super) following: &'a Following,
 }
 
 impl Naming<'_> {
@@ -55,35 +56,35 @@ impl Naming<'_> {
         trees
     }
 
-    pub(super) fn repository_of(self, path: &Path) -> Option<Repository> {
-        self.ingest.repository_of.and_then(|find| find(path))
-    }
-
-    fn tree(self, base: &Path) -> Tree {
-        let (repository, path) = (self.repository_of(base), spelled(base));
-        let (own_name, shown_parts) = match &repository {
-            Some(Repository { root, name }) => {
-                let within = base.strip_prefix(root).unwrap_or(base);
-                (name::joined(&spelled(name.as_ref()), &spelled(within)), within.iter().count())
+    pub(super) fn tree(self, base: &Path) -> Tree {
+        let repository = self.ingest.repository_of.and_then(|find| find(base));
+        let checkout = repository.map(|Repository { root, name }| {
+            (spelled(name.as_ref()), spelled(base.strip_prefix(root).unwrap_or(base)))
+        });
+        let (own_name, shown_parts) = match &checkout {
+            Some((name, within)) => {
+                (name::joined(name, within), within.split_terminator('/').count())
             }
-            None => (path.clone(), 1),
+            None => (spelled(base), 1),
         };
-        let noted = self.followed.iter().rev().find_map(|it| {
-            name::below(&own_name, &it.own_name).map(|below| name::joined(&it.name, below))
-        });
-        let name = noted.unwrap_or_else(|| match name::is_bare_path(&own_name) {
-            true => name::on_device(self.device, &own_name),
-            false => own_name.clone(),
-        });
-        let as_released = name::written(base).replace('\\', "/");
-        let mut former_names = vec![name::on_device(self.device, &path), as_released];
-        former_names.retain(|former| *former != name);
+        let name =
+            self.following.name_for(&own_name).unwrap_or_else(|| match Kind::of(&own_name) {
+                Kind::Released => name::on_device(self.device, &own_name),
+                _ => own_name.clone(),
+            });
+        let as_plain_folder = name::on_device(self.device, &spelled(base));
+        let former_names = Vec::from_iter((as_plain_folder != name).then_some(as_plain_folder));
         let (base, files) = (base.into(), BTreeMap::new());
-        Tree { base, files, repository, own_name, name, former_names, shown_parts }
+        Tree { base, files, checkout, own_name, name, former_names, shown_parts }
     }
 }
 
 impl Tree {
+    /// The name that the first release gave its place.
+    pub(super) fn released_name(&self) -> String {
+        name::written(&self.base).replace('\\', "/")
+    }
+
     pub(super) fn is_one_file(&self) -> bool {
         self.files.contains_key("")
     }

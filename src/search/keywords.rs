@@ -47,9 +47,12 @@ impl Matches {
         let weigh = |word: &&Word| {
             let (mut occurrences, mut certainty) = (occurrences_of(db, word, &languages)?, 1.0);
             if occurrences.is_empty() && guesses < MAX_GUESSES {
-                let readings;
-                (guesses, (readings, certainty)) =
-                    (guesses + 1, spelling::readings(db, &word.term)?);
+                guesses += 1;
+                let mut readings =
+                    spelling::forms(db, word.prose.as_deref().unwrap_or(""), &languages)?;
+                if readings.is_empty() {
+                    (readings, certainty) = spelling::readings(db, &word.term)?;
+                }
                 for reading in readings {
                     occurrences.extend(db.occurrences(&reading)?);
                 }

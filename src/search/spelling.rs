@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::Result;
+use crate::model::Language;
 use crate::store::Snapshot;
 
 /// Git shortens a hash to seven digits, and people to six.
@@ -13,6 +14,22 @@ const SHORTEST_WORD: usize = 5;
 const LONGEST_ENDING: usize = 2;
 const MOST_READINGS: usize = 3;
 const CERTAINTY_OF_A_SLIP: f32 = 0.8;
+
+/// The terms that are other forms of a word in one of the book's languages. A text of a word or
+/// two does not show its language, and so has no stems.
+pub(super) fn forms(db: &Snapshot<'_>, word: &str, languages: &[Language]) -> Result<Vec<String>> {
+    let mut forms = Vec::new();
+    for language in languages {
+        let Some(root) = language.root(word).filter(|it| it.len() >= SHORTEST_WORD) else {
+            continue;
+        };
+        let is_form = |term: &String| language.root(term).as_ref() == Some(&root);
+        forms.extend(db.terms_starting(&root)?.into_iter().filter(is_form));
+    }
+    forms.sort_unstable();
+    forms.dedup();
+    Ok(forms)
+}
 
 /// The terms that `term` may stand for, and how sure that is.
 pub(super) fn readings(db: &Snapshot<'_>, term: &str) -> Result<(Vec<String>, f32)> {

@@ -44,7 +44,8 @@ test("a worktree of a checkout without a remote has the same documents", () => {
   assert.deepEqual(texts(device), ["Cancelled."]);
 
   rmSync(join(main, "../fix"), { recursive: true });
-  assert.equal(json(device, "ingest", "--refresh").missing.length, 1);
-  device.run("ingest", "--forget", join(main, "../fix"));
+  device.run("ingest", "--refresh");
+  assert.deepEqual(texts(device), ["At six."]);
+  device.run("ingest", "--forget", main);
   assert.deepEqual(texts(device), []);
 });

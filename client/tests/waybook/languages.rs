@@ -119,10 +119,13 @@ fn the_builtin_engine_runs_it_too() {
 #[test]
 fn other_forms_of_a_word_are_found_without_any_model() {
     let home = Home::without_model();
-    home.import(UNRELATED.map(|content| json!({"content": content})));
-    for (query, found) in [("собаки", 0), ("Wo sind die Fähren?", 8), ("ejecutar", 10)] {
+    let notes = [&UNRELATED[..], &["Rechnungen bezahlen"]].concat();
+    home.import(notes.iter().map(|content| json!({"content": content})));
+    for (query, found) in
+        [("собаки", 0), ("Wo sind die Fähren?", 8), ("ejecutar", 10), ("Rechnung", 12)]
+    {
         let hits = &home.json(&["search", query])["hits"];
         assert_eq!(hits.as_array().unwrap().len(), 1, "{hits}");
-        assert_eq!(hits[0]["memory"]["content"], UNRELATED[found]);
+        assert_eq!(hits[0]["memory"]["content"], notes[found]);
     }
 }

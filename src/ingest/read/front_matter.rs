@@ -31,7 +31,7 @@ const DAY_FORMATS: [&str; 11] = [
 /// These tell a site generator or an editor how to show the page.
 const PRESENTATION: &str = "cover cssclass cssclasses draft hide hide_table_of_contents hide_title \
     icon image layout nav_order permalink publish sidebar sidebar_label sidebar_position slug \
-    template toc weight";
+    template toc";
 
 #[derive(Debug, Default)]
 pub(in crate::ingest) struct FrontMatter {
@@ -77,7 +77,9 @@ impl FrontMatter {
                 let is_spaced = matches!(values, [only] if !only.contains(','));
                 let tags =
                     values.iter().flat_map(|it| it.split(|c| c == ',' || (is_spaced && c == ' ')));
-                let tags = Tags::from_iter(tags.map(|tag| tidy::one_line(tag).replace('#', "")));
+                let tags = Tags::from_iter(tags.map(|tag| {
+                    tidy::one_line(tag.trim_matches(['-', '[', ']', '\n'])).replace('#', "")
+                }));
                 let fit =
                     tags.as_slice().iter().filter(|tag| tag.chars().count() <= limits::TAG_CHARS);
                 self.tags = fit.take(MAX_TAGS).cloned().collect();
@@ -92,7 +94,7 @@ impl FrontMatter {
                 }
                 self.date.is_some()
             }
-            (name, _) => is_among(PRESENTATION, name),
+            (name, _) => is_among(PRESENTATION, name) && values.iter().all(|it| !it.contains(' ')),
         }
     }
 }
@@ -114,14 +116,14 @@ fn date_of(text: &str) -> Option<Time> {
 
 /// Each is parsed alone, since templates and typists leave many that are no valid YAML.
 fn yaml_properties(text: &str) -> Vec<Property> {
-    let lines = Vec::from_iter(text.lines().filter(|line| !line.starts_with('#')));
+    let lines = Vec::from_iter(text.lines());
     let entries =
         lines.chunk_by(|_, next| next.is_empty() || next.starts_with([' ', '\t', '-', ']']));
     entries.map(|lines| yaml_property(&lines.join("\n"))).collect()
 }
 
 fn yaml_property(entry: &str) -> Property {
-    let is_name = |name: &&str| !name.contains('\n');
+    let is_name = |name: &&str| !name.contains('\n') && !name.starts_with('#');
     let Some((name, written)) = entry.split_once(':').filter(|(name, _)| is_name(name)) else {
         return (None, vec![entry.into()]);
     };
@@ -133,8 +135,9 @@ fn yaml_property(entry: &str) -> Property {
         let parsed: BTreeMap<String, Vec<Option<String>>> = serde_saphyr::from_str(entry).ok()?;
         Some(Vec::from_iter(parsed.into_values().flatten().flatten()))
     };
-    // To YAML, a tag with its hash sign is a comment.
-    let is_parsed = entry.len() <= PARSED_BYTES && !written.trim_start().starts_with('#');
+    // To YAML, a tag or a number with its hash sign starts a comment.
+    let has_comment = entry.contains(" #") && !written.contains(['"', '\'']);
+    let is_parsed = entry.len() <= PARSED_BYTES && !has_comment;
     let values = is_parsed.then(|| one().or_else(several)).flatten();
     (
         Some(name.trim_matches([' ', '"']).into()),

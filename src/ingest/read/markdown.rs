@@ -84,7 +84,7 @@ fn split_front_matter(text: &str) -> (&str, &str) {
 fn without_embedded_files(text: &str) -> String {
     static EMBEDDED: LazyLock<Regex> = LazyLock::new(|| {
         let patterns = [
-            r"!\[([^\]\n]*)\]\(<?data:[^)]*\)",
+            r"!\[([^\]\n]*)\]\(<?data:[^)\n]*(?:\n[A-Za-z0-9+/=]+)*\)",
             r"(?m)^\[[^\]\n]+\]: *<?data:.*",
             r"(?mi)^!\[\[[^\]\n]+\.(?:base|canvas|gif|jpe?g|png|svg|webp)(?:[#|][^\]\n]*)?\]\]$",
         ];

@@ -21,6 +21,7 @@ const SAMPLE_ROWS: usize = 50;
 /// A chunk of the usual size does not end within a paragraph that is this short.
 const SHORT_TABLE_CHARS: usize = 400;
 const NAME_BYTES: usize = 80;
+const WIDEST_CELL: usize = 16;
 
 pub(super) type Row = Vec<String>;
 
@@ -56,6 +57,18 @@ pub(super) fn read(text: &str) -> Result<Document, Problem> {
 pub(super) fn is_long(rows: &[Row]) -> bool {
     let chars = rows.iter().flatten().map(|cell| cell.chars().count() + CELL_GAP.len());
     rows.len() > 1 && chars.sum::<usize>() > SHORT_TABLE_CHARS
+}
+
+/// A header's cell names each column that it spans. Any other stands in the first of them.
+pub(super) fn add_cell(row: &mut Row, cell: String, columns: usize, is_header: bool) {
+    let filler = if is_header { repeated(&cell) } else { String::new() };
+    row.push(cell);
+    row.extend(std::iter::repeat_n(filler, columns.clamp(1, WIDEST_CELL) - 1));
+}
+
+/// What stands in the further places of a cell that spans several. A long text stands only once.
+pub(super) fn repeated(cell: &str) -> String {
+    if cell.len() <= NAME_BYTES { cell.into() } else { String::new() }
 }
 
 pub(super) fn are_names(row: &Row) -> bool {

@@ -12,12 +12,23 @@ static TERMINAL_CODE: LazyLock<Regex> =
 /// Stands around text that is struck out, as in Markdown.
 pub(super) const STRUCK: &str = "~~";
 
-/// What keeps a raised figure apart from the text `before` it: 10^6 is not 106.
-pub(super) fn before_raised(before: &str, raised: &str) -> &'static str {
-    let is_figure = raised.starts_with(|it: char| it.is_ascii_digit() || "+-−".contains(it));
-    let is_power = raised.chars().count() == 1 && raised.starts_with(char::is_alphabetic);
-    let is_attached = before.ends_with(|it: char| !it.is_whitespace());
-    if is_attached && (is_figure || is_power) { "^" } else { "" }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shift {
+    Raised,
+    Lowered,
+}
+
+impl Shift {
+    /// What keeps a `shifted` figure apart from the text `before` it: 10^6 is not 106.
+    pub(super) fn sign(self, before: &str, shifted: &str) -> &'static str {
+        let is_figure = shifted.starts_with(|it: char| it.is_ascii_digit() || "+-−".contains(it));
+        let is_letter = shifted.chars().count() == 1 && shifted.starts_with(char::is_alphabetic);
+        match (self, before.chars().next_back()) {
+            (Self::Raised, Some(last)) if !last.is_whitespace() && (is_figure || is_letter) => "^",
+            (Self::Lowered, Some('0'..='9')) if is_figure => "_",
+            _ => "",
+        }
+    }
 }
 
 /// Leaves out files that are spelled in base64. They hold no words, and would fill many chunks.

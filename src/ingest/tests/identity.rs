@@ -111,6 +111,8 @@ fn a_moved_folder_keeps_its_documents_and_shows_their_new_path() {
     desk.assert_holds(vec![HERON, OSPREY]);
     assert_eq!(desk.chunk(HERON).metadata["source_file"], name::written(&desk.path("new/a.md")));
     assert!(desk.refresh().missing.is_empty());
+    desk.fill("old", &[("a.md", TERN)]);
+    desk.assert_holds(vec![HERON, OSPREY, TERN]);
 }
 
 #[test]
@@ -204,6 +206,9 @@ fn of_two_worktrees_the_one_ingested_last_is_followed() {
     desk.refresh();
     assert_eq!(desk.digests(), before);
     desk.assert_holds(vec![OSPREY, TERN]);
+    std::fs::remove_dir_all(desk.path("branch")).unwrap();
+    assert!(desk.refresh().missing.is_empty());
+    desk.assert_holds(vec![HERON, GULL, TERN]);
 }
 
 #[test]
@@ -256,4 +261,89 @@ fn a_chunk_is_found_by_its_file_its_headings_and_its_date() {
         let hits = desk.device.find(query);
         assert!(hits[0].contains(found), "{query}: {hits:?}");
     }
+}
+
+#[test]
+fn folders_that_are_alike_and_side_by_side_stay_apart() {
+    let edited = HERON.replace("fourth", "ninth");
+    for (is_checkout, is_released) in [(true, false), (true, true), (false, false), (false, true)] {
+        let desk = Desk::new();
+        desk.write(if is_checkout { "all/.git" } else { "all/.keep" }, "example.com/api");
+        for (file, text) in [("a.md", HERON), ("b.md", OSPREY), ("c.md", GULL)] {
+            let file = format!("all/2024/docs/{file}");
+            desk.write(&file, text);
+            if is_released {
+                desk.add_released(text, &name::written(&desk.path(&file)));
+            }
+        }
+        if !is_released {
+            desk.try_ingest("all", |it| it.repository_of = Some(repository_of)).unwrap();
+        }
+        desk.fill("all/2025/docs", &[("a.md", edited.as_str()), ("b.md", OSPREY)]);
+        desk.refresh();
+        desk.assert_holds(vec![HERON, &edited, OSPREY, GULL]);
+    }
+}
+
+#[test]
+fn another_devices_released_files_at_the_same_place_are_left_alone() {
+    let desk = Desk::new();
+    desk.add_released(HERON, &name::written(&desk.path("notes/work.md")));
+    desk.fill("notes", &[("home.md", GULL)]);
+    desk.refresh();
+    desk.assert_holds(vec![HERON, GULL]);
+}
+
+#[test]
+fn documents_follow_a_new_remote_and_a_clone_within_a_folder_is_followed_too() {
+    let desk = Desk::new();
+    desk.fill(
+        "code",
+        &[("api/.git", "example.com/old"), ("api/a.md", HERON), ("api/b.md", OSPREY)],
+    );
+    desk.write("code/api/.git", "example.com/new");
+    desk.write("code/api/a.md", HERON.replace("fourth", "ninth"));
+    assert_eq!(desk.refresh().chunks.removed, 1);
+    assert_eq!(desk.chunk(OSPREY).metadata["document_root"], "example.com/new");
+    assert_eq!(desk.refresh().warnings, []);
+    desk.device.forget_ingested(&desk.path("code"), &()).unwrap();
+    desk.assert_holds(vec![]);
+}
+
+#[test]
+fn a_file_that_only_one_device_has_stays_once_that_has_shown_it_again() {
+    let (log, here, there) = (TestLog::new(), Desk::new(), Desk::another(2));
+    let files = [(".git", "example.com/api"), ("a.md", HERON), ("draft.md", GULL)];
+    for removed in [1, 0] {
+        here.fill("api", &files);
+        converge(&log, &[&here.device, &there.device]);
+        assert_eq!(there.fill("api", &files[..2]).chunks.removed, removed);
+        converge(&log, &[&here.device, &there.device]);
+    }
+    here.fill("api", &files[..2]);
+    here.assert_holds(vec![HERON]);
+}
+
+#[test]
+fn a_chunk_that_one_device_dropped_as_another_renumbered_it_comes_back() {
+    let (log, here, there) = (TestLog::new(), Desk::new(), Desk::another(2));
+    let save =
+        |desk: &Desk, text: &str| desk.fill("api", &[(".git", "example.com/api"), ("a.md", text)]);
+    save(&here, "# A\na\n# B\nb");
+    converge(&log, &[&here.device, &there.device]);
+    save(&here, "# A\na");
+    there.device.clock.shift(60);
+    save(&there, "# N\nn\n# A\na\n# B\nb");
+    converge(&log, &[&here.device, &there.device]);
+    assert_eq!(save(&there, "# N\nn\n# A\na\n# B\nb").chunks.left_deleted, 0);
+    assert!(there.chunk("# B\nb").is_current());
+}
+
+#[test]
+fn an_erasure_takes_the_text_from_before_a_rename_and_no_other_files() {
+    let (desk, edited) = (Desk::new(), HERON.replace("fourth", "ninth"));
+    desk.fill("notes", &[("a.md", HERON), ("c.md", GULL)]);
+    desk.fill("notes", &[("b.md", &edited)]);
+    desk.device.erase(&[Key::of_content(&edited).as_str()], false).unwrap();
+    assert!(!desk.device.exported().contains("slipway") && desk.device.exported().contains(GULL));
 }

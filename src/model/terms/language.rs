@@ -29,6 +29,9 @@ const LANGUAGES: [(&str, Algorithm, &str); 11] = [
 const AMBIGUOUS: &str = "ad ai al bin ci come con dir dog door end era es et ha ham hat id io ma \
     man men min op os per pro sin son ton var via want war";
 
+/// The lists hold forms of verbs that are nouns too, such as "estado". Those are seldom this short.
+const LONGEST_STOP_WORD: usize = 4;
+
 /// The languages in which each is a stop word, as bits.
 static STOP_WORDS: LazyLock<HashMap<&str, u16>> = LazyLock::new(|| {
     let mut languages = HashMap::new();
@@ -69,7 +72,8 @@ impl Language {
     }
 
     pub(super) fn has_stop_word(self, word: &str) -> bool {
-        STOP_WORDS.get(word).is_some_and(|languages| languages & self.bit() != 0)
+        word.chars().count() <= LONGEST_STOP_WORD
+            && STOP_WORDS.get(word).is_some_and(|languages| languages & self.bit() != 0)
     }
 
     /// What the terms of all its stems start with.
@@ -91,6 +95,11 @@ impl Language {
         let mut readings = vec![self.stem(word), self.mark() + &fold(word)];
         readings.dedup();
         readings
+    }
+
+    /// What the forms of a word start with, if they can be of this language.
+    pub(crate) fn root(self, word: &str) -> Option<String> {
+        self.readings(word).first()?.strip_prefix(&self.mark()).map(Into::into)
     }
 
     fn code(self) -> &'static str {

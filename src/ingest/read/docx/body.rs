@@ -2,10 +2,11 @@
 
 use super::numbering::{Item, Numbering};
 use super::styles::{Styles, outline_level};
-use super::xml::{Node, attribute};
+use super::xml::{Node, attribute, number};
 use crate::ingest::problem::Problem;
 use crate::ingest::read::math::Math;
 use crate::ingest::read::outline::Outline;
+use crate::ingest::read::tidy::Shift;
 use crate::ingest::read::{Document, table, tidy};
 
 #[derive(Default)]
@@ -22,6 +23,7 @@ pub(super) struct Body {
     /// That of the text before.
     last_run: Run,
     rows: Vec<Vec<String>>,
+    cell_columns: usize,
     has_header_row: bool,
     open_tables: usize,
     is_in_text: bool,
@@ -30,7 +32,7 @@ pub(super) struct Body {
 /// How a run of text is set, as far as that changes its meaning.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Run {
-    is_raised: bool,
+    shift: Option<Shift>,
     is_struck: bool,
 }
 
@@ -57,7 +59,11 @@ impl Body {
         match node {
             Node::Open("r", _) => self.run = Run::default(),
             Node::Open("vertAlign", tag) => {
-                self.run.is_raised = attribute(tag, "val").is_some_and(|it| it == "superscript");
+                self.run.shift = match attribute(tag, "val").as_deref() {
+                    Some("superscript") => Some(Shift::Raised),
+                    Some("subscript") => Some(Shift::Lowered),
+                    _ => None,
+                };
             }
             Node::Open("strike" | "dstrike", tag) => self.run.is_struck |= is_on(tag),
             Node::Open("t", _) => self.is_in_text = true,
@@ -82,9 +88,16 @@ impl Body {
             Node::Open("tblHeader", tag) => self.has_header_row |= is_on(tag),
             // A table within a cell is text in that cell.
             Node::Open("tr", _) if self.open_tables == 1 => self.rows.push(Vec::new()),
+            Node::Open("gridSpan", tag) if self.open_tables == 1 => {
+                self.cell_columns = number(tag, "val").unwrap_or(1)
+            }
             Node::Close("tc") if self.open_tables == 1 => {
                 let cell = tidy::one_line(&std::mem::take(&mut self.text));
-                self.rows.last_mut().into_iter().for_each(|row| row.push(cell.clone()));
+                let (columns, is_header) =
+                    (std::mem::take(&mut self.cell_columns), self.rows.len() == 1);
+                if let Some(row) = self.rows.last_mut() {
+                    table::add_cell(row, cell, columns, is_header);
+                }
             }
             Node::Close("tbl") => self.end_table(),
             _ => {}
@@ -95,8 +108,8 @@ impl Body {
         if run.is_struck != self.last_run.is_struck {
             self.text.push_str(tidy::STRUCK);
         }
-        if run.is_raised && !self.last_run.is_raised {
-            self.text.push_str(tidy::before_raised(&self.text, text));
+        if let Some(shift) = run.shift.filter(|_| run.shift != self.last_run.shift) {
+            self.text.push_str(shift.sign(&self.text, text));
         }
         self.text.push_str(text);
         self.last_run = run;

@@ -1,117 +1,213 @@
 //! Tells a page's own content from what surrounds every page of its site.
+//!
+//! An element is judged at its end, by its markup and by how much of it is links. One that never
+//! ends is kept.
 
-use html5gum::StartTag;
+use std::ops::Range;
+
+use html5gum::{StartTag, Token};
 
 use crate::ingest::format::is_among;
 
-const UNSHOWN: &str = "iframe noembed noscript script style template del annotation annotation-xml";
-const AROUND: &str = "button dialog nav select";
+const UNSHOWN: &str = "annotation annotation-xml del iframe noembed noscript script style template";
+const AROUND: &str = "dialog nav select";
 const ROLES: &str = "banner contentinfo dialog menu menubar navigation search";
-const CLASSES: &str = "breadcrumb breadcrumbs cookie-banner cookie-consent cookie-notice cookies \
-    footer headerlink katex-html menu nav navbar navigation sidebar site-footer site-header skip-link table-of-contents toc";
-/// Only what must have an end tag is skipped, or else all that follows might be.
-const CLOSED: &str = "a aside div footer form header ol section span table ul";
+const CLASSES: &str = "cookie-banner cookie-consent cookie-notice footer headerlink katex-html \
+    site-footer site-header skip-link";
+/// A page may also be about these.
+const DOUBTFUL_CLASSES: &str =
+    "breadcrumb breadcrumbs menu nav navbar navigation sidebar table-of-contents toc";
+/// Such a button says "Copy". A longer one may ask the question that the page answers.
+const BUTTON_CHARS: usize = 12;
+/// Each open one is looked at for every tag.
+const MOST_WATCHED: usize = 32;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// The parts of a page, as ranges of its tokens' numbers.
+#[derive(Default)]
+pub(super) struct Layout {
+    unshown: Vec<Range<usize>>,
+    around: Vec<Range<usize>>,
+    /// These surround the content if that is in an article.
+    asides: Vec<Range<usize>>,
+    main: Option<Range<usize>>,
+    /// The title and the first heading count wherever they stand.
+    titles: Vec<Range<usize>>,
+    has_article: bool,
+    tokens: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extent {
     /// What the page marks as its main part.
     Main,
     /// All but menus, footers and the like.
     Unmarked,
-    #[default]
     Whole,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Unshown,
+    Around,
+    Aside,
+    Doubtful,
+    Button,
+    Main,
+    Title,
+}
+
+/// An open element that has a role.
+struct Watched {
+    name: String,
+    role: Role,
+    /// How many of its name are open with it.
+    depth: usize,
+    start: usize,
+    before: Letters,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Letters {
+    all: usize,
+    in_links: usize,
+}
+
 #[derive(Default)]
-pub(super) struct Content {
-    extent: Extent,
-    skipped: Option<Element>,
-    main: Option<Element>,
+struct Survey {
+    layout: Layout,
+    watched: Vec<Watched>,
+    letters: Letters,
+    is_in_link: bool,
     /// These have headers, footers and asides of their own.
     open_articles: usize,
-    /// The page's title and its first heading count wherever they stand.
-    is_in_title: bool,
     has_had_heading: bool,
 }
 
-/// An open element, and how many of its name are open with it.
-struct Element {
-    name: String,
-    depth: usize,
-}
-
-impl Content {
-    pub(super) fn new(extent: Extent) -> Self {
-        Self { extent, ..Self::default() }
-    }
-
-    pub(super) fn is_shown(&self) -> bool {
-        let skipped = self.skipped.as_ref().map(|element| element.name.as_str());
-        match skipped {
-            None | Some("header") if self.is_in_title => true,
-            None => self.extent != Extent::Main || self.main.is_some(),
-            Some(_) => false,
+impl Layout {
+    pub(super) fn of(tokens: impl Iterator<Item = Token>) -> Self {
+        let mut survey = Survey::default();
+        tokens.for_each(|token| survey.visit(token));
+        let open_main = survey.watched.iter().find(|it| it.role == Role::Main);
+        Self {
+            main: survey.layout.main.or(open_main.map(|it| it.start..usize::MAX)),
+            ..survey.layout
         }
     }
 
-    pub(super) fn open(&mut self, name: &str, tag: &StartTag<()>, is_in_heading: bool) {
-        for element in [&mut self.skipped, &mut self.main].into_iter().flatten() {
-            element.depth += usize::from(element.name == name);
-        }
-        let element = || Some(Element { name: name.into(), depth: 1 });
-        let is_hidden = self.skipped.as_ref().is_some_and(|it| is_among(UNSHOWN, &it.name));
-        if is_main(name, tag) && self.main.is_none() && !is_hidden {
-            (self.main, self.skipped) = (element(), None);
-        } else if self.skipped.is_none()
-            && (is_among(UNSHOWN, name)
-                || (!is_in_heading || name != "button") && self.surrounds(name, tag))
-            && (!tag.self_closing || name == "script")
-        {
-            self.skipped = element();
-        }
-        self.open_articles += usize::from(is_article(name));
-        if !self.has_had_heading && matches!(name, "title" | "h1") {
-            (self.is_in_title, self.has_had_heading) = (true, name == "h1");
-        }
-    }
-
-    pub(super) fn close(&mut self, name: &str) {
-        for slot in [&mut self.skipped, &mut self.main] {
-            slot.take_if(|element| {
-                element.depth -= usize::from(element.name == name);
-                element.depth == 0
-            });
-        }
-        self.open_articles = self.open_articles.saturating_sub(is_article(name).into());
-        self.is_in_title &= !matches!(name, "title" | "h1");
-    }
-
-    fn surrounds(&self, name: &str, tag: &StartTag<()>) -> bool {
-        let has =
-            |key: &str, wanted: &str| attribute(tag, key).split(' ').any(|it| is_among(wanted, it));
-        let is_outside = self.main.is_none() && self.open_articles == 0;
-        let is_marked = || {
-            has("role", ROLES)
-                || has("class", CLASSES)
-                || (is_outside && name != "section" && has("id", CLASSES))
+    /// Whether each token counts.
+    pub(super) fn shown(&self, extent: Extent) -> Vec<bool> {
+        let tokens = self.tokens;
+        let mut shown = vec![extent != Extent::Main; tokens];
+        let mut set = |ranges: &[Range<usize>], is_shown| {
+            ranges.iter().for_each(|it| shown[it.start..it.end.min(tokens)].fill(is_shown));
         };
-        self.extent != Extent::Whole
-            && (is_among(AROUND, name)
-                || (name == "footer" && self.open_articles == 0)
-                || (matches!(name, "header" | "aside") && is_outside)
-                || (is_among(CLOSED, name) && is_marked()))
+        set(self.main.as_slice(), true);
+        if extent != Extent::Whole {
+            set(&self.around, false);
+            set(if self.has_article { &self.asides } else { &[] }, false);
+        }
+        set(&self.titles, true);
+        let within_titles = self
+            .around
+            .iter()
+            .filter(|it| self.titles.iter().any(|title| title.contains(&it.start)));
+        set(&Vec::from_iter(within_titles.cloned()), false);
+        set(&self.unshown, false);
+        shown
     }
 }
 
-fn is_main(name: &str, tag: &StartTag<()>) -> bool {
-    name == "main" || attribute(tag, "role") == "main"
+impl Survey {
+    fn visit(&mut self, token: Token) {
+        match token {
+            Token::StartTag(tag) => self.open(&String::from_utf8_lossy(&tag.name), &tag),
+            Token::EndTag(tag) => self.close(&String::from_utf8_lossy(&tag.name)),
+            Token::String(text) => {
+                let letters = String::from_utf8_lossy(&text)
+                    .chars()
+                    .filter(|it| it.is_alphanumeric())
+                    .count();
+                self.letters.all += letters;
+                self.letters.in_links += if self.is_in_link { letters } else { 0 };
+            }
+            _ => {}
+        }
+        self.layout.tokens += 1;
+    }
+
+    fn open(&mut self, name: &str, tag: &StartTag<()>) {
+        self.watched.iter_mut().for_each(|it| it.depth += usize::from(it.name == name));
+        let has_room = |role: &Role| {
+            self.watched.len() < MOST_WATCHED
+                || is_among("script style", name) && *role == Role::Unshown
+        };
+        if let Some(role) = self.role_of(name, tag).filter(has_room) {
+            let (name, start, before) = (name.into(), self.layout.tokens, self.letters);
+            self.watched.push(Watched { name, role, depth: 1, start, before });
+        }
+        self.is_in_link |= name == "a";
+        self.has_had_heading |= name == "h1";
+        self.layout.has_article |= name == "article";
+        self.open_articles += usize::from(is_article(name));
+    }
+
+    fn close(&mut self, name: &str) {
+        self.is_in_link &= name != "a";
+        self.open_articles = self.open_articles.saturating_sub(is_article(name).into());
+        self.watched.iter_mut().for_each(|it| it.depth -= usize::from(it.name == name));
+        let Some(at) = self.watched.iter().position(|it| it.depth == 0) else { return };
+        // Those within it that are still open never end.
+        let Some(Watched { role, start, before, .. }) = self.watched.drain(at..).next() else {
+            return;
+        };
+        let (span, layout) = (start..self.layout.tokens + 1, &mut self.layout);
+        let letters = self.letters.all - before.all;
+        let is_links = 2 * (self.letters.in_links - before.in_links) >= letters;
+        let has_main = layout.main.as_ref().is_some_and(|main| main.start > start);
+        match role {
+            Role::Unshown => layout.unshown.push(span),
+            Role::Title => layout.titles.push(span),
+            Role::Main => {
+                layout.main =
+                    Some(layout.main.as_ref().map_or(start, |it| it.start.min(start))..span.end)
+            }
+            _ if has_main => {}
+            Role::Aside if !is_links => layout.asides.push(span),
+            Role::Doubtful if !is_links => {}
+            Role::Button if letters > BUTTON_CHARS => {}
+            _ => layout.around.push(span),
+        }
+    }
+
+    fn role_of(&self, name: &str, tag: &StartTag<()>) -> Option<Role> {
+        let has = |key: &str, wanted: &str| {
+            let value = tag
+                .attributes
+                .get(key.as_bytes())
+                .map(|it| String::from_utf8_lossy(it).to_lowercase());
+            value.is_some_and(|value| value.split(' ').any(|it| is_among(wanted, it)))
+        };
+        let is_called = |wanted| has("class", wanted) || (name != "section" && has("id", wanted));
+        let is_outside =
+            self.open_articles == 0 && self.watched.iter().all(|it| it.role != Role::Main);
+        Some(match name {
+            _ if tag.self_closing && name != "script" => return None,
+            _ if is_among(UNSHOWN, name) => Role::Unshown,
+            _ if name == "main" || has("role", "main") => Role::Main,
+            "title" if self.layout.titles.is_empty() && self.watched.is_empty() => Role::Title,
+            "h1" if !self.has_had_heading => Role::Title,
+            "html" | "body" | "img" | "input" | "hr" | "br" | "li" | "p" => return None,
+            "footer" if self.open_articles == 0 => Role::Around,
+            "header" if is_outside => Role::Around,
+            "aside" if is_outside => Role::Aside,
+            "button" => Role::Button,
+            _ if is_among(AROUND, name) || has("role", ROLES) || is_called(CLASSES) => Role::Around,
+            _ if is_called(DOUBTFUL_CLASSES) => Role::Doubtful,
+            _ => return None,
+        })
+    }
 }
 
 fn is_article(name: &str) -> bool {
     matches!(name, "article" | "blockquote" | "section")
-}
-
-fn attribute(tag: &StartTag<()>, name: &str) -> String {
-    let value = tag.attributes.get(name.as_bytes());
-    value.map_or(String::new(), |it| String::from_utf8_lossy(it).to_lowercase())
 }

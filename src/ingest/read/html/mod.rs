@@ -1,17 +1,19 @@
 //! The content of a page, as a browser would show it. Tags are streamed, so their depth costs nothing.
 
 mod content;
+mod table;
 
 use std::sync::LazyLock;
 
-use content::{Content, Extent};
+use content::{Extent, Layout};
 use encoding_rs::Encoding;
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use regex::bytes::Regex;
+use table::Table;
 
 use super::math::Math;
 use super::outline::Outline;
-use super::table::Row;
+use super::tidy::Shift;
 use super::{Document, tidy};
 use crate::ingest::chunk::CELL_GAP;
 use crate::ingest::format::is_among;
@@ -31,33 +33,25 @@ pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
 
 /// Of the extents, the narrowest that holds any text counts.
 pub(super) fn read(html: &str) -> Result<Document, Problem> {
-    let mut narrower = [Extent::Main, Extent::Unmarked].into_iter().map(|it| outline_of(html, it));
-    narrower.find(Outline::has_body).unwrap_or_else(|| outline_of(html, Extent::Whole)).finish()
+    let layout = Layout::of(tokens(html));
+    let outline = |extent| outline_of(html, layout.shown(extent));
+    let mut narrower = [Extent::Main, Extent::Unmarked].into_iter().map(outline);
+    narrower.find(Outline::has_body).unwrap_or_else(|| outline(Extent::Whole)).finish()
 }
 
-fn outline_of(html: &str, extent: Extent) -> Outline {
+fn tokens(html: &str) -> impl Iterator<Item = Token> {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
-    let (mut page, mut content) = (Page::default(), Content::new(extent));
-    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+    Tokenizer::new_with_emitter(html, emitter).flatten()
+}
+
+fn outline_of(html: &str, shown: Vec<bool>) -> Outline {
+    let mut page = Page::default();
+    for (token, _) in tokens(html).zip(shown).filter(|&(_, is_shown)| is_shown) {
         match token {
-            Token::StartTag(tag) => {
-                let name = String::from_utf8_lossy(&tag.name);
-                content.open(&name, &tag, page.heading_level.is_some());
-                if content.is_shown() {
-                    page.open(&name, &tag);
-                }
-            }
-            Token::EndTag(tag) => {
-                let name = String::from_utf8_lossy(&tag.name);
-                if content.is_shown() {
-                    page.close(&name);
-                }
-                content.close(&name);
-            }
-            Token::String(text) if content.is_shown() => {
-                page.write(&String::from_utf8_lossy(&text))
-            }
+            Token::StartTag(tag) => page.open(&String::from_utf8_lossy(&tag.name), &tag),
+            Token::EndTag(tag) => page.close(&String::from_utf8_lossy(&tag.name)),
+            Token::String(text) => page.write(&String::from_utf8_lossy(&text)),
             _ => {}
         }
     }
@@ -86,21 +80,6 @@ struct Page {
     table: Option<Table>,
 }
 
-#[derive(Clone, Copy)]
-enum Shift {
-    Raised,
-    Lowered,
-}
-
-#[derive(Default)]
-struct Table {
-    rows: Vec<Row>,
-    is_in_cell: bool,
-    /// Its header is a column then.
-    has_data_in_first_row: bool,
-    inner_tables: usize,
-}
-
 impl Page {
     fn open(&mut self, name: &str, tag: &StartTag<()>) {
         if name == "math" || self.math.is_open() && name.starts_with('m') {
@@ -114,14 +93,15 @@ impl Page {
             self.is_at_table_start = false;
             if name != "td" {
                 self.end_block();
-                self.table = Some(Table { rows: vec![Row::new()], ..Table::default() });
+                self.table = Some(Table::default());
             }
         }
         let is_at_line_start = self.is_at_line_start();
         match (name, &mut self.table) {
             ("table", Some(table)) => table.inner_tables += 1,
             ("tr" | "td" | "th", Some(table)) if table.inner_tables == 0 => {
-                table.open(name, &mut self.block)
+                let span = |key| number_in(tag, key).and_then(|it| it.try_into().ok()).unwrap_or(1);
+                table.open(name, (span("colspan"), span("rowspan")), &mut self.block)
             }
             ("td" | "th", _) if !is_at_line_start => self.write(CELL_GAP),
             ("svg", _) if !tag.self_closing => self.open_pictures += 1,
@@ -162,9 +142,7 @@ impl Page {
     }
 
     fn number(&mut self, name: &str, tag: &StartTag<()>) {
-        let given = |key: &str| {
-            String::from_utf8_lossy(tag.attributes.get(key.as_bytes())?).parse::<i32>().ok()
-        };
+        let given = |key| number_in(tag, key);
         match (name, self.lists.last_mut()) {
             ("ul", _) => self.lists.push(None),
             ("ol", _) => self.lists.push(Some(i64::from(given("start").unwrap_or(1)) - 1)),
@@ -177,10 +155,9 @@ impl Page {
     }
 
     fn end_table(&mut self) {
-        if let Some(mut table) = self.table.take() {
-            table.open("tr", &mut self.block);
-            table.rows.retain(|row| !row.is_empty());
-            self.outline.table(&table.rows, !table.has_data_in_first_row);
+        if let Some(table) = self.table.take() {
+            let (rows, has_header) = table.finish(&mut self.block);
+            self.outline.table(&rows, has_header);
         }
     }
 
@@ -211,16 +188,7 @@ impl Page {
 
     fn write(&mut self, text: &str) {
         self.block.extend(self.label.take_if(|_| !text.trim().is_empty()));
-        let is_digit = |letter: char| letter.is_ascii_digit();
-        self.block.push_str(match self.shift.take() {
-            Some(Shift::Raised) => tidy::before_raised(&self.block, text),
-            Some(Shift::Lowered)
-                if self.block.ends_with(is_digit) && text.starts_with(is_digit) =>
-            {
-                "_"
-            }
-            _ => "",
-        });
+        self.block.extend(self.shift.take().map(|shift| shift.sign(&self.block, text)));
         for letter in text.chars() {
             if self.is_preformatted || !letter.is_whitespace() {
                 self.block.push(letter);
@@ -246,17 +214,6 @@ impl Page {
     }
 }
 
-impl Table {
-    /// Starts a row or a cell. `text` is that of the cell before.
-    fn open(&mut self, name: &str, text: &mut String) {
-        let is_first_row = self.rows.len() == 1;
-        let Some(row) = self.rows.last_mut() else { return };
-        if std::mem::replace(&mut self.is_in_cell, name != "tr") {
-            row.push(tidy::one_line(&std::mem::take(text)));
-        }
-        self.has_data_in_first_row |= is_first_row && name == "td" && !row.is_empty();
-        if name == "tr" && !row.is_empty() {
-            self.rows.push(Row::new());
-        }
-    }
+fn number_in(tag: &StartTag<()>, key: &str) -> Option<i32> {
+    String::from_utf8_lossy(tag.attributes.get(key.as_bytes())?).trim().parse().ok()
 }

@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::UNKNOWN;
 use super::fonts::Fonts;
-use crate::ingest::read::tidy;
+use crate::ingest::read::tidy::Shift;
 
 /// The font size, in the units of a glyph.
 const EM: f64 = 1000.0;
@@ -106,7 +106,7 @@ impl<'a> Transcript<'a> {
             match last.gap_before(&placed) {
                 _ if placed.is_in_column => "",
                 _ if last.is_in_column && above > 0.0 && COLUMN_GAP.contains(&-right) => "\n",
-                "" if is_smaller && above > WORD_GAP => tidy::before_raised(&self.text, letters),
+                "" if is_smaller && above > WORD_GAP => Shift::Raised.sign(&self.text, letters),
                 gap => gap,
             }
         });

@@ -14,7 +14,7 @@ fn front_matter_gives_title_tags_and_date_however_it_is_written() {
     for block in [
         "---\ntitle: \"Tides: a guide\"\ntags: [Sea, moon]\ndate: 2024-03-15\nlayout: post\n---",
         "\u{feff}---\r\nTitle: Tides: a guide\r\ntags:\r\n- sea\r\n- '#moon'\r\ncreated: March 15, 2024\r\norg:\r\n---",
-        "---\n# A comment\ntitle: >\n  Tides: a\n  guide\ntags: #sea #moon\ndate: 2024-03-15 13:00:00 +0100\n...",
+        "---\ntitle: >\n  Tides: a\n  guide\ntags: #sea #moon\ndate: 2024-03-15 13:00:00 +0100\n...",
         "---\ntitle: 'Tides: a guide'\ntags: sea, moon\ndate: 15/3/2024\n---",
         "+++\ntitle = 'Tides: a guide'\ntags = ['sea', 'moon']\ndate = 2024-03-15\n+++",
     ] {
@@ -33,10 +33,10 @@ fn front_matter_gives_title_tags_and_date_however_it_is_written() {
 
 #[test]
 fn other_properties_open_the_first_section_and_an_unclear_date_is_named() {
-    let text = "---\nby:\n  - \"[[Ida]]\"\n  - Bo\nversion: 1.10\ntopics: []\ndate: 03/04/2024\n---\n# Tides\nHigh.";
+    let text = "---\nby:\n  - \"[[Ida]]\"\n  - Bo\nversion: 1.10\ncover: full, see #881\ntopics: []\ndate: 03/04/2024\n---\n# Tides\nHigh.";
     assert_eq!(
         text_of(Format::Markdown, text),
-        "by: [[Ida]], Bo\nversion: 1.10\ndate: 03/04/2024\n# Tides\nHigh."
+        "by: [[Ida]], Bo\nversion: 1.10\ncover: full, see #881\ndate: 03/04/2024\n# Tides\nHigh."
     );
     assert!(read(Format::Markdown, text).unwrap().warnings[0].contains("03/04/2024"));
     assert_eq!(text_of(Format::Markdown, "---\ntitle: Call Ida\n---\n"), "Call Ida");
@@ -68,6 +68,16 @@ fn every_chunk_of_a_long_table_has_whole_rows_that_name_their_columns() {
 }
 
 #[test]
+fn cells_that_span_leave_the_others_in_their_columns() {
+    let rows = "<tr><td rowspan=2>North<td>4<td>5<td>90<tr><td colspan=2>free<td>80".repeat(20);
+    let text =
+        text_of(Format::Html, format!("<table><tr><th>Pier<th colspan=2>Fee<th>Berths{rows}"));
+    let expected =
+        "Pier: North | Fee: 4 | Fee: 5 | Berths: 90\nPier: North | Fee: free | Berths: 80\n";
+    assert_eq!(text + "\n", expected.repeat(20));
+}
+
+#[test]
 fn an_image_that_is_spelled_out_leaves_only_its_description() {
     let data = format!("data:image/png;base64,{}", "iVBORw0KGgo".repeat(800));
     let markdown = format!("See ![the diagram]({data}).\n\n![[photo.jpg]]\n\n[image1]: <{data}>");
@@ -89,19 +99,21 @@ fn raised_and_struck_figures_stay_apart() {
 
 #[test]
 fn a_page_gives_its_main_content() {
-    let content = "<h1>Tides<a class=headerlink>¶</a></h1><p>High at noon.</p><div class='wide toc'><div>On</div>this page</div>";
+    let content = "<h1>Tides<a class=headerlink>¶</a></h1><p>High at noon.</p><div class='wide toc'><div>On</div><a>this page</a></div>";
     let (before, after) = (
-        "<header><a>Harbour</a><nav>Home</nav></header><aside>News</aside>",
+        "<header><a>Harbour</a><nav>Home</nav></header><aside><a>News</a></aside>",
         "<footer>Imprint</footer>",
     );
     for page in [
         format!("{before}<div>Subscribe</div><main>{content}</main>{after}"),
         format!("<nav>Never closed<div role=main><div>{content}</div></div><p>Subscribe"),
-        format!("{before}{content}<div id=sidebar>Links</div>{after}"),
+        format!("{before}{content}<div id=sidebar><a>Links</a></div><button>Copy</button>{after}"),
         "<header><h1>Tides</h1>Home</header><main></main><article><aside>High at noon.</aside></article>".into(),
     ] {
         assert_eq!(text_of(Format::Html, &page), "Tides\n\nHigh at noon.", "{page}");
     }
+    let about_menus = "<div id=menu>Soup</div><aside>Hot</aside><button>Is the soup any good?</button><p><del>Yes";
+    assert_eq!(text_of(Format::Html, about_menus), "Soup\n\nHot\n\nIs the soup any good?\n\nYes");
     assert_eq!(text_of(Format::Html, "<nav>Only links</nav>"), "Only links");
 }
 
