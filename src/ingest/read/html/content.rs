@@ -17,6 +17,8 @@ const CLASSES: &str = "cookie-banner cookie-consent cookie-notice footer headerl
 /// A page may also be about these.
 const DOUBTFUL_CLASSES: &str =
     "breadcrumb breadcrumbs menu nav navbar navigation sidebar table-of-contents toc";
+/// Often a sign beside a heading, but sometimes its text.
+const ANCHOR_CLASSES: &str = "anchor doc-anchor hash-link header-anchor";
 /// Such a button says "Copy". A longer one may ask the question that the page answers.
 const BUTTON_CHARS: usize = 12;
 /// Each open one is looked at for every tag.
@@ -31,7 +33,8 @@ pub(super) struct Layout {
     asides: Vec<Range<usize>>,
     main: Option<Range<usize>>,
     /// The title and the first heading count wherever they stand.
-    titles: Vec<Range<usize>>,
+    title: Option<Range<usize>>,
+    heading: Option<Range<usize>>,
     has_article: bool,
     tokens: usize,
 }
@@ -52,8 +55,10 @@ enum Role {
     Aside,
     Doubtful,
     Button,
+    Anchor,
     Main,
     Title,
+    Heading,
 }
 
 /// An open element that has a role.
@@ -106,11 +111,10 @@ impl Layout {
             set(&self.around, false);
             set(if self.has_article { &self.asides } else { &[] }, false);
         }
-        set(&self.titles, true);
-        let within_titles = self
-            .around
-            .iter()
-            .filter(|it| self.titles.iter().any(|title| title.contains(&it.start)));
+        let titles = [self.title.as_slice(), self.heading.as_slice()].concat();
+        set(&titles, true);
+        let within_titles =
+            self.around.iter().filter(|it| titles.iter().any(|title| title.contains(&it.start)));
         set(&Vec::from_iter(within_titles.cloned()), false);
         set(&self.unshown, false);
         shown
@@ -146,6 +150,10 @@ impl Survey {
             self.watched.push(Watched { name, role, depth: 1, start, before });
         }
         self.is_in_link |= name == "a";
+        if name == "h1" && self.has_had_heading && self.is_in_main() {
+            // The first was the site's name.
+            self.layout.heading = None;
+        }
         self.has_had_heading |= name == "h1";
         self.layout.has_article |= name == "article";
         self.open_articles += usize::from(is_article(name));
@@ -166,7 +174,8 @@ impl Survey {
         let has_main = layout.main.as_ref().is_some_and(|main| main.start > start);
         match role {
             Role::Unshown => layout.unshown.push(span),
-            Role::Title => layout.titles.push(span),
+            Role::Title => layout.title = Some(span),
+            Role::Heading => layout.heading = Some(span),
             Role::Main => {
                 layout.main =
                     Some(layout.main.as_ref().map_or(start, |it| it.start.min(start))..span.end)
@@ -175,8 +184,13 @@ impl Survey {
             Role::Aside if !is_links => layout.asides.push(span),
             Role::Doubtful if !is_links => {}
             Role::Button if letters > BUTTON_CHARS => {}
+            Role::Anchor if letters > 0 => {}
             _ => layout.around.push(span),
         }
+    }
+
+    fn is_in_main(&self) -> bool {
+        self.watched.iter().any(|it| it.role == Role::Main)
     }
 
     fn role_of(&self, name: &str, tag: &StartTag<()>) -> Option<Role> {
@@ -188,19 +202,19 @@ impl Survey {
             value.is_some_and(|value| value.split(' ').any(|it| is_among(wanted, it)))
         };
         let is_called = |wanted| has("class", wanted) || (name != "section" && has("id", wanted));
-        let is_outside =
-            self.open_articles == 0 && self.watched.iter().all(|it| it.role != Role::Main);
+        let is_outside = self.open_articles == 0 && !self.is_in_main();
         Some(match name {
             _ if tag.self_closing && name != "script" => return None,
             _ if is_among(UNSHOWN, name) => Role::Unshown,
             _ if name == "main" || has("role", "main") => Role::Main,
-            "title" if self.layout.titles.is_empty() && self.watched.is_empty() => Role::Title,
-            "h1" if !self.has_had_heading => Role::Title,
+            "title" if self.layout.title.is_none() && self.watched.is_empty() => Role::Title,
+            "h1" if !self.has_had_heading => Role::Heading,
             "html" | "body" | "img" | "input" | "hr" | "br" | "li" | "p" => return None,
             "footer" if self.open_articles == 0 => Role::Around,
             "header" if is_outside => Role::Around,
             "aside" if is_outside => Role::Aside,
             "button" => Role::Button,
+            "a" if has("class", ANCHOR_CLASSES) => Role::Anchor,
             _ if is_among(AROUND, name) || has("role", ROLES) || is_called(CLASSES) => Role::Around,
             _ if is_called(DOUBTFUL_CLASSES) => Role::Doubtful,
             _ => return None,

@@ -99,13 +99,13 @@ fn raised_and_struck_figures_stay_apart() {
 
 #[test]
 fn a_page_gives_its_main_content() {
-    let content = "<h1>Tides<a class=headerlink>¶</a></h1><p>High at noon.</p><div class='wide toc'><div>On</div><a>this page</a></div>";
+    let content = "<h1>Tides<a class=anchor>§</a></h1><p>High at noon.</p><div class='wide toc'><div>On</div><a>this page</a></div>";
     let (before, after) = (
         "<header><a>Harbour</a><nav>Home</nav></header><aside><a>News</a></aside>",
         "<footer>Imprint</footer>",
     );
     for page in [
-        format!("{before}<div>Subscribe</div><main>{content}</main>{after}"),
+        format!("{before}<h1>Harbour</h1><main>{content}</main>{after}"),
         format!("<nav>Never closed<div role=main><div>{content}</div></div><p>Subscribe"),
         format!("{before}{content}<div id=sidebar><a>Links</a></div><button>Copy</button>{after}"),
         "<header><h1>Tides</h1>Home</header><main></main><article><aside>High at noon.</aside></article>".into(),
