@@ -35,7 +35,7 @@ jobs:
       - uses: docker://rhysd/actionlint:1.7.7
 
   platforms:
-    name: Library and archive, on ${{ matrix.os }}
+    name: Library and packages, on ${{ matrix.os }}
     runs-on: ${{ matrix.os }}
     strategy:
       fail-fast: false
@@ -47,12 +47,25 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
       - run: rustup default 1.95
       - run: cargo test --locked --release --lib
         env:
           WAYBOOK_CACHE: ${{ runner.temp }}/cache
-      - run: tests/install archive
+      - run: tests/install archive wheel bundle plugin registry
+      - name: Validate server.json, which is the same on every platform
+        if: matrix.os == 'ubuntu-22.04'
+        run: |
+          gh release download v1.8.1 --repo modelcontextprotocol/registry \
+            --pattern mcp-publisher_linux_amd64.tar.gz --output - |
+            tar -xzf - -C "$RUNNER_TEMP" mcp-publisher
+          "$RUNNER_TEMP/mcp-publisher" validate target/archives/server.json
+        env:
+          GH_TOKEN: ${{ github.token }}
       - uses: actions/upload-artifact@v4
         with:
           name: waybook-${{ matrix.os }}
-          path: target/archives/*.tar.gz
+          path: target/archives/
+          if-no-files-found: error
