@@ -5,6 +5,7 @@ mod doctor;
 mod extent;
 mod form;
 mod hints;
+mod hook;
 mod http;
 mod mcp;
 mod ops;

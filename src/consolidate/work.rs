@@ -1,6 +1,10 @@
 //! Condenses an agent's work into a note that quotes it.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use derive_setters::Setters;
+use regex::Regex;
 
 use crate::model::without_credentials;
 use crate::summary::{one_line, points, shortened};
@@ -8,6 +12,8 @@ use crate::summary::{one_line, points, shortened};
 /// After the first request, this many of the last are quoted.
 const LATER_REQUESTS: usize = 3;
 const OUTCOME_POINTS: usize = 4;
+const FINDINGS: usize = 3;
+const BARE_OUTCOME_BYTES: usize = 100;
 const FILES: usize = 8;
 /// A shorter request, such as "go on" or "yes please", says nothing about the work.
 const MIN_REQUEST_WORDS: usize = 3;
@@ -27,6 +33,8 @@ pub struct Work {
     pub requests: Vec<String>,
     /// The agent's last answer.
     pub outcome: String,
+    /// What it said before that, in order.
+    pub answers: Vec<String>,
     /// The files that it changed.
     pub files: Vec<String>,
 }
@@ -46,20 +54,53 @@ impl Work {
 
         let mut lines = vec![("Worked on", quoted(first, 2))];
         lines.extend(later.iter().map(|request| ("Then", quoted(request, 1))));
-        lines.push(("Outcome", quoted(&self.outcome, OUTCOME_POINTS)));
+        let outcome = quoted(&self.outcome, OUTCOME_POINTS);
+        lines.extend(self.findings(&outcome).into_iter().map(|finding| ("Found", finding)));
+        lines.push(("Outcome", outcome));
         lines.push(("Changed", shortened(&without_credentials(&files.join(", ")))));
         lines.retain(|(_, text)| !text.is_empty());
         let lines: Vec<String> = lines.iter().map(|(label, it)| format!("{label}: {it}")).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
+
+    /// The last sentences that name a cause or a discovery. Without any, a last answer that says no
+    /// more than "done" gets the start of the longest before it.
+    fn findings(&self, outcome: &str) -> Vec<String> {
+        static FINDING: LazyLock<Regex> = LazyLock::new(|| {
+            let words = "because|cause[ds]?|culprit|due to|found|reason|turn(s|ed) out|discovered|\
+                         (bug|fix|issue|problem) (is|was)";
+            Regex::new(&format!(r"(?i-u)\b({words})\b")).expect("the pattern is valid")
+        });
+        let answers =
+            self.answers.iter().chain([&self.outcome]).rev().filter(|it| FINDING.is_match(it));
+        let mut seen = HashSet::new();
+        let is_news =
+            |it: &String| FINDING.is_match(it) && !outcome.contains(it) && seen.insert(it.clone());
+        let mut found = Vec::from_iter(
+            answers.flat_map(|it| sentences(it).into_iter().rev()).filter(is_news).take(FINDINGS),
+        );
+        found.reverse();
+        let longest = self
+            .answers
+            .iter()
+            .max_by_key(|it| it.len())
+            .filter(|it| it.len() > 2 * self.outcome.len());
+        let is_bare = found.is_empty() && outcome.len() < BARE_OUTCOME_BYTES;
+        found.extend(longest.filter(|_| is_bare).map(|it| quoted(it, FINDINGS)));
+        found
+    }
 }
 
-/// The first sentences of a text, without its blocks of code.
 fn quoted(text: &str, count: usize) -> String {
+    Vec::from_iter(sentences(text).into_iter().take(count)).join(" ")
+}
+
+/// Those at a text's start, without its blocks of code.
+fn sentences(text: &str) -> Vec<String> {
     let start = &text[..text.floor_char_boundary(READ_BYTES)];
     let lines = start.split("```").step_by(2).flat_map(str::lines);
     let prose: Vec<&str> =
         lines.filter(|it| !it.starts_with("    ") && !it.starts_with('\t')).collect();
     let points = points(&without_credentials(&prose.join("\n")));
-    points.iter().take(count).map(|point| shortened(point)).collect::<Vec<_>>().join(" ")
+    points.iter().map(|point| shortened(point)).collect()
 }

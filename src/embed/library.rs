@@ -72,11 +72,12 @@ fn library_name() -> String {
     format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}")
 }
 
-/// Beside the program, in the cache, then wherever the system keeps libraries.
+/// Beside the program, where a Python wheel puts it, in the cache, then wherever the system keeps libraries.
 fn candidates(options: &ModelOptions) -> Vec<PathBuf> {
     // The program may have been started through a link in a folder on the PATH.
     let program = std::env::current_exe().and_then(|path| path.canonicalize());
-    let folders = program.ok().and_then(|path| Some(path.parent()?.to_owned())).into_iter();
+    let own = program.ok().and_then(|path| Some(path.parent()?.to_owned())).into_iter();
+    let folders = own.flat_map(|it| [it.clone(), it.with_file_name("lib").join("waybook")]);
     let files =
         folders.chain(std::path::absolute(folder(options))).map(|it| it.join(library_name()));
     let system = [library_name(), format!("{}.1", library_name())].map(PathBuf::from);

@@ -10,8 +10,11 @@ use crate::{Error, Result};
 
 const PINNING_TAGS: [&str; 3] = ["pinned", "critical", "important"];
 const SECTION_SIZE: usize = 20;
+/// A larger book takes longer to look through than a hook has.
+const SMALL_BOOK: usize = 100_000;
 
-/// The memories to know before working on a project. Each list is newest first.
+/// The memories to know before working on a project. Each list is newest first, but for a change,
+/// which stands in the place of the fact that it outdates.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Brief {
@@ -19,6 +22,8 @@ pub struct Brief {
     pub project: Option<String>,
     /// Those tagged `pinned`, `critical` or `important`, of this project or of none.
     pub pinned: Vec<Memory>,
+    /// The user's, from any project, with this one's and the general ones first.
+    pub preferences: Vec<Memory>,
     /// The project's current decisions.
     pub decisions: Vec<Memory>,
     /// Whatever else was stored last.
@@ -36,7 +41,14 @@ impl Replica {
         let decisions = Memory::DECISION_TYPES
             .map(|it| Filter { memory_type: Some(it.into()), ..Filter::default() });
 
-        self.storage().read(|db| {
+        let preferences =
+            Filter { memory_type: Some(Memory::PREFERENCE_TYPE.into()), ..Filter::default() };
+        let tagged_so = Filter { tags: ["preference", "preferences"].into(), ..Filter::default() };
+
+        let (mut brief, size) = self.storage().read(|db| {
+            let size = db.counts()?.memories;
+            let others = if size <= SMALL_BOOK { db.projects()?.stored } else { Vec::new() };
+            let others = Vec::from_iter(others.iter().map(|name| Some(name.as_str())));
             let mut taken = HashSet::new();
             let mut section = |projects: &[Option<&str>], filters: &[Filter]| {
                 let mut memories = Vec::new();
@@ -51,14 +63,40 @@ impl Replica {
                 memories.sort_by_key(|it| std::cmp::Reverse(it.created_at));
                 let wanted = memories.into_iter().filter(|it| it.verdict() != Some(Verdict::Down));
                 let fresh = wanted.filter(|it| taken.insert(it.key.clone()));
-                Ok::<_, Error>(fresh.take(SECTION_SIZE).collect())
+                Ok::<Vec<_>, Error>(fresh.take(SECTION_SIZE).collect())
             };
-            Ok(Brief {
+            let brief = Brief {
                 project: project.map(Into::into),
                 pinned: section(&with_general, &[pinned])?,
+                preferences: [
+                    section(&with_general, &[preferences.clone(), tagged_so])?,
+                    section(&others, &[preferences])?,
+                ]
+                .concat(),
                 decisions: section(&own, &decisions)?,
                 recent: section(&own, &[Filter::default()])?,
-            })
-        })
+            };
+            Ok((brief, size))
+        })?;
+        if size <= SMALL_BOOK {
+            self.bring_up_to_date(&mut brief)?;
+        }
+        Ok(brief)
+    }
+
+    /// Puts a reported change in the place of its fact, where nobody has marked that as replaced.
+    fn bring_up_to_date(&self, brief: &mut Brief) -> Result<()> {
+        let Some(space) = self.0.embedder.known_space() else { return Ok(()) };
+        let mut taken = HashSet::new();
+        for section in
+            [&mut brief.pinned, &mut brief.preferences, &mut brief.decisions, &mut brief.recent]
+        {
+            let changes =
+                self.0.searcher.changes_to(self.storage(), space, &Vec::from_iter(&*section))?;
+            let current =
+                section.drain(..).zip(changes).map(|(fact, change)| change.unwrap_or(fact));
+            *section = Vec::from_iter(current.filter(|memory| taken.insert(memory.key.clone())));
+        }
+        Ok(())
     }
 }

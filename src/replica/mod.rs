@@ -18,6 +18,7 @@ mod placing;
 mod projects;
 mod quality;
 mod reading;
+mod recall;
 mod syncing;
 #[cfg(test)]
 mod tests;

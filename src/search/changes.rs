@@ -6,8 +6,8 @@
 use super::hits::Candidate;
 use super::index::Index;
 use crate::Result;
-use crate::model::{Memory, Scale, reports_change};
-use crate::store::{MemoryId, Snapshot};
+use crate::model::{Memory, Scale, Verdict, reports_change};
+use crate::store::{Flags, MemoryId, Snapshot};
 
 /// What is stored within a day is a part of the same piece of work or import, unless it tells of a
 /// change under the same tag.
@@ -50,35 +50,28 @@ pub(super) fn follow_up(
 ) -> Result<()> {
     let is_note =
         |it: &Candidate| it.parts.context == 0.0 && !index.belongings.of(it.id).is_document;
-    let statement = |id| db.memory_by_id(id).map(|it| it.filter(|it| !is_retelling(it)));
     let Some((first, others)) = ranked.split_first_mut().filter(|it| is_note(it.0)) else {
         return Ok(());
     };
-    let Some(fact) = statement(first.id)? else { return Ok(()) };
+    let Some(fact) = statement(db, first.id)? else { return Ok(()) };
     let mut followers = Vec::new();
     for candidate in others.iter_mut().filter(|it| is_note(it) && it.parts.rating >= 0.0) {
-        let kinship = kinship_if_later(index, first.id, candidate.id).map(|it| it / scale.akin);
-        let Some(kinship) = kinship.filter(|it| it + SHARED_TAG + WORDS_OF_CHANGE >= 1.0) else {
+        let Some(sequel) = Sequel::of(db, index, scale, (first.id, &fact), candidate.id)? else {
             continue;
         };
-        let Some(memory) = statement(candidate.id)? else { continue };
-        if fact.content.len().min(memory.content.len()) > FACT_BYTES {
-            continue;
-        }
-        let says_so = reports_change(&memory.content);
-        let shares_tag = memory.shares_a_tag_with(&fact);
-        let is_apart = index.entries[candidate.id].created_at.days_since(fact.created_at)
-            >= LATER_BY_DAYS
-            || says_so && shares_tag == Some(true);
-        let closeness = kinship
-            + SHARED_TAG * f32::from(shares_tag == Some(true))
-            + WORDS_OF_CHANGE * f32::from(says_so);
-        let merit = closeness - PER_POINT_BEHIND * (first.parts.sum() - candidate.parts.sum());
-        if is_apart && closeness >= 1.0 && merit >= SHOWN_FROM {
-            let has_other_tags = shares_tag == Some(false);
-            let leads = says_so && closeness >= LEADS_FROM + OTHER_TAGS * f32::from(has_other_tags);
-            let casts_doubt = leads || says_so && !has_other_tags && merit >= DOUBTED_FROM;
-            followers.push(Follower { candidate, memory, merit, leads, casts_doubt });
+        let merit =
+            sequel.closeness - PER_POINT_BEHIND * (first.parts.sum() - candidate.parts.sum());
+        if merit >= SHOWN_FROM {
+            let leads = sequel.leads();
+            let casts_doubt =
+                leads || sequel.says_so && !sequel.has_other_tags && merit >= DOUBTED_FROM;
+            followers.push(Follower {
+                candidate,
+                memory: sequel.memory,
+                merit,
+                leads,
+                casts_doubt,
+            });
         }
     }
     followers.sort_by(|a, b| b.merit.total_cmp(&a.merit));
@@ -94,6 +87,81 @@ pub(super) fn follow_up(
     }
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
     Ok(())
+}
+
+/// The newest memory that would lead a search for `fact`.
+pub(super) fn change_to(
+    db: &Snapshot<'_>,
+    index: &Index,
+    scale: Scale,
+    fact: &Memory,
+) -> Result<Option<Memory>> {
+    let id = db.memory_id(&fact.key)?.filter(|_| !is_retelling(fact));
+    let Some((id, row)) = id.and_then(|id| Some((id, index.vectors.rows(id).next()?))) else {
+        return Ok(None);
+    };
+    let probe = index.vectors.probe_of_row(row);
+    let least = Some(scale.akin * (LEADS_FROM - SHARED_TAG - WORDS_OF_CHANGE));
+    for later in index.timeline[index.position(id)..].iter().rev().map(|&it| it as MemoryId) {
+        let belonging = index.belongings.of(later);
+        if index.vectors.kinship_with(&probe, later) >= least
+            && !index.entries[later].flags.intersects(Flags::SUPERSEDED)
+            && !belonging.is_document
+            && belonging.verdict != Some(Verdict::Down)
+            && let Some(sequel) =
+                Sequel::of(db, index, scale, (id, fact), later)?.filter(Sequel::leads)
+        {
+            return Ok(Some(sequel.memory));
+        }
+    }
+    Ok(None)
+}
+
+/// A later memory on the subject of a fact.
+struct Sequel {
+    memory: Memory,
+    closeness: f32,
+    says_so: bool,
+    has_other_tags: bool,
+}
+
+impl Sequel {
+    fn of(
+        db: &Snapshot<'_>,
+        index: &Index,
+        scale: Scale,
+        (id, fact): (MemoryId, &Memory),
+        later: MemoryId,
+    ) -> Result<Option<Self>> {
+        let kinship = kinship_if_later(index, id, later).map(|it| it / scale.akin);
+        let Some(kinship) = kinship.filter(|it| it + SHARED_TAG + WORDS_OF_CHANGE >= 1.0) else {
+            return Ok(None);
+        };
+        let is_short = |it: &Memory| fact.content.len().min(it.content.len()) <= FACT_BYTES;
+        let Some(memory) = statement(db, later)?.filter(is_short) else { return Ok(None) };
+        let (says_so, shares_tag) =
+            (reports_change(&memory.content), memory.shares_a_tag_with(fact));
+        let is_apart = memory.created_at.days_since(fact.created_at) >= LATER_BY_DAYS
+            || says_so && shares_tag == Some(true);
+        let closeness = kinship
+            + SHARED_TAG * f32::from(shares_tag == Some(true))
+            + WORDS_OF_CHANGE * f32::from(says_so);
+        let has_other_tags = shares_tag == Some(false);
+        Ok((is_apart && closeness >= 1.0).then_some(Self {
+            memory,
+            closeness,
+            says_so,
+            has_other_tags,
+        }))
+    }
+
+    fn leads(&self) -> bool {
+        self.says_so && self.closeness >= LEADS_FROM + OTHER_TAGS * f32::from(self.has_other_tags)
+    }
+}
+
+fn statement(db: &Snapshot<'_>, id: MemoryId) -> Result<Option<Memory>> {
+    Ok(db.memory_by_id(id)?.filter(|it| !is_retelling(it)))
 }
 
 /// What retells neither changes a fact nor goes out of date.

@@ -87,6 +87,9 @@ pub struct Found {
     pub not_reranked: Option<String>,
     /// Whether even the best hit seems unrelated to the query.
     pub is_weak: bool,
+    /// The score that the best hit could have by chance, where only fitting ones were asked for.
+    #[serde(skip)]
+    pub(crate) chance: f32,
 }
 
 /// A memory that was found.
@@ -140,7 +143,7 @@ pub struct ScoreParts {
 }
 
 impl ScoreParts {
-    pub(super) fn sum(&self) -> f32 {
+    pub(crate) fn sum(&self) -> f32 {
         let of_query = self.meaning + self.keywords + self.context + self.subject + self.date;
         of_query + self.project + self.kind + self.rating + self.change
     }

@@ -16,7 +16,7 @@ use super::vectors::Probe;
 use super::{Found, Mode, ScoreParts, Search, beside, changes, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
-use crate::model::{Calendar, Scale, Space, query_words};
+use crate::model::{Calendar, Memory, Scale, Space, query_words};
 use crate::store::{Snapshot, Store};
 
 /// For a query that is asked again with another filter or limit. They are never written down.
@@ -102,7 +102,7 @@ impl Searcher {
                     if search.only_fitting {
                         let fit = fit(&ranked, &signals, index, &scope);
                         (shown, fewest) = (shown.min(fit.count), fit.fewest);
-                        found.is_weak = fit.is_chance;
+                        (found.is_weak, found.chance) = (fit.is_chance, fit.chance);
                     }
                     ranked.truncate(if wanted > search.limit { wanted } else { shown });
                     ranked
@@ -120,6 +120,18 @@ impl Searcher {
     pub(crate) fn kin(&self, store: &Store, text: &NewText<'_>, scale: Scale) -> Result<Kin> {
         self.with_index(store, Some(Space { model: text.embedding.model, scale }), |db, index| {
             similar::kin(db, index, text, scale)
+        })
+    }
+
+    /// For each of `facts`, a later memory that clearly reports a change to it. No model is run.
+    pub(crate) fn changes_to(
+        &self,
+        store: &Store,
+        space: Space,
+        facts: &[&Memory],
+    ) -> Result<Vec<Option<Memory>>> {
+        self.with_index(store, Some(space), |db, index| {
+            facts.iter().map(|fact| changes::change_to(db, index, space.scale, fact)).collect()
         })
     }
 

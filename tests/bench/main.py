@@ -6,6 +6,7 @@ from pathlib import Path
 
 import agent_work
 import consolidation
+import hooks
 import languages
 import recall
 import scale
@@ -15,6 +16,7 @@ from harness import Bench
 
 PARTS = {
     "agentwork": agent_work.run,
+    "hooks": hooks.run,
     "recall": recall.run,
     "rerank": recall.run_reranked,
     "languages": languages.run,

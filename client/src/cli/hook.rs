@@ -1,35 +1,35 @@
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
-use clap::{Args, ValueEnum};
-use serde::Deserialize;
-use serde_json::json;
-use waybook_core::limits;
+use clap::Args;
 
+use super::Context;
 use super::arguments::path;
-use super::{Context, output};
+use super::output::{self, Text};
+use crate::hook::{Event, Input, Told};
 use crate::ops::Upkeep;
-use crate::reports::{BRIEF_BUDGET, brief_report};
+use crate::reports::{BRIEF_BUDGET, RECALL_BUDGET, brief_report, recall_report};
 use crate::settings::{Settings, expand_tilde};
 use crate::transcript;
 
-const INPUT_PATIENCE: Duration = Duration::from_millis(500);
 const WORK_PATIENCE: Duration = Duration::from_secs(3);
 /// For what other devices wrote while this one was off.
 const PULL_PATIENCE: Duration = Duration::from_secs(2);
 /// For pushing a note, and for closing the replica, which waits for other writers.
 const CLOSING_PATIENCE: Duration = Duration::from_millis(500);
 
-/// Brief an agent that starts, or note its work when it ends. It never fails its client
+/// Brief an agent that starts, recall what bears on a request, or note finished work. It never
+/// fails its client
 #[derive(Args)]
 #[command(after_help = "\
-Claude Code runs it once `waybook setup claude-code --hooks` has installed it.
+A client runs it once `waybook setup CLIENT --hooks` has installed it.
 
-Example:
-  waybook hook start      show the brief for this folder")]
+Examples:
+  waybook hook start      show the brief for this folder
+  echo '{\"prompt\": \"how do we deploy?\"}' | waybook hook prompt")]
 pub(super) struct Hook {
     /// What has happened [default: what the JSON on stdin says, else start]
     event: Option<Event>,
@@ -42,35 +42,38 @@ pub(super) struct Hook {
     /// Waybook's home, for a client that passes on no variables [env: WAYBOOK_HOME]
     #[arg(long, value_name = "FOLDER", value_parser = path())]
     home: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Event {
-    Start,
-    End,
-}
-
-/// What the client says on stdin.
-#[derive(Default, Deserialize)]
-struct Input {
-    hook_event_name: Option<String>,
-    session_id: Option<String>,
-    transcript_path: Option<PathBuf>,
-    cwd: Option<PathBuf>,
+    /// Likewise its cache [env: WAYBOOK_CACHE]
+    #[arg(long, value_name = "FOLDER", value_parser = path())]
+    cache: Option<PathBuf>,
+    /// Likewise its model [env: WAYBOOK_MODEL]
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Likewise ONNX Runtime [env: ORT_DYLIB_PATH]
+    #[arg(long, value_name = "FILE", value_parser = path())]
+    runtime: Option<PathBuf>,
 }
 
 impl Hook {
     /// Whatever goes wrong, be it a panic or a wait without end, is only a warning.
     pub(super) fn run(self, book: Option<String>, is_json: bool) {
-        let input = read_input().unwrap_or_default();
+        let input = Input::read().unwrap_or_default();
+        let Some(event) = self.event.or(input.event()) else { return };
         let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || match Settings::load(book, self.home.clone()) {
+        std::thread::spawn(move || match self.settings(book) {
             Ok(settings) => {
-                let folder = input.cwd.clone().map(expand_tilde).or(std::env::current_dir().ok());
-                let mut context = Context::new(settings, Upkeep::Never, folder.as_deref());
+                // A client that ends leaves no time for a model.
+                let upkeep = if event == Event::End { Upkeep::Never } else { Upkeep::AsItIs };
+                let mut context = Context::new(settings, upkeep, input.folder().as_deref());
                 context.is_json = is_json;
-                let _ = sender.send(self.handle(input, &folder.unwrap_or_default(), &context));
+                let _ = sender.send(match event {
+                    Event::Start => self.brief(&input, &context),
+                    Event::Prompt => recall(&input, &context),
+                    Event::End if self.notes => note(&input, &context),
+                    Event::End => Ok(()),
+                });
                 context.call.shelf.close();
+                // Freeing the model would only keep the client waiting.
+                drop(sender);
             }
             Err(error) => drop(sender.send(Err(error))),
         });
@@ -82,46 +85,50 @@ impl Hook {
         }
     }
 
-    fn handle(&self, input: Input, folder: &Path, context: &Context) -> Result<()> {
-        match (self.event, input.hook_event_name.as_deref()) {
-            (Some(Event::Start), _) | (None, None | Some("SessionStart")) => {
-                context.call.whole_book()?.pull_within(PULL_PATIENCE);
-                let text = brief_report(&context.call.brief(None)?, self.budget);
-                if text.is_none() && std::io::stdout().is_terminal() {
-                    output::note(
-                        "There is nothing to tell an agent about this folder's project yet.",
-                    );
-                }
-                let shown = text.as_deref().unwrap_or_default();
-                let data = json!({"hookEventName": "SessionStart", "additionalContext": shown});
-                context.report(&json!({"hookSpecificOutput": data}), |lines| {
-                    text.iter().for_each(|text| lines.line(text));
-                })
-            }
-            (Some(Event::End), _) | (None, Some("SessionEnd")) if self.notes => {
-                let path = input.transcript_path.context("stdin names no transcript_path")?;
-                let path = expand_tilde(path);
-                let work = transcript::read(&path, folder).context(path.display().to_string())?;
-                context.call.note_work(work.with_id(input.session_id.unwrap_or_default()))
-            }
-            _ => Ok(()),
+    fn settings(&self, book: Option<String>) -> Result<Settings> {
+        let mut settings = Settings::load(book, self.home.clone())?;
+        let model = &mut settings.model;
+        self.cache.iter().for_each(|cache| model.cache.clone_from(cache));
+        self.model.iter().for_each(|name| model.name.clone_from(name));
+        model.runtime = self.runtime.clone().or(model.runtime.take());
+        Ok(settings)
+    }
+
+    fn brief(&self, input: &Input, context: &Context) -> Result<()> {
+        // Cursor runs Claude Code's hooks beside its own.
+        if input.is_from_cursor()
+            && !Told::in_chat(&context.settings().home, input.chat()).mark("brief")
+        {
+            return Ok(());
         }
+        context.call.whole_book()?.pull_within(PULL_PATIENCE);
+        let text = brief_report(&context.call.brief(None)?, self.budget);
+        if text.is_none() && std::io::stdout().is_terminal() {
+            output::note("There is nothing to tell an agent about this folder's project yet.");
+        }
+        print(&input.answer(Event::Start, &text.unwrap_or_default(), context.is_json))
     }
 }
 
-/// Reads one object, so a client that leaves stdin open is not waited for.
-fn read_input() -> Option<Input> {
-    if std::io::stdin().is_terminal() {
-        return None;
-    }
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        use std::io::{BufRead, Read};
-        let mut stdin = std::io::stdin().lock().take(limits::REQUEST_BYTES as u64);
-        // PowerShell starts what it pipes with a byte order mark.
-        let has_mark = stdin.fill_buf().is_ok_and(|it| it.starts_with("\u{feff}".as_bytes()));
-        stdin.consume(if has_mark { 3 } else { 0 });
-        sender.send(Input::deserialize(&mut serde_json::Deserializer::from_reader(stdin)).ok())
-    });
-    receiver.recv_timeout(INPUT_PATIENCE).ok()?
+fn recall(input: &Input, context: &Context) -> Result<()> {
+    let mut hits = context.call.recall(input.request())?;
+    let told = Told::in_chat(&context.settings().home, input.chat());
+    hits.retain(|hit| told.mark(hit.memory.key.as_str()));
+    let answer = |text: &str| input.answer(Event::Prompt, text, context.is_json);
+    let fits = |text: &str| answer(text).chars().count() < RECALL_BUDGET;
+    recall_report(&hits, fits).map_or(Ok(()), |text| print(&answer(&text)))
+}
+
+fn note(input: &Input, context: &Context) -> Result<()> {
+    let path =
+        expand_tilde(input.transcript_path.clone().context("stdin names no transcript_path")?);
+    let work = transcript::read(&path, &input.folder().unwrap_or_default());
+    let work = work.context(path.display().to_string())?;
+    context.call.note_work(work.with_id(input.chat().unwrap_or_default()))
+}
+
+fn print(answer: &str) -> Result<()> {
+    let mut text = Text::default();
+    answer.lines().for_each(|line| text.line(line));
+    Ok(text.print()?)
 }

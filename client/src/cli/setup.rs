@@ -9,7 +9,7 @@ use super::arguments::agrees;
 use super::output::{self, Text, count};
 use super::transfer::Import;
 use crate::ops::invalid;
-use crate::setup::{self, Change, Client, Folders, Hooks, Installation, Peer, quoted};
+use crate::setup::{self, Change, Client, Entry, Folders, Hooks, Installation, Peer, quoted};
 
 /// Add Waybook to your MCP clients. Their other settings stay, and each file is backed up
 #[derive(Args)]
@@ -17,6 +17,7 @@ use crate::setup::{self, Change, Client, Folders, Hooks, Installation, Peer, quo
 Examples:
   waybook setup                               every client that is installed
   waybook setup claude-code --hooks           and brief each new agent on its project
+  waybook setup codex --hooks --recall        and recall memories at each request
   waybook setup cursor --book work --dry-run
   waybook setup --remove")]
 pub(super) struct Setup {
@@ -26,14 +27,17 @@ pub(super) struct Setup {
     /// Show which files would change, and change none
     #[arg(long)]
     dry_run: bool,
-    /// Take Waybook's entry and hooks out again. Your memories stay
+    /// Take Waybook's entry and hooks out again, or only the hooks that you name. Your memories stay
     #[arg(long)]
     remove: bool,
-    /// Have Claude Code start each agent with a brief of its project
+    /// Start each agent with a brief of its project, in Claude Code, Codex, Gemini CLI and Cursor
     #[arg(long)]
     hooks: bool,
-    /// With --hooks: also store a short note when an agent's work ends
-    #[arg(long, requires = "hooks")]
+    /// Also give an agent the few memories that bear on each request
+    #[arg(long)]
+    recall: bool,
+    /// Also store a short note when an agent's work ends
+    #[arg(long)]
     notes: bool,
 }
 
@@ -41,19 +45,20 @@ impl Setup {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let were_named = !self.clients.is_empty();
         let clients = if were_named { &self.clients } else { Client::value_variants() };
+        let (folders, is_about_hooks) = (Folders::find()?, self.hooks || self.recall || self.notes);
         ensure!(
-            !self.hooks || clients.contains(&Client::ClaudeCode),
-            invalid("hooks", "only claude-code has hooks")
+            !is_about_hooks || clients.iter().any(|&client| folders.hooks_file(client).is_some()),
+            invalid("hooks", "only claude-code, codex, gemini and cursor have hooks")
         );
         let setup = setup::Setup {
-            folders: Folders::find()?,
+            folders,
             installation: Installation::current(context.settings())?,
-            hooks: match (self.hooks, self.notes) {
-                (false, _) => Hooks::AsTheyAre,
-                (true, false) => Hooks::Brief,
-                (true, true) => Hooks::BriefAndNotes,
+            hooks: self.wishes(),
+            entry: match (self.remove, is_about_hooks) {
+                (false, _) => Entry::Written,
+                (true, false) => Entry::Removed,
+                (true, true) => Entry::Kept,
             },
-            removes: self.remove,
             is_dry_run: self.dry_run,
         };
         let changes: Vec<Change> =
@@ -75,6 +80,17 @@ impl Setup {
         Ok(())
     }
 
+    /// `--hooks` states all that is wanted. Without it, the others add to what is there.
+    fn wishes(&self) -> Hooks {
+        let names_one = self.recall || self.notes;
+        let wish = |is_named: bool| match self.remove {
+            true => (is_named || !names_one).then_some(false),
+            false => (is_named || self.hooks).then_some(is_named),
+        };
+        let brief = wish(!self.remove && (self.hooks || names_one));
+        Hooks { brief, recall: wish(self.recall), notes: wish(self.notes) }
+    }
+
     fn describe(&self, text: &mut Text, changes: &[Change], peers: &[Peer], context: &Context) {
         for Change { client, part, file, changed, error, .. } in changes {
             let outcome = match (changed, self.remove, self.dry_run) {
@@ -89,8 +105,17 @@ impl Setup {
             text.field(&client.to_string(), format_args!("{part} {outcome} {file}"));
         }
         if self.hooks && !self.remove {
+            let state = if self.recall { "on" } else { "off; --recall turns it on" };
+            text.field("", format_args!("recall at each request is {state}"));
             let state = if self.notes { "on" } else { "off; --notes turns them on" };
             text.field("", format_args!("notes are {state}"));
+        }
+        if !self.remove
+            && changes
+                .iter()
+                .any(|it| it.client == Client::Codex && it.part == "hooks" && it.changed)
+        {
+            text.line("Codex runs new or changed hooks only once you have trusted them there, with /hooks.");
         }
         if changes.iter().any(|change| change.backup.is_some()) {
             text.line("Each changed file has a backup beside it, ending in .bak.");

@@ -11,6 +11,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::{Check, Status};
+use crate::hook::Event;
 use crate::setup::{self, Client, Folders, Launch};
 
 /// The least that any of the clients waits.
@@ -21,14 +22,9 @@ pub(super) fn check_all() -> Vec<Check> {
     let files = Client::value_variants()
         .iter()
         .flat_map(|&client| folders.installed(client).into_iter().map(move |file| (client, file)));
-    let checks = files.map(|(client, file)| check(client, &file));
-    let gone =
-        setup::hook_programs(&folders).into_iter().find(|it| it.is_absolute() && !it.is_file());
-    let hooks = gone.map(|program| {
-        Check::new("hooks", Status::Failed, format!("{} is not there", program.display()))
-            .remedy("run `waybook setup claude-code`")
-    });
-    let checks: Vec<Check> = checks.chain(hooks).collect();
+    let hooks = files.clone().filter_map(|(client, file)| check_hooks(&folders, client, &file));
+    let checks: Vec<Check> =
+        files.map(|(client, file)| check(client, &file)).chain(hooks).collect();
     if checks.is_empty() {
         vec![Check::new("clients", Status::Skipped, "none found")]
     } else {
@@ -50,6 +46,38 @@ fn check(client: Client, file: &Path) -> Check {
         Err(error) => Check::new(client, Status::Warning, format!("{path}: {error:#}"))
             .remedy(format!("mend that file, then {set_up}")),
     }
+}
+
+fn check_hooks(folders: &Folders, client: Client, settings: &Path) -> Option<Check> {
+    let file = folders.hooks_file(client)?;
+    let check = |status, seen: String| Check::new("hooks", status, format!("{client}: {seen}"));
+    let hooks = match setup::hooks_in(client, &file) {
+        Ok(hooks) => hooks,
+        Err(error) => {
+            return Some(
+                check(Status::Warning, format!("{}: {error:#}", file.display()))
+                    .remedy("mend that file"),
+            );
+        }
+    };
+    let names = hooks.iter().map(|hook| match hook.event {
+        Event::Start => "the brief",
+        Event::Prompt => "recall",
+        Event::End => "notes",
+    });
+    let in_place = format!("in place for {}", Vec::from_iter(names).join(", "));
+    let mut programs = hooks.iter().filter_map(|hook| hook.program.as_ref());
+    Some(match programs.find(|it| it.is_absolute() && !it.is_file()) {
+        Some(gone) => check(Status::Failed, format!("{} is not there", gone.display()))
+            .remedy(format!("run `waybook setup {client}`")),
+        None if hooks.is_empty() => check(Status::Skipped, "none".into())
+            .remedy(format!("run `waybook setup {client} --hooks --recall`")),
+        None if client == Client::Codex && !setup::codex_trusts(settings, &file) => {
+            check(Status::Warning, in_place + ", but not trusted yet")
+                .remedy("trust them in Codex, with /hooks")
+        }
+        None => check(Status::Ok, in_place),
+    })
 }
 
 fn count_tools(launch: &Launch) -> Result<usize> {

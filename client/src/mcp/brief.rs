@@ -11,7 +11,8 @@ use crate::reports::{BRIEF_BUDGET, brief_report};
 
 const NAME: &str = "brief";
 const URI: &str = "waybook://brief";
-const DESCRIPTION: &str = "This project's pinned memories, current decisions and recent work";
+const DESCRIPTION: &str =
+    "This project's pinned memories, preferences, current decisions and recent work";
 
 pub(super) fn resource() -> Resource {
     Resource::new(URI, NAME).with_description(DESCRIPTION).with_mime_type("text/plain")

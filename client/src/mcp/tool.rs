@@ -13,6 +13,9 @@ use crate::ops::Call;
 use crate::reports::as_data;
 use crate::settings::Profile;
 
+/// Claude Code hides the others until an agent looks for them.
+const ALWAYS_LOADED: [&str; 2] = ["memory_search", "memory_store"];
+
 /// Tells a client whether to ask the user first.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effect {
@@ -50,8 +53,14 @@ impl Tool {
         let hints = ToolAnnotations::new()
             .read_only(self.effect == Effect::Reads)
             .destructive(self.effect == Effect::Changes);
-        rmcp::model::Tool::new(self.name, self.form.description(), self.form.schema(|_| true))
-            .with_annotations(hints)
+        // Without this, Codex asks before each call that adds.
+        let hints = if self.effect == Effect::Adds { hints.open_world(false) } else { hints };
+        let mut tool =
+            rmcp::model::Tool::new(self.name, self.form.description(), self.form.schema(|_| true));
+        if ALWAYS_LOADED.contains(&self.name) {
+            tool.meta.get_or_insert_default().insert("anthropic/alwaysLoad".into(), true.into());
+        }
+        tool.with_annotations(hints)
     }
 }
 

@@ -46,6 +46,8 @@ impl Toolbox {
     }
 
     fn find_tool(&self, name: &str, mut given: Metadata) -> Result<(&Tool, Metadata)> {
+        // Gemini CLI adds it to calls, for its own use.
+        given.remove("wait_for_previous");
         let name = old_names::translate(name, &mut given)?.unwrap_or(name);
         let Some(tool) = self.tools.iter().find(|tool| tool.name == name) else {
             bail!("Unknown tool: {name:.100}; tools/list names the tools");

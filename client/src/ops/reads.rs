@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use waybook_core::{
-    Conflict, ConsolidationStatus, Link, Overview, Project, Quality, QualityReport, Versions,
+    Conflict, ConsolidationStatus, Hit, Link, Overview, Project, Quality, QualityReport, Versions,
 };
 
 macro_rules! reads {
@@ -23,6 +23,7 @@ reads! {
     overview() -> Overview;
     projects() -> Vec<Project>;
     quality(key: &str) -> Quality;
+    recall(request: &str) -> Vec<Hit>;
     relationship_history(key: &str) -> Vec<Link>;
     tags() -> Vec<(String, usize)>;
     versions(key: &str) -> Versions;

@@ -28,7 +28,9 @@ pub(crate) enum Upkeep {
     InBackground,
     /// A command has no later.
     AtOnce { warn: fn(String) },
-    /// A hook has no time for a model.
+    /// A hook uses the model and the vectors that are there.
+    AsItIs,
+    /// Or has no time even for those.
     Never,
 }
 

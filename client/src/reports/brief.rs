@@ -11,6 +11,10 @@ const QUOTED_CHARS: usize = 280;
 const PROJECT_CHARS: usize = 100;
 /// Each section gets this many lines before any gets more.
 const FIRST_LINES: usize = 3;
+/// Preferences get more, and so are cut shorter.
+const FIRST_PREFERENCES: usize = 5;
+const PREFERENCE_CHARS: usize = 200;
+const PREFERENCES: usize = 1;
 const RECENT_LINES: usize = 8;
 
 /// `None` if there is nothing to tell. Each memory is one quoted line, so none can pose as our
@@ -24,20 +28,24 @@ pub(crate) fn brief_report(brief: &Brief, budget: usize) -> Option<String> {
     );
     let sections = [
         ("\n\nPinned:", &brief.pinned[..]),
+        ("\n\nPreferences:", &brief.preferences),
         ("\n\nCurrent decisions:", &brief.decisions),
         ("\n\nRecent work:", &brief.recent[..brief.recent.len().min(RECENT_LINES)]),
     ];
     let mut candidates: Vec<(usize, usize, &Memory)> = (sections.iter().enumerate())
         .flat_map(|(section, it)| it.1.iter().enumerate().map(move |(at, it)| (section, at, it)))
         .collect();
-    candidates.sort_by_key(|&(section, at, _)| (at.min(FIRST_LINES), section));
+    candidates.sort_by_key(|&(section, at, _)| match section {
+        PREFERENCES if at < FIRST_PREFERENCES => (at.min(1), section),
+        _ => (at.min(FIRST_LINES), section),
+    });
 
     let mut room = budget.saturating_sub(text.chars().count() + 1);
     let mut bodies = sections.map(|_| String::new());
     for (section, _, memory) in candidates {
         let heading = if bodies[section].is_empty() { sections[section].0 } else { "" };
-        let (date, key) = (day(memory.created_at), short_key(&memory.key).escape_debug());
-        let line = format!("{heading}\n- {date} {} ({key})", quote(&memory.content, QUOTED_CHARS));
+        let chars = if section == PREFERENCES { PREFERENCE_CHARS } else { QUOTED_CHARS };
+        let line = heading.to_owned() + &line(memory, &quote(&memory.content, chars));
         if let Some(left) = room.checked_sub(line.chars().count()) {
             room = left;
             bodies[section] += &line;
@@ -47,7 +55,11 @@ pub(crate) fn brief_report(brief: &Brief, budget: usize) -> Option<String> {
     bodies.iter().any(|body| !body.is_empty()).then_some(text)
 }
 
-fn quote(text: &str, max_chars: usize) -> String {
+pub(super) fn line(memory: &Memory, quoted: &str) -> String {
+    format!("\n- {} {quoted} ({})", day(memory.created_at), short_key(&memory.key).escape_debug())
+}
+
+pub(super) fn quote(text: &str, max_chars: usize) -> String {
     let printable = on_one_line(text, max_chars).replace(super::is_steering, "\u{fffd}");
     serde_json::Value::from(printable).to_string()
 }

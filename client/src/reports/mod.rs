@@ -3,6 +3,7 @@
 mod brief;
 mod consolidation;
 mod excerpt;
+mod recall;
 mod terminal;
 mod values;
 
@@ -12,6 +13,7 @@ pub(crate) use consolidation::{
     undo_report,
 };
 pub(crate) use excerpt::{REPLY_CHARS, as_data, excerpt, fair_share, preview};
+pub(crate) use recall::{RECALL_BUDGET, recall_report};
 pub(crate) use terminal::{harmless, is_steering, note};
 pub(crate) use values::{
     SHORT_KEY_CHARS, day, joined, megabytes, minute, on_one_line, rounded, short_key,

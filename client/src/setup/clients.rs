@@ -74,9 +74,14 @@ impl Folders {
         self.places(client).swap_remove(0).file
     }
 
-    /// Claude Code keeps hooks apart from servers.
-    pub(super) fn hooks_file(&self) -> PathBuf {
-        self.claude_folder().join("settings.json")
+    /// `None` for a client that has no hooks.
+    pub(crate) fn hooks_file(&self, client: Client) -> Option<PathBuf> {
+        match client {
+            Client::ClaudeCode => Some(self.claude_folder().join("settings.json")),
+            Client::Codex | Client::Cursor => Some(self.usual(client).with_file_name("hooks.json")),
+            Client::Gemini => Some(self.usual(client)),
+            _ => None,
+        }
     }
 
     fn claude_folder(&self) -> PathBuf {
@@ -108,7 +113,10 @@ impl Folders {
                 path_variable("CODEX_HOME").unwrap_or_else(|| home.join(".codex")),
                 "config.toml",
             ),
-            Client::Gemini => only(home.join(".gemini"), "settings.json"),
+            Client::Gemini => {
+                let home = path_variable("GEMINI_CLI_HOME").unwrap_or_else(|| home.clone());
+                only(home.join(".gemini"), "settings.json")
+            }
             Client::Windsurf => {
                 let renamed = if cfg!(windows) { settings } else { dot_config }.join("devin");
                 let folders = [home.join(".codeium").join("windsurf"), renamed];

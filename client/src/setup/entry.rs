@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::document::{Document, Json, Toml};
 use super::{Client, Installation};
+use crate::settings::variable;
 
 const NAME: &str = "waybook";
 
@@ -82,12 +83,31 @@ impl Servers {
         if self.client == Client::Vscode {
             fields.insert(0, ("type", json!("stdio")));
         }
+        let mut variables = ours.variables.clone();
+        let key = self.variables_key();
+        let passed = self.found["env_vars"].as_array().cloned().unwrap_or_default();
+        let is_withheld =
+            |name: &&&str| self.found[key][**name].is_null() && !passed.contains(&json!(name));
+        let withheld = Vec::from_iter(ours.network_variables.iter().filter(is_withheld));
+        match self.client {
+            Client::Codex if !withheld.is_empty() => {
+                fields.push((
+                    "env_vars",
+                    passed.iter().cloned().chain(withheld.iter().map(|it| json!(it))).collect(),
+                ));
+            }
+            // It passes on all that does not sound secret, and cannot be told to pass on the rest.
+            Client::Gemini => {
+                let certificates = ours.network_variables.iter().filter(|it| it.contains("CERT"));
+                variables.extend(certificates.filter_map(|&it| Some((it, variable(it)?))));
+            }
+            _ => {}
+        }
         let entry = [self.path, &[NAME]].concat();
         for (key, value) in fields.iter().filter(|(key, value)| self.found[key] != *value) {
             self.document.set(&entry, key, value)?;
         }
-        let key = self.variables_key();
-        for (name, value) in ours.variables.iter().filter(|it| self.found[key][it.0] != *it.1) {
+        for (name, value) in variables.iter().filter(|it| self.found[key][it.0] != *it.1) {
             self.document.set(&[&entry[..], &[key]].concat(), name, &json!(value))?;
         }
         Ok(self.document.to_string())

@@ -5,8 +5,10 @@ mod document;
 mod entry;
 mod file;
 mod hooks;
+mod shell;
 
 use std::collections::BTreeMap;
+use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -14,16 +16,24 @@ pub(crate) use clients::{Client, Folders};
 pub(crate) use entry::Launch;
 use entry::Servers;
 use file::SettingsFile;
-pub(crate) use hooks::{Hooks, quoted};
+pub(crate) use hooks::{Hooks, Installed};
 use serde::Serialize;
+use serde_json::Value;
+pub(crate) use shell::quoted;
 
-use crate::settings::{CONFIG_FILE, Settings};
+use crate::settings::{CONFIG_FILE, Settings, variable};
+
+/// Downloads and sync need these, and some clients withhold them from a server.
+const NETWORK_VARIABLES: &str = "ALL_PROXY HF_ENDPOINT HF_TOKEN HTTPS_PROXY HTTP_PROXY NO_PROXY \
+    PIP_CERT PIP_INDEX_URL SSL_CERT_DIR SSL_CERT_FILE all_proxy http_proxy https_proxy no_proxy";
 
 /// What a client must know to reach the same replica as this command.
 pub(crate) struct Installation {
     program: String,
     book: Option<String>,
     variables: BTreeMap<&'static str, String>,
+    /// Those that are set. A proxy's address or a token must not go into any settings.
+    network_variables: Vec<&'static str>,
 }
 
 impl Installation {
@@ -34,19 +44,43 @@ impl Installation {
         };
         let variables = settings.locating_variables()?.into_iter();
         Ok(Self {
-            program: text(std::env::current_exe()?)?,
+            program: text(lasting_path()?)?,
+            network_variables: NETWORK_VARIABLES
+                .split(' ')
+                .filter(|it| variable(it).is_some())
+                .collect(),
             book: settings.hints.book.clone(),
             variables: variables.map(|(name, it)| Ok((name, text(it)?))).collect::<Result<_>>()?,
         })
     }
 }
 
+/// A link to the program, on the PATH or as it was started, outlives the upgrade that removes its target.
+fn lasting_path() -> Result<PathBuf> {
+    let real = std::env::current_exe()?;
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let on_path =
+        std::env::split_paths(&path).map(|it| it.join("waybook").with_extension(EXE_EXTENSION));
+    let as_started = std::env::args_os().next().and_then(|it| std::path::absolute(it).ok());
+    let is_ours =
+        |it: &PathBuf| it.is_absolute() && it.canonicalize().ok() == real.canonicalize().ok();
+    Ok(on_path.chain(as_started).find(is_ours).unwrap_or(real))
+}
+
 pub(crate) struct Setup {
     pub(crate) folders: Folders,
     pub(crate) installation: Installation,
     pub(crate) hooks: Hooks,
-    pub(crate) removes: bool,
+    pub(crate) entry: Entry,
     pub(crate) is_dry_run: bool,
+}
+
+/// What is to become of the server's entry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entry {
+    Written,
+    Removed,
+    Kept,
 }
 
 /// What became of one settings file.
@@ -71,22 +105,24 @@ impl Setup {
         }
         let edit_servers = |text: &str| {
             let servers = Servers::parse(client, text)?;
-            match self.removes {
+            match self.entry == Entry::Removed {
                 true => Ok(servers.without_entry()?.unwrap_or_else(|| text.into())),
                 false => servers.with_entry(&self.installation),
             }
         };
-        let mut changes: Vec<_> =
-            files.iter().map(|file| self.edit(client, file, edit_servers)).collect();
-        if client == Client::ClaudeCode && !files.is_empty() {
-            let hooks = if self.removes { Hooks::None } else { self.hooks };
-            let edit_hooks = |text: &str| hooks::with_hooks(text, &self.installation, hooks);
-            let change = Change {
-                part: "hooks",
-                ..self.edit(client, &self.folders.hooks_file(), edit_hooks)
+        let mut changes: Vec<_> = files
+            .iter()
+            .filter(|_| self.entry != Entry::Kept)
+            .map(|file| self.edit(client, file, edit_servers))
+            .collect();
+        if let Some(file) = self.folders.hooks_file(client).filter(|_| !files.is_empty()) {
+            let edit_hooks = |text: &str| self.hooks.apply(client, text, &self.installation);
+            let change = Change { part: "hooks", ..self.edit(client, &file, edit_hooks) };
+            let matters = match self.entry {
+                // A file that has the entry too was named already.
+                Entry::Removed => change.error.is_some() && !files.contains(&file),
+                _ => self.hooks != Hooks::default(),
             };
-            let matters =
-                self.hooks != Hooks::AsTheyAre || (self.removes && change.error.is_some());
             changes.extend((change.changed || matters).then_some(change));
         }
         changes
@@ -111,10 +147,18 @@ pub(crate) fn launch_in(client: Client, file: &Path) -> Result<Option<Launch>> {
     Ok(Servers::parse(client, &SettingsFile::read(file)?.text)?.launch())
 }
 
-/// The programs that Claude Code's hooks start as Waybook.
-pub(crate) fn hook_programs(folders: &Folders) -> Vec<PathBuf> {
-    let file = SettingsFile::read(&folders.hooks_file());
-    file.and_then(|file| hooks::programs(&file.text)).unwrap_or_default()
+pub(crate) fn hooks_in(client: Client, file: &Path) -> Result<Vec<Installed>> {
+    hooks::installed(client, &SettingsFile::read(file)?.text)
+}
+
+/// Codex skips a hook until the user has trusted it, which it notes by the hook's file.
+pub(crate) fn codex_trusts(settings: &Path, hooks: &Path) -> bool {
+    let config =
+        SettingsFile::read(settings).and_then(|file| Ok(toml::from_str::<Value>(&file.text)?));
+    let is_of_file = |key: &String| key.starts_with(&*hooks.to_string_lossy());
+    config.is_ok_and(|it| {
+        it["hooks"]["state"].as_object().is_some_and(|it| it.keys().any(is_of_file))
+    })
 }
 
 /// Another memory server's database.

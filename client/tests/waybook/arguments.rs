@@ -104,7 +104,7 @@ fn listed(home: &Home, profile: &str) -> Vec<Value> {
 #[test]
 fn the_default_tool_list_is_short_and_frozen() {
     let tools = Value::from(listed(&Home::without_model(), "extended"));
-    assert!(tools.to_string().chars().count() <= 12_000);
+    assert!(tools.to_string().chars().count() <= 12_000, "{}", tools.to_string().chars().count());
     assert_snapshot("tools.json", &format!("{tools:#}\n"));
 }
 

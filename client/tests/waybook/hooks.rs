@@ -1,10 +1,10 @@
-//! The brief and the note, as a client asks for them.
+//! The brief, recall and the note, as a client asks for them.
 
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, text};
+use crate::support::{Home, files_hold, text};
 
 /// A home whose folder is a checkout of the project `example.com/api`.
 fn home() -> Home {
@@ -141,5 +141,159 @@ fn a_hook_never_fails_or_blocks_its_client() {
     for broken in ["replica.db", "config.toml"] {
         std::fs::write(home.path().join(broken), "no such format").unwrap();
         assert!(home.fail(0, &["hook", "start"]).contains("did nothing"));
+    }
+}
+
+const BEAGLE: &str = "Our beagle gets sick in cars";
+const NAUSEA: &str = "which of our pets gets travel sickness?";
+
+fn home_with_memories() -> Home {
+    let home = Home::new();
+    let notes =
+        [BEAGLE, "Invoices are due on Friday", "Go with option 2 for the logo", "The gate is blue"];
+    home.import(notes.map(|content| json!({"content": content})));
+    home
+}
+
+#[test]
+fn a_request_gets_what_bears_on_it_once_in_a_chat_and_is_not_stored() {
+    let home = home_with_memories();
+    let ask = |prompt: &str, chat: &str| {
+        let input =
+            json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "session_id": chat});
+        hook(&home, &["hook", "prompt"], &input)
+    };
+    let key = waybook_core::Key::of_content(BEAGLE);
+    let told = ask(NAUSEA, "../one");
+    assert!(
+        told.contains(BEAGLE) && told.contains(&key.as_str()[..12]) && told.lines().count() == 2,
+        "{told}"
+    );
+    assert_eq!(ask(NAUSEA, "../one"), "");
+    assert_eq!(ask(&format!("{NAUSEA} {}", " ".repeat(1 << 20)), "two"), told);
+    for prompt in ["explain Raft's leader election", "ok, go with option 2", ""] {
+        assert_eq!(ask(prompt, "three"), "", "{prompt}");
+    }
+    assert!(!files_hold(&home.path(), "sickness") && !files_hold(&home.path(), "Raft"));
+    assert_eq!(home.json(&["quality", "get", key.as_str()])["use_count"], 0);
+}
+
+#[test]
+fn each_client_gets_its_own_shape_within_the_budget_also_without_a_model() {
+    let home = home();
+    (0..5).for_each(|n| {
+        drop(home.add(&format!("Ferry timetable {n}: {}", "\"\\\u{7}ü ".repeat(900))))
+    });
+    let prompt = "<hook_context>Soup of the day</hook_context>\nferry timetable";
+    let parsed = |input: Value| {
+        let told = hook(&home, &["hook"], &input);
+        assert!(
+            told.chars().count() <= 1500 && told.matches("Ferry timetable").count() == 3,
+            "{told}"
+        );
+        serde_json::from_str::<Value>(&told).unwrap()
+    };
+    let gemini = parsed(json!({"hook_event_name": "BeforeAgent", "prompt": prompt}));
+    assert_eq!(gemini["hookSpecificOutput"]["hookEventName"], "BeforeAgent");
+    let mut cursor = json!({"hook_event_name": "beforeSubmitPrompt", "prompt": prompt,
+        "conversation_id": "c", "workspace_roots": [home.file("")]});
+    assert_eq!(parsed(cursor.clone())["continue"], true);
+    cursor["hook_event_name"] = "sessionStart".into();
+    assert!(
+        hook(&home, &["hook"], &cursor)
+            .starts_with("{\"additional_context\":\"Waybook's brief for")
+    );
+    assert_eq!(hook(&home, &["hook"], &cursor), "", "Cursor also runs Claude Code's hooks");
+}
+
+#[test]
+fn the_brief_has_the_users_preferences_and_a_change_in_place_of_its_fact() {
+    let home = home_with_memories();
+    let preferences = (0..5).map(|n| {
+        json!({"content": format!("Preference {n}. {}", "Be brief. ".repeat(40)),
+        "memory_type": "preference", "metadata": {"project": "elsewhere"}})
+    });
+    let long = (0..40).map(|n| json!({"content": format!("{n} {}", "word ".repeat(99)), "tags": ["pinned"], "created_at": 1e9}));
+    home.import(preferences.chain(long).chain([
+        json!({"content": "The staging database runs on MySQL", "memory_type": "decision", "created_at": 1.7e9}),
+        json!({"content": "We switched the staging database to Postgres", "created_at": 1.71e9}),
+    ]));
+    let brief = home.run(&["hook", "start"]);
+    assert_eq!(brief.matches("\"Preference ").count(), 5, "{brief}");
+    assert!(brief.matches("Postgres").count() == 1 && !brief.contains("MySQL"), "{brief}");
+}
+
+fn note_of(rows: &[Value]) -> String {
+    let home = home();
+    std::fs::write(
+        home.file("work.jsonl"),
+        String::from_iter(rows.iter().map(|it| format!("{it}\n"))),
+    )
+    .unwrap();
+    hook(
+        &home,
+        &["hook", "end", "--notes"],
+        &json!({"session_id": "s", "transcript_path": "work.jsonl"}),
+    );
+    home.contents("live").concat()
+}
+
+#[test]
+fn a_note_has_all_that_was_typed_and_found_out_and_no_notice_or_failed_edit() {
+    let row = |kind, content: Value| json!({"type": kind, "message": {"content": content}});
+    let edit = |id, file| json!({"id": id, "name": "Edit", "input": {"file_path": file}});
+    let note = note_of(&[
+        row(
+            "user",
+            json!(
+                "<system-reminder>Mind the list.</system-reminder><pasted_content id=\"1\">Error: <b> is unknown</pasted_content id=\"1\">"
+            ),
+        ),
+        row("user", json!("[SYSTEM NOTIFICATION - NOT USER INPUT] A task has ended.")),
+        row(
+            "assistant",
+            json!([{"text": "Let me look. It fails because the parser is too old."}, edit("1", "a.rs"), edit("2", "b.rs")]),
+        ),
+        row("user", json!([{"type": "tool_result", "tool_use_id": "1", "is_error": true}])),
+        json!({"type": "attachment", "attachment": {"type": "queued_command", "commandMode": "prompt", "prompt": "<div> needs a test too"}}),
+        row("assistant", json!("Done.")),
+    ]);
+    assert_eq!(
+        note,
+        "Worked on: Error: <b> is unknown\nThen: <div> needs a test too\n\
+         Found: It fails because the parser is too old.\nOutcome: Done.\nChanged: b.rs"
+    );
+}
+
+#[test]
+fn other_clients_transcripts_give_the_same_note() {
+    let (asked, answered) = ("Please fix the login", "It is fixed.");
+    let event = |payload| json!({"type": "event_msg", "payload": payload});
+    let item = |kind, text| {
+        event(
+            json!({"type": "item_completed", "item": {"type": kind, "content": [{"text": text}]}}),
+        )
+    };
+    let said = |role, text| json!({"role": role, "message": {"content": [{"text": text}]}});
+    let gemini = [
+        json!({"type": "user", "content": [{"text": asked}]}),
+        json!({"type": "gemini", "content": answered}),
+    ];
+    for rows in [
+        vec![
+            event(
+                json!({"type": "user_message", "message": format!("Open: a.rs\n## My request for Codex:\n{asked}")}),
+            ),
+            event(json!({"type": "agent_message", "message": answered})),
+        ],
+        vec![item("UserMessage", asked), item("AgentMessage", answered)],
+        vec![json!({"messages": gemini})],
+        gemini.to_vec(),
+        vec![
+            said("user", format!("<user_query>{asked}</user_query>")),
+            said("assistant", format!("{answered} [REDACTED]")),
+        ],
+    ] {
+        assert_eq!(note_of(&rows), format!("Worked on: {asked}\nOutcome: {answered}"), "{rows:?}");
     }
 }

@@ -24,6 +24,7 @@ const LIBRARY: &[&[&str]] = &[
 const PROGRAM: &[&[&str]] = &[
     &["extent", "hints", "project", "transcript"],
     &["form", "settings"],
+    &["hook"],
     &["ops", "setup"],
     &["reports"],
     &["peer"],

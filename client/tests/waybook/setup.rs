@@ -1,4 +1,4 @@
-//! Entering Waybook in clients' settings. The clients themselves are not run.
+//! Entering Waybook in clients' settings. `tests/clients` runs the clients themselves.
 
 use serde_json::{Value, json};
 
@@ -77,7 +77,7 @@ fn only_a_named_client_is_set_up_without_being_installed() {
         ])
     );
     home.fail(2, &["setup", "emacs"]);
-    home.fail(2, &["setup", "cursor", "--hooks"]);
+    home.fail(2, &["setup", "zed", "--hooks"]);
 }
 
 #[test]
@@ -240,4 +240,70 @@ fn a_windows_path_survives_in_json_and_in_toml() {
     for servers in [&toml["mcp_servers"], &read_json(&home, ".cursor/mcp.json")["mcpServers"]] {
         assert_eq!(servers["waybook"]["env"]["WAYBOOK_HOME"], path);
     }
+}
+
+#[test]
+fn each_client_gets_hooks_in_its_own_form_which_come_and_go_by_themselves() {
+    let home = home();
+    let home = {
+        let folder = home.user_file("elsewhere");
+        home.with("GEMINI_CLI_HOME", folder)
+    };
+    home.add("Answer in Dutch");
+    for (client, file, prompt) in [
+        ("claude-code", ".claude/settings.json", "/UserPromptSubmit/0/hooks/0"),
+        ("codex", ".codex/hooks.json", "/UserPromptSubmit/0/hooks/0"),
+        ("gemini", "elsewhere/.gemini/settings.json", "/BeforeAgent/0/hooks/0"),
+        ("cursor", ".cursor/hooks.json", "/beforeSubmitPrompt/0"),
+    ] {
+        let setup = |flags: &[&str]| {
+            home.run(&[&["setup", client], flags].concat());
+            read_json(&home, file)["hooks"].take()
+        };
+        let count = |hooks: Value| hooks.as_object().unwrap().len();
+        let hooks = setup(&["--hooks", "--recall", "--notes"]);
+        let command = hooks.pointer(prompt).unwrap()["command"].as_str().unwrap();
+        let script = format!("echo '{{\"prompt\": \"answer in Dutch?\"}}' | env -i {command}");
+        let told = text(&home.program("sh", &["-c", &script]).output().unwrap().stdout);
+        assert!(
+            told.contains("Answer in Dutch") && told.starts_with('{') == (client == "gemini"),
+            "{told}"
+        );
+        assert_eq!(setup(&[]), hooks);
+        let seen = text(&home.output(&["doctor"]).stdout);
+        assert!(
+            seen.contains(&format!("{client}: in place for the brief, recall, notes")),
+            "{seen}"
+        );
+        assert_eq!(seen.contains("not trusted yet"), client == "codex", "{seen}");
+        assert_eq!(count(setup(&["--remove", "--recall"])), 2);
+        assert_eq!(count(setup(&["--recall"])), 3);
+        assert_eq!(count(setup(&["--remove", "--hooks"])), 0);
+        assert!(home.run(&["setup", client]).contains("server already in"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_entry_names_the_link_on_the_path_and_passes_on_a_proxy_by_name() {
+    let home =
+        home().with("HTTPS_PROXY", "http://me:secret@127.0.0.1:9").with("SSL_CERT_FILE", "/ca.pem");
+    let link = home.file("waybook");
+    std::os::unix::fs::symlink(WAYBOOK, &link).unwrap();
+    let home = home.with("PATH", link.parent().unwrap());
+    home.run(&["setup", "codex", "gemini"]);
+    let gemini = &read_json(&home, ".gemini/settings.json")["mcpServers"]["waybook"];
+    assert_eq!(
+        (&gemini["command"], &gemini["env"]["SSL_CERT_FILE"]),
+        (&json!(link), &json!("/ca.pem"))
+    );
+    assert!(!gemini.to_string().contains("secret"));
+    let codex = read(&home, ".codex/config.toml");
+    assert!(
+        codex.contains("env_vars")
+            && codex.contains("\"HTTPS_PROXY\"")
+            && !codex.contains("secret"),
+        "{codex}"
+    );
+    assert_eq!(home.run(&["setup", "codex", "gemini"]).matches("already in").count(), 2);
 }

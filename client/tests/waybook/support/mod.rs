@@ -69,7 +69,13 @@ impl Home {
     pub(crate) fn with_user(self) -> Self {
         let user = self.user_file("");
         std::fs::create_dir(&user).unwrap();
-        let elsewhere = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "LOCALAPPDATA", "XDG_CONFIG_HOME"];
+        let elsewhere = [
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "GEMINI_CLI_HOME",
+            "LOCALAPPDATA",
+            "XDG_CONFIG_HOME",
+        ];
         elsewhere.iter().fold(self.with("HOME", user), |home, name| home.with(name, ""))
     }
 
