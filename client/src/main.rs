@@ -26,9 +26,15 @@ unsafe extern "C" {
 
 fn main() {
     // SAFETY: No other thread exists yet.
-    #[expect(unsafe_code, reason = "some builds of ONNX Runtime can be silenced in no other way")]
+    #[expect(unsafe_code, reason = "libraries take these settings in no other way")]
     unsafe {
         std::env::set_var("ORT_DISABLE_TELEMETRY", "1");
+        // Gemini CLI passes on an unset variable as empty, which would leave TLS without any roots.
+        let is_empty = |name: &&str| settings::path_variable(name).is_none();
+        ["SSL_CERT_DIR", "SSL_CERT_FILE"]
+            .into_iter()
+            .filter(is_empty)
+            .for_each(|it| std::env::remove_var(it));
     }
     let code = cli::run();
     let _ = std::io::stdout().flush();

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::document::{Document, Json, Toml};
 use super::{Client, Installation};
-use crate::settings::variable;
 
 const NAME: &str = "waybook";
 
@@ -96,11 +95,7 @@ impl Servers {
                     passed.iter().cloned().chain(withheld.iter().map(|it| json!(it))).collect(),
                 ));
             }
-            // It passes on all that does not sound secret, and cannot be told to pass on the rest.
-            Client::Gemini => {
-                let certificates = ours.network_variables.iter().filter(|it| it.contains("CERT"));
-                variables.extend(certificates.filter_map(|&it| Some((it, variable(it)?))));
-            }
+            Client::Gemini => variables.extend(withheld.iter().map(|&&it| (it, format!("${it}")))),
             _ => {}
         }
         let entry = [self.path, &[NAME]].concat();

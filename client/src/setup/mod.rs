@@ -32,7 +32,7 @@ pub(crate) struct Installation {
     program: String,
     book: Option<String>,
     variables: BTreeMap<&'static str, String>,
-    /// Those that are set. A proxy's address or a token must not go into any settings.
+    /// Those that are set. Only their names go into settings, since they may hold passwords.
     network_variables: Vec<&'static str>,
 }
 

@@ -286,18 +286,16 @@ fn each_client_gets_hooks_in_its_own_form_which_come_and_go_by_themselves() {
 #[cfg(unix)]
 #[test]
 fn the_entry_names_the_link_on_the_path_and_passes_on_a_proxy_by_name() {
-    let home =
-        home().with("HTTPS_PROXY", "http://me:secret@127.0.0.1:9").with("SSL_CERT_FILE", "/ca.pem");
+    let home = home().with("HTTPS_PROXY", "http://me:secret@127.0.0.1:9");
     let link = home.file("waybook");
     std::os::unix::fs::symlink(WAYBOOK, &link).unwrap();
     let home = home.with("PATH", link.parent().unwrap());
     home.run(&["setup", "codex", "gemini"]);
     let gemini = &read_json(&home, ".gemini/settings.json")["mcpServers"]["waybook"];
     assert_eq!(
-        (&gemini["command"], &gemini["env"]["SSL_CERT_FILE"]),
-        (&json!(link), &json!("/ca.pem"))
+        (&gemini["command"], &gemini["env"]["HTTPS_PROXY"]),
+        (&json!(link), &json!("$HTTPS_PROXY"))
     );
-    assert!(!gemini.to_string().contains("secret"));
     let codex = read(&home, ".codex/config.toml");
     assert!(
         codex.contains("env_vars")
