@@ -197,6 +197,10 @@ impl Embedder {
         self.known_space().map(|space| space.model)
     }
 
+    pub(crate) fn knows_only_english(&self) -> bool {
+        self.known_id() == Description::all()[0].source.pinned_id()
+    }
+
     /// Where the model is not known, there are no vectors to judge by it either.
     pub(crate) fn scale(&self) -> Scale {
         self.known_space().map_or(Description::all()[0].scale, |space| space.scale)

@@ -21,7 +21,7 @@ mod wording;
 
 pub(crate) use amendment::{Amendment, Change, Notes};
 pub use author::Author;
-pub(crate) use change::reports_change;
+pub(crate) use change::{names_subject_of, reports_change};
 pub(crate) use credentials::credential_in;
 pub(crate) use document::Spot;
 pub(crate) use embedding::{Embedding, ModelId, Passage, Scale, Space, Vector};
@@ -34,8 +34,8 @@ pub(crate) use projects::{Alias, Projects, is_address};
 pub(crate) use redaction::without_credentials;
 pub use tags::Tags;
 pub(crate) use terms::{
-    Language, Word, indexed_terms, is_foreign, length_in_terms, query_terms, query_words,
-    subject_code, subject_of,
+    Language, Word, has_more_than_stop_words, indexed_terms, is_foreign, length_in_terms,
+    query_terms, query_words, subject_code, subject_of,
 };
 pub use time::{Calendar, Time, TimeWindow};
 pub(crate) use wording::Wording;

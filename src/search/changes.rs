@@ -6,11 +6,11 @@
 use super::hits::Candidate;
 use super::index::Index;
 use crate::Result;
-use crate::model::{Memory, Scale, Verdict, reports_change};
+use crate::model::{Memory, Scale, Verdict, names_subject_of, reports_change};
 use crate::store::{Flags, MemoryId, Snapshot};
 
 /// What is stored within a day is a part of the same piece of work or import, unless it tells of a
-/// change under the same tag.
+/// change under the same tag, or without tags names the same subject.
 const LATER_BY_DAYS: f64 = 1.0;
 const MOST_FOLLOWERS: usize = 2;
 /// A longer text holds many facts. Two of them on one subject are alike, and both true.
@@ -89,7 +89,8 @@ pub(super) fn follow_up(
     Ok(())
 }
 
-/// The newest memory that would lead a search for `fact`.
+/// The newest memory that would lead a search for `fact`, and names its subject. It takes the
+/// fact's place, so it must be surer than one that is only shown first.
 pub(super) fn change_to(
     db: &Snapshot<'_>,
     index: &Index,
@@ -110,6 +111,7 @@ pub(super) fn change_to(
             && belonging.verdict != Some(Verdict::Down)
             && let Some(sequel) =
                 Sequel::of(db, index, scale, (id, fact), later)?.filter(Sequel::leads)
+            && names_subject_of(&sequel.memory.content, &fact.content)
         {
             return Ok(Some(sequel.memory));
         }
@@ -142,7 +144,8 @@ impl Sequel {
         let (says_so, shares_tag) =
             (reports_change(&memory.content), memory.shares_a_tag_with(fact));
         let is_apart = memory.created_at.days_since(fact.created_at) >= LATER_BY_DAYS
-            || says_so && shares_tag == Some(true);
+            || says_so
+                && shares_tag.unwrap_or_else(|| names_subject_of(&memory.content, &fact.content));
         let closeness = kinship
             + SHARED_TAG * f32::from(shares_tag == Some(true))
             + WORDS_OF_CHANGE * f32::from(says_so);

@@ -56,7 +56,13 @@ pub(super) struct Hook {
 impl Hook {
     /// Whatever goes wrong, be it a panic or a wait without end, is only a warning.
     pub(super) fn run(self, book: Option<String>, is_json: bool) {
-        let input = Input::read().unwrap_or_default();
+        let input = match Input::read() {
+            Ok(input) => input,
+            Err(_) if matches!(self.event, None | Some(Event::Start)) => Input::default(),
+            Err(error) => {
+                return output::warn(format_args!("Waybook's hook cannot read stdin: {error}"));
+            }
+        };
         let Some(event) = self.event.or(input.event()) else { return };
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || match self.settings(book) {
@@ -72,7 +78,7 @@ impl Hook {
                     Event::End => Ok(()),
                 });
                 context.call.shelf.close();
-                // Freeing the model would only keep the client waiting.
+                // This lets the process end, without waiting for the model to be freed.
                 drop(sender);
             }
             Err(error) => drop(sender.send(Err(error))),
@@ -111,8 +117,12 @@ impl Hook {
 }
 
 fn recall(input: &Input, context: &Context) -> Result<()> {
-    let mut hits = context.call.recall(input.request())?;
-    let told = Told::in_chat(&context.settings().home, input.chat());
+    let settings = context.settings();
+    if !settings.options_of(&settings.book).has_replica() {
+        return Ok(());
+    }
+    let mut hits = context.call.recall(&input.request())?;
+    let told = Told::in_chat(&settings.home, input.chat());
     hits.retain(|hit| told.mark(hit.memory.key.as_str()));
     let answer = |text: &str| input.answer(Event::Prompt, text, context.is_json);
     let fits = |text: &str| answer(text).chars().count() < RECALL_BUDGET;
@@ -124,7 +134,16 @@ fn note(input: &Input, context: &Context) -> Result<()> {
         expand_tilde(input.transcript_path.clone().context("stdin names no transcript_path")?);
     let work = transcript::read(&path, &input.folder().unwrap_or_default());
     let work = work.context(path.display().to_string())?;
-    context.call.note_work(work.with_id(input.chat().unwrap_or_default()))
+    // A note that was erased leaves no trace, and must not return when its chat is closed again.
+    let (told, state) = (
+        Told::in_chat(&context.settings().home, input.chat()),
+        format!("{:?} {}", work.requests, work.outcome),
+    );
+    if !told.has(&state) {
+        context.call.note_work(work.with_id(input.chat().unwrap_or_default()))?;
+        told.mark(&state);
+    }
+    Ok(())
 }
 
 fn print(answer: &str) -> Result<()> {

@@ -80,15 +80,18 @@ impl Setup {
         Ok(())
     }
 
-    /// `--hooks` states all that is wanted. Without it, the others add to what is there.
     fn wishes(&self) -> Hooks {
-        let names_one = self.recall || self.notes;
-        let wish = |is_named: bool| match self.remove {
-            true => (is_named || !names_one).then_some(false),
-            false => (is_named || self.hooks).then_some(is_named),
+        let Self { recall, notes, .. } = *self;
+        let [brief, recall, notes] = match (self.remove, self.hooks, recall || notes) {
+            (true, false, true) => [false, recall, notes].map(|is_named| is_named.then_some(false)),
+            (true, ..) => [Some(false); 3],
+            // It states all that is wanted.
+            (false, true, _) => [true, recall, notes].map(Some),
+            (false, false, names_one) => {
+                [names_one, recall, notes].map(|is_named| is_named.then_some(true))
+            }
         };
-        let brief = wish(!self.remove && (self.hooks || names_one));
-        Hooks { brief, recall: wish(self.recall), notes: wish(self.notes) }
+        Hooks { brief, recall, notes }
     }
 
     fn describe(&self, text: &mut Text, changes: &[Change], peers: &[Peer], context: &Context) {

@@ -72,8 +72,10 @@ fn check_hooks(folders: &Folders, client: Client, settings: &Path) -> Option<Che
             .remedy(format!("run `waybook setup {client}`")),
         None if hooks.is_empty() => check(Status::Skipped, "none".into())
             .remedy(format!("run `waybook setup {client} --hooks --recall`")),
-        None if client == Client::Codex && !setup::codex_trusts(settings, &file) => {
-            check(Status::Warning, in_place + ", but not trusted yet")
+        None if client == Client::Codex
+            && !hooks.iter().all(|it| setup::codex_trusts(settings, &file, it.event)) =>
+        {
+            check(Status::Warning, in_place + ", but not all trusted yet")
                 .remedy("trust them in Codex, with /hooks")
         }
         None => check(Status::Ok, in_place),

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 use serde::Deserialize;
+use serde_bytes::ByteBuf;
 use serde_json::json;
 pub(crate) use told::Told;
 use waybook_core::limits;
@@ -42,7 +43,8 @@ pub(crate) struct Input {
     hook_event_name: Option<String>,
     session_id: Option<String>,
     cwd: Option<PathBuf>,
-    prompt: Option<String>,
+    /// As bytes, since a client may have cut it within a character.
+    prompt: Option<ByteBuf>,
     pub(crate) transcript_path: Option<PathBuf>,
     /// Cursor has these in place of a session and a folder.
     conversation_id: Option<String>,
@@ -50,10 +52,10 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    /// Reads one object, so a client that leaves stdin open is not waited for.
-    pub(crate) fn read() -> Option<Self> {
+    /// Reads one object, so a client that leaves stdin open is not waited for. A person gives none.
+    pub(crate) fn read() -> serde_json::Result<Self> {
         if std::io::stdin().is_terminal() {
-            return None;
+            return Ok(Self::default());
         }
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
@@ -61,9 +63,10 @@ impl Input {
             // PowerShell starts what it pipes with a byte order mark.
             let has_mark = stdin.fill_buf().is_ok_and(|it| it.starts_with("\u{feff}".as_bytes()));
             stdin.consume(if has_mark { 3 } else { 0 });
-            sender.send(Self::deserialize(&mut serde_json::Deserializer::from_reader(stdin)).ok())
+            let _too_late =
+                sender.send(serde_json::Deserializer::from_reader(stdin).into_iter().next());
         });
-        receiver.recv_timeout(INPUT_PATIENCE).ok()?
+        receiver.recv_timeout(INPUT_PATIENCE).ok().flatten().unwrap_or_else(|| Ok(Self::default()))
     }
 
     /// `None` for one that is not ours.
@@ -89,9 +92,10 @@ impl Input {
     }
 
     /// Gemini CLI puts what an earlier hook said before it.
-    pub(crate) fn request(&self) -> &str {
-        let prompt = self.prompt.as_deref().unwrap_or_default();
-        prompt.rsplit_once("</hook_context>").map_or(prompt, |(_, typed)| typed)
+    pub(crate) fn request(&self) -> String {
+        let prompt = String::from_utf8_lossy(self.prompt.as_deref().map_or(&[], Vec::as_slice));
+        let context = prompt.trim_start().strip_prefix("<hook_context>");
+        context.and_then(|it| it.split_once("</hook_context>")).map_or(&*prompt, |it| it.1).into()
     }
 
     /// What to print for `text` to reach the agent. Gemini CLI and Cursor take only JSON.

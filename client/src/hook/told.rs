@@ -18,15 +18,22 @@ impl Told {
         Self(chat.map(|id| (home.join("told").join(name_of(id)), id.into())))
     }
 
+    pub(crate) fn has(&self, thing: &str) -> bool {
+        self.file_of(thing).is_some_and(|file| file.exists())
+    }
+
     /// Returns whether it was news. Of two hooks that run at once, it is so for one.
     pub(crate) fn mark(&self, thing: &str) -> bool {
-        let Some((folder, chat)) = &self.0 else { return true };
-        if !folder.exists() {
+        let Some(file) = self.file_of(thing) else { return true };
+        if let Some(folder) = file.parent().filter(|folder| !folder.exists()) {
             folder.parent().into_iter().for_each(remove_old_chats);
             let _shows_below = std::fs::create_dir_all(folder);
         }
-        let made = File::create_new(folder.join(name_of(&format!("{chat} {thing}"))));
-        !made.is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
+        !File::create_new(file).is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
+    }
+
+    fn file_of(&self, thing: &str) -> Option<PathBuf> {
+        self.0.as_ref().map(|(folder, chat)| folder.join(name_of(&format!("{chat} {thing}"))))
     }
 }
 

@@ -11,10 +11,10 @@ const QUOTED_CHARS: usize = 280;
 const PROJECT_CHARS: usize = 100;
 /// Each section gets this many lines before any gets more.
 const FIRST_LINES: usize = 3;
-/// Preferences get more, and so are cut shorter.
+const PREFERENCES: &str = "\n\nPreferences:";
+/// This many of them get their turn with each section's second line, and so they are cut shorter.
 const FIRST_PREFERENCES: usize = 5;
 const PREFERENCE_CHARS: usize = 200;
-const PREFERENCES: usize = 1;
 const RECENT_LINES: usize = 8;
 
 /// `None` if there is nothing to tell. Each memory is one quoted line, so none can pose as our
@@ -28,14 +28,14 @@ pub(crate) fn brief_report(brief: &Brief, budget: usize) -> Option<String> {
     );
     let sections = [
         ("\n\nPinned:", &brief.pinned[..]),
-        ("\n\nPreferences:", &brief.preferences),
+        (PREFERENCES, &brief.preferences),
         ("\n\nCurrent decisions:", &brief.decisions),
         ("\n\nRecent work:", &brief.recent[..brief.recent.len().min(RECENT_LINES)]),
     ];
     let mut candidates: Vec<(usize, usize, &Memory)> = (sections.iter().enumerate())
         .flat_map(|(section, it)| it.1.iter().enumerate().map(move |(at, it)| (section, at, it)))
         .collect();
-    candidates.sort_by_key(|&(section, at, _)| match section {
+    candidates.sort_by_key(|&(section, at, _)| match sections[section].0 {
         PREFERENCES if at < FIRST_PREFERENCES => (at.min(1), section),
         _ => (at.min(FIRST_LINES), section),
     });
@@ -44,8 +44,12 @@ pub(crate) fn brief_report(brief: &Brief, budget: usize) -> Option<String> {
     let mut bodies = sections.map(|_| String::new());
     for (section, _, memory) in candidates {
         let heading = if bodies[section].is_empty() { sections[section].0 } else { "" };
-        let chars = if section == PREFERENCES { PREFERENCE_CHARS } else { QUOTED_CHARS };
-        let line = heading.to_owned() + &line(memory, &quote(&memory.content, chars));
+        let is_preference = sections[section].0 == PREFERENCES;
+        let chars = if is_preference { PREFERENCE_CHARS } else { QUOTED_CHARS };
+        let other =
+            memory.project().filter(|&it| is_preference && Some(it) != brief.project.as_deref());
+        let remark = other.map(|name| of_project(name, PROJECT_CHARS)).unwrap_or_default();
+        let line = [heading, &line(memory, &quote(&memory.content, chars)), &remark].concat();
         if let Some(left) = room.checked_sub(line.chars().count()) {
             room = left;
             bodies[section] += &line;
@@ -57,6 +61,10 @@ pub(crate) fn brief_report(brief: &Brief, budget: usize) -> Option<String> {
 
 pub(super) fn line(memory: &Memory, quoted: &str) -> String {
     format!("\n- {} {quoted} ({})", day(memory.created_at), short_key(&memory.key).escape_debug())
+}
+
+pub(super) fn of_project(name: &str, max_chars: usize) -> String {
+    format!(" Of the project {}.", quote(name, max_chars))
 }
 
 pub(super) fn quote(text: &str, max_chars: usize) -> String {

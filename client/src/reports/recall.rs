@@ -2,7 +2,7 @@
 
 use waybook_core::Hit;
 
-use super::brief::{line, quote};
+use super::brief::{line, of_project, quote};
 use super::{excerpt, short_key};
 
 /// Characters, with whatever a client needs around them.
@@ -17,9 +17,7 @@ pub(crate) fn recall_report(hits: &[Hit], fits: impl Fn(&str) -> bool) -> Option
         let lines = hits.iter().map(|hit| {
             let text = excerpt(&hit.memory.content, &hit.passage, chars);
             let remarks = [
-                hit.other_project
-                    .as_ref()
-                    .map(|name| format!(" Of the project {}.", quote(name, chars.min(80)))),
+                hit.other_project.as_ref().map(|name| of_project(name, chars.min(80))),
                 hit.memory.location().map(|it| format!(" In {}.", quote(&it, chars.min(80)))),
                 hit.later
                     .first()

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::document::{Document, Json, Toml};
 use super::{Client, Installation};
+use crate::settings::book_name;
 
 const NAME: &str = "waybook";
 
@@ -15,6 +16,14 @@ pub(crate) struct Launch {
     pub(crate) program: String,
     pub(crate) arguments: Vec<String>,
     pub(crate) variables: BTreeMap<String, String>,
+}
+
+impl Launch {
+    pub(super) fn book(&self) -> Option<String> {
+        let joined = self.arguments.iter().find_map(|it| it.strip_prefix("--book="));
+        let apart = self.arguments.iter().skip_while(|&it| it != "--book").nth(1);
+        book_name(joined.or(apart.or(self.variables.get("WAYBOOK_BOOK")).map(String::as_str))?).ok()
+    }
 }
 
 /// A client's settings.

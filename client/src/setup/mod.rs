@@ -21,6 +21,7 @@ use serde::Serialize;
 use serde_json::Value;
 pub(crate) use shell::quoted;
 
+use crate::hook::Event;
 use crate::settings::{CONFIG_FILE, Settings, variable};
 
 /// Downloads and sync need these, and some clients withhold them from a server.
@@ -28,6 +29,7 @@ const NETWORK_VARIABLES: &str = "ALL_PROXY HF_ENDPOINT HF_TOKEN HTTPS_PROXY HTTP
     PIP_CERT PIP_INDEX_URL SSL_CERT_DIR SSL_CERT_FILE all_proxy http_proxy https_proxy no_proxy";
 
 /// What a client must know to reach the same replica as this command.
+#[derive(Clone)]
 pub(crate) struct Installation {
     program: String,
     book: Option<String>,
@@ -116,7 +118,13 @@ impl Setup {
             .map(|file| self.edit(client, file, edit_servers))
             .collect();
         if let Some(file) = self.folders.hooks_file(client).filter(|_| !files.is_empty()) {
-            let edit_hooks = |text: &str| self.hooks.apply(client, text, &self.installation);
+            // Hooks must reach the book that an earlier setup tied the client to.
+            let tied = files.iter().find_map(|file| launch_in(client, file).ok()??.book());
+            let ours = Installation {
+                book: self.installation.book.clone().or(tied),
+                ..self.installation.clone()
+            };
+            let edit_hooks = |text: &str| self.hooks.apply(client, text, &ours);
             let change = Change { part: "hooks", ..self.edit(client, &file, edit_hooks) };
             let matters = match self.entry {
                 // A file that has the entry too was named already.
@@ -151,13 +159,18 @@ pub(crate) fn hooks_in(client: Client, file: &Path) -> Result<Vec<Installed>> {
     hooks::installed(client, &SettingsFile::read(file)?.text)
 }
 
-/// Codex skips a hook until the user has trusted it, which it notes by the hook's file.
-pub(crate) fn codex_trusts(settings: &Path, hooks: &Path) -> bool {
+/// Codex skips a hook until the user has trusted it, which it notes by the hook's file and event.
+pub(crate) fn codex_trusts(settings: &Path, hooks: &Path, event: Event) -> bool {
     let config =
         SettingsFile::read(settings).and_then(|file| Ok(toml::from_str::<Value>(&file.text)?));
-    let is_of_file = |key: &String| key.starts_with(&*hooks.to_string_lossy());
+    let event = match event {
+        Event::Start => "session_start",
+        Event::Prompt => "user_prompt_submit",
+        Event::End => "session_end",
+    };
+    let is_of_hook = |key: &String| key.starts_with(&format!("{}:{event}:", hooks.display()));
     config.is_ok_and(|it| {
-        it["hooks"]["state"].as_object().is_some_and(|it| it.keys().any(is_of_file))
+        it["hooks"]["state"].as_object().is_some_and(|it| it.keys().any(is_of_hook))
     })
 }
 

@@ -115,6 +115,9 @@ fn a_note_is_stored_only_on_request_without_credentials_and_once_for_resumed_wor
     lines.push(user(json!("<command-name>/test</command-name><command-args>login</command-args>")));
     assert_eq!(end(&lines, &["hook", "--notes"]), 1);
     assert!(home.run(&["hook"]).contains("Then: /test login"));
+    let key = home.json(&["search", "login"])["hits"][0]["memory"]["content_hash"].take();
+    home.run(&["erase", key.as_str().unwrap(), "--yes"]);
+    assert_eq!(end(&lines, &["hook", "--notes"]), 0);
 }
 
 #[test]
@@ -171,7 +174,9 @@ fn a_request_gets_what_bears_on_it_once_in_a_chat_and_is_not_stored() {
     );
     assert_eq!(ask(NAUSEA, "../one"), "");
     assert_eq!(ask(&format!("{NAUSEA} {}", " ".repeat(1 << 20)), "two"), told);
-    for prompt in ["explain Raft's leader election", "ok, go with option 2", ""] {
+    for prompt in
+        ["explain Raft's leader election", "ok, go with option 2", "/beagle", "да, продолжай", ""]
+    {
         assert_eq!(ask(prompt, "three"), "", "{prompt}");
     }
     assert!(!files_hold(&home.path(), "sickness") && !files_hold(&home.path(), "Raft"));
@@ -217,10 +222,16 @@ fn the_brief_has_the_users_preferences_and_a_change_in_place_of_its_fact() {
     home.import(preferences.chain(long).chain([
         json!({"content": "The staging database runs on MySQL", "memory_type": "decision", "created_at": 1.7e9}),
         json!({"content": "We switched the staging database to Postgres", "created_at": 1.71e9}),
+        json!({"content": "Access tokens expire after 15 minutes", "memory_type": "decision", "tags": ["auth"], "created_at": 1.7e9}),
+        json!({"content": "Refresh tokens now expire after 30 days", "tags": ["auth"], "created_at": 1.71e9}),
     ]));
     let brief = home.run(&["hook", "start"]);
     assert_eq!(brief.matches("\"Preference ").count(), 5, "{brief}");
     assert!(brief.matches("Postgres").count() == 1 && !brief.contains("MySQL"), "{brief}");
+    assert!(
+        brief.contains("Access tokens") && brief.contains("Of the project \"elsewhere\""),
+        "{brief}"
+    );
 }
 
 fn note_of(rows: &[Value]) -> String {
@@ -263,6 +274,31 @@ fn a_note_has_all_that_was_typed_and_found_out_and_no_notice_or_failed_edit() {
         "Worked on: Error: <b> is unknown\nThen: <div> needs a test too\n\
          Found: It fails because the parser is too old.\nOutcome: Done.\nChanged: b.rs"
     );
+}
+
+#[test]
+fn a_note_quotes_the_ask_after_a_paste_and_no_cheers() {
+    let row = |kind, text| json!({"type": kind, "message": {"content": text}});
+    let note = note_of(&[
+        row(
+            "user",
+            "Thanks! It broke at noon today. The log has two errors. Both name the old queue. Please fix the worker now.",
+        ),
+        row("assistant", "Excellent! Here is what I did:\n\nThe worker reads the new queue."),
+    ]);
+    assert_eq!(
+        note,
+        "Worked on: It broke at noon today. The log has two errors. … Please fix the worker now.\nOutcome: The worker reads the new queue."
+    );
+}
+
+#[test]
+fn a_change_on_the_same_day_is_recalled_with_its_fact() {
+    let home = home_with_memories();
+    home.add("We use MySQL as the database.");
+    home.add("We switched the database from MySQL to Postgres.");
+    let told = hook(&home, &["hook", "prompt"], &json!({"prompt": "which database do we use?"}));
+    assert!(told.contains("Postgres"), "{told}");
 }
 
 #[test]

@@ -249,7 +249,7 @@ fn each_client_gets_hooks_in_its_own_form_which_come_and_go_by_themselves() {
         let folder = home.user_file("elsewhere");
         home.with("GEMINI_CLI_HOME", folder)
     };
-    home.add("Answer in Dutch");
+    home.run(&["--book", "work", "add", "Answer in Dutch"]);
     for (client, file, prompt) in [
         ("claude-code", ".claude/settings.json", "/UserPromptSubmit/0/hooks/0"),
         ("codex", ".codex/hooks.json", "/UserPromptSubmit/0/hooks/0"),
@@ -258,9 +258,10 @@ fn each_client_gets_hooks_in_its_own_form_which_come_and_go_by_themselves() {
     ] {
         let setup = |flags: &[&str]| {
             home.run(&[&["setup", client], flags].concat());
-            read_json(&home, file)["hooks"].take()
+            read_json(&home, file)["hooks"].clone()
         };
         let count = |hooks: Value| hooks.as_object().unwrap().len();
+        home.run(&["setup", client, "--book", "work"]);
         let hooks = setup(&["--hooks", "--recall", "--notes"]);
         let command = hooks.pointer(prompt).unwrap()["command"].as_str().unwrap();
         let script = format!("echo '{{\"prompt\": \"answer in Dutch?\"}}' | env -i {command}");
@@ -275,7 +276,7 @@ fn each_client_gets_hooks_in_its_own_form_which_come_and_go_by_themselves() {
             seen.contains(&format!("{client}: in place for the brief, recall, notes")),
             "{seen}"
         );
-        assert_eq!(seen.contains("not trusted yet"), client == "codex", "{seen}");
+        assert_eq!(seen.contains("not all trusted yet"), client == "codex", "{seen}");
         assert_eq!(count(setup(&["--remove", "--recall"])), 2);
         assert_eq!(count(setup(&["--recall"])), 3);
         assert_eq!(count(setup(&["--remove", "--hooks"])), 0);

@@ -85,6 +85,10 @@ pub(crate) fn query_terms(text: &str) -> Vec<String> {
     query_words(text).into_iter().map(|word| word.term).collect()
 }
 
+pub(crate) fn has_more_than_stop_words(text: &str) -> bool {
+    query_words(text).iter().any(|word| word.role == Role::Word)
+}
+
 /// Whether it is plainly in another language than English.
 pub(crate) fn is_foreign(text: &str) -> bool {
     let letters = || text.chars().filter(|it| it.is_alphabetic());
