@@ -182,8 +182,11 @@ impl ModelFiles {
         let (hub, note) = (options.hub.trim_end_matches('/'), self.folder.join(COMMIT_FILE));
         let commit = self.source.commit.clone().or_else(|| std::fs::read_to_string(&note).ok());
         let commit = commit.filter(|it| !it.is_empty());
-        let revision = commit.as_deref().unwrap_or("main");
-        for path in part.paths.iter().take_while(|_| !self.has(part)) {
+        // Some mirrors keep a file under `main` alone. A pinned hash shows that it is the same.
+        let is_main_safe = commit.is_none() || part.sha256.is_some();
+        let revisions = commit.as_deref().into_iter().chain(is_main_safe.then_some("main"));
+        let places = revisions.flat_map(|it| part.paths.iter().map(move |path| (it, path)));
+        for (revision, path) in places.take_while(|_| !self.has(part)) {
             let url = format!("{hub}/{}/resolve/{revision}/{path}", self.source.name);
             let target = self.folder.join(path);
             let Some(download) = Download::start(&url, options.hub_token.as_deref(), &target)?

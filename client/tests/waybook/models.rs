@@ -36,6 +36,15 @@ fn request_on(stream: &TcpStream) -> String {
     lines.take_while(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
+/// Answers one request with `head` and an empty object, and returns the request.
+fn answer(listener: &TcpListener, head: &str) -> String {
+    let mut stream = listener.accept().unwrap().0;
+    let request = request_on(&stream);
+    write!(stream, "HTTP/1.1 {head}\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{{}}")
+        .unwrap();
+    request
+}
+
 /// Answers the requests for the tokenizer and the network, the latter as `alter` leaves it.
 fn serve_model(listener: &TcpListener, alter: impl Fn(&mut Vec<u8>)) {
     for (name, stream) in
@@ -89,17 +98,22 @@ fn a_download_that_is_altered_or_cut_short_never_lands() {
 }
 
 #[test]
+fn a_mirror_without_the_pinned_commit_is_asked_for_main_and_checked_alike() {
+    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
+    let home = home_with_hub(&hub);
+    let (requests, error) = std::thread::scope(|scope| {
+        let pull = scope.spawn(|| home.fail(1, &["model", "pull"]));
+        ([answer(&hub, "404 Not Found"), answer(&hub, "200 OK")], pull.join().unwrap())
+    });
+    assert_eq!(requests.map(|it| it.contains("/resolve/main/tokenizer.json")), [false, true]);
+    assert!(error.contains("SHA-256"), "{error}");
+}
+
+#[test]
 fn another_model_comes_from_one_commit_checked_by_the_hub_which_alone_gets_the_token() {
     let [hub, store] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let home = home_with_hub(&hub).with("HF_TOKEN", "hf_secret").with("WAYBOOK_MODEL", "own/model");
     let (commit, wrong_hash) = ("c".repeat(40), "0".repeat(64));
-    let answer = |listener: &TcpListener, head: &str| {
-        let mut stream = listener.accept().unwrap().0;
-        let request = request_on(&stream);
-        write!(stream, "HTTP/1.1 {head}\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{{}}")
-            .unwrap();
-        request
-    };
     let redirect = format!(
         "302 Found\r\nLocation: http://{}/file\r\nX-Linked-Etag: \"{wrong_hash}\"",
         store.local_addr().unwrap()
