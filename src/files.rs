@@ -1,12 +1,13 @@
 //! Files that are private, land whole, or serve as locks.
 
 use std::fs::{DirBuilder, File, TryLockError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use crate::Result;
 use crate::error::AtPath;
+use crate::model::Time;
 
 /// Creates a folder, and any missing parents, that only the user can enter.
 pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
@@ -53,6 +54,44 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.create(true).truncate(false).write(true).open(path).at(path)
+}
+
+pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// When a file was last written, as far as that is known and not after `now`.
+pub(crate) fn written_at(path: &Path, now: Time) -> Time {
+    let modified = path.metadata().and_then(|it| it.modified()).ok();
+    modified
+        .and_then(|it| jiff::Timestamp::try_from(it).ok())
+        .map_or(now, |time| now.min(time.into()))
+}
+
+/// A client's slug of a path has hyphens for all but letters and digits, so only the disk can tell
+/// what it stands for.
+pub(crate) fn folder_with_slug(slug: &str) -> Option<PathBuf> {
+    fn words(text: &str) -> Vec<&str> {
+        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect()
+    }
+    fn under(parent: &Path, slug: &[&str]) -> Option<PathBuf> {
+        parent.read_dir().ok()?.flatten().find_map(|entry| {
+            let name = entry.file_name();
+            match slug
+                .strip_prefix(&words(name.to_str()?)[..])
+                .filter(|it| it.len() < slug.len())?
+            {
+                [] => Some(entry.path()).filter(|it| it.is_dir()),
+                rest => under(&entry.path(), rest),
+            }
+        })
+    }
+    match words(slug).split_first() {
+        Some((drive, rest)) if cfg!(windows) => under(Path::new(&format!("{drive}:\\")), rest),
+        _ => under(Path::new("/"), &words(slug)),
+    }
 }
 
 /// Whether two paths lead to one file that exists.

@@ -45,6 +45,12 @@ fn target(name: &str) -> (Target, Vec<Vec<u8>>) {
             ];
             (imports(), fixtures(&files))
         }
+        "chats" => {
+            let files = "claude-code.jsonl codex.jsonl codex-paginated.jsonl codex-2025.jsonl gemini.jsonl \
+                cursor.jsonl vscode.jsonl copilot-events.jsonl chatgpt.json claude.json";
+            let files = Vec::from_iter(files.split(' ').map(|name| format!("chats/{name}")));
+            (chats(), fixtures(&Vec::from_iter(files.iter().map(String::as_str))))
+        }
         other => panic!("there is no target {other}"),
     }
 }
@@ -132,9 +138,25 @@ fn imports() -> Target {
     })
 }
 
+/// Whatever is taken in can be exported, and taken in from there.
+fn chats() -> Target {
+    let mut device = Device::new(1);
+    let mut runs = 0_u32;
+    Box::new(move |bytes| {
+        runs += 1;
+        if runs.is_multiple_of(100) {
+            device = Device::new(1);
+        }
+        let file = device.folder.path().join("chat.jsonl");
+        std::fs::write(&file, bytes).unwrap();
+        device.import_chats(&crate::ChatImport::new([file]), &()).unwrap();
+        device.storage().read(|db| db.for_each_exchange(|it| it.check_limits())).unwrap();
+    })
+}
+
 #[test]
 fn each_target_takes_its_seeds_and_the_hard_inputs_that_are_kept() {
-    for name in ["time", "search", "invite", "record", "import"] {
+    for name in ["time", "search", "invite", "record", "import", "chats"] {
         let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzzed").join(name);
         let found = Vec::from_iter(found.read_dir().unwrap());
         let (mut run, seeds) = target(name);

@@ -18,6 +18,14 @@ impl Key {
         Self(hex::encode(Sha256::digest(trim(text).to_lowercase())))
     }
 
+    /// A hash of several texts, in which it matters where each ends.
+    pub(crate) fn of_parts<'a>(parts: impl IntoIterator<Item = &'a str>) -> Self {
+        let add = |hash: Sha256, part: &str| {
+            hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part)
+        };
+        Self(hex::encode(parts.into_iter().fold(Sha256::new(), add).finalize()))
+    }
+
     pub(crate) fn new(key: impl Into<String>) -> Self {
         Self(key.into())
     }

@@ -19,6 +19,7 @@
 #![cfg_attr(not(all(feature = "bolt", feature = "pdf")), allow(dead_code, unused_imports))]
 
 mod ambient;
+mod chats;
 mod consolidate;
 mod embed;
 mod error;
@@ -28,6 +29,7 @@ mod fuzzing;
 mod graph;
 mod heap;
 mod ingest;
+mod json;
 mod key;
 mod lease;
 mod model;
@@ -43,6 +45,7 @@ mod testing;
 mod text;
 mod transfer;
 
+pub use chats::{ChatImport, ChatReport, FollowedChats};
 pub use consolidate::{
     CleanupReport, Consolidation, Group, Horizon, Job, Merge, NearDuplicate, Retention, RunRecord,
     Schedule, Totals, Undone, Work,
@@ -52,14 +55,15 @@ pub use error::{Error, ErrorKind, NextStep, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
 pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker, Repository};
 pub use model::{
-    Author, Calendar, Filter, Key, Link, Memory, Metadata, NewLink, NewMemory, Origin, Place,
-    Rating, Source, State, TagMatch, Tags, Time, TimeWindow, Update, Verdict, limits,
+    Author, Calendar, Chat, Exchange, Filter, InChat, Key, Link, Memory, Metadata, NewLink,
+    NewMemory, Origin, Place, ProjectOf, Rating, Source, State, TagMatch, Tags, Time, TimeWindow,
+    Update, Verdict, limits,
 };
 pub use progress::Progress;
 pub use replica::{
-    Background, Brief, Checkout, Conflict, ConsolidationStatus, Erased, Health, Listing, Options,
-    Overview, Page, Project, Quality, QualityReport, Replica, Similar, Statistics, Stored, Unlink,
-    Versions, Wait,
+    Background, Brief, ChatSwitches, Checkout, Conflict, ConsolidationStatus, Erased, Forgotten,
+    Health, Listing, Options, Overview, Page, Project, Quality, QualityReport, Replica, Similar,
+    Statistics, Stored, Unlink, Versions, Wait,
 };
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
 pub use store::{Counts, Integrity};

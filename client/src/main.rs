@@ -5,6 +5,7 @@ mod doctor;
 mod extent;
 mod form;
 mod hints;
+mod histories;
 mod hook;
 mod http;
 mod mcp;
@@ -14,7 +15,7 @@ mod project;
 mod reports;
 mod settings;
 mod setup;
-mod transcript;
+mod variables;
 
 use std::ffi::c_int;
 use std::io::Write;
@@ -30,7 +31,7 @@ fn main() {
     unsafe {
         std::env::set_var("ORT_DISABLE_TELEMETRY", "1");
         // Gemini CLI passes on an unset variable as empty, which would leave TLS without any roots.
-        let is_empty = |name: &&str| settings::path_variable(name).is_none();
+        let is_empty = |name: &&str| variables::path_variable(name).is_none();
         ["SSL_CERT_DIR", "SSL_CERT_FILE"]
             .into_iter()
             .filter(is_empty)

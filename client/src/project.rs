@@ -32,6 +32,24 @@ pub(crate) fn checkout_at(folder: &Path) -> Option<Checkout> {
     Some(checkout)
 }
 
+/// A chat may be older than its checkout, or from another machine. Then its folder's name must do.
+pub(crate) fn of_chat(folder: Option<&Path>, remote: Option<&str>) -> Option<String> {
+    let of_checkout = || Some(checkout_at(folder.filter(|it| it.is_absolute())?)?.name);
+    let of_folder = || {
+        let path = folder.filter(|&it| dirs::home_dir().as_deref() != Some(it))?.to_str()?;
+        // Agents' worktrees are in such folders, and are gone when their work is.
+        let names =
+            path.split(['/', '\\']).take_while(|it| ![".claude", ".worktrees"].contains(it));
+        names.filter(|name| !name.is_empty()).last().map(Into::into)
+    };
+    // A password with a slash in it would be taken for a part of the path.
+    remote
+        .and_then(normalize)
+        .filter(|name| !name.contains('@'))
+        .or_else(of_checkout)
+        .or_else(of_folder)
+}
+
 /// The checkout by which a file is named as a document.
 pub(crate) fn repository_of(path: &Path) -> Option<Repository> {
     let root = checkout_of(path)?;
@@ -128,6 +146,13 @@ mod tests {
         assert_eq!(normalize("ssh://g/a/My Proj").as_deref(), Some("g/a/my proj"));
         for local in ["/srv/git/api", "file:///srv/git/api", "C:\\git\\api"] {
             assert_eq!(normalize(local), None, "{local}");
+        }
+    }
+
+    #[test]
+    fn a_chat_whose_checkout_is_gone_is_named_by_its_folder() {
+        for folder in ["/gone/api/", "/gone/api/.claude/worktrees/agent-1", "C:\\gone\\api"] {
+            assert_eq!(of_chat(Some(Path::new(folder)), None).as_deref(), Some("api"), "{folder}");
         }
     }
 

@@ -2,14 +2,17 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
-use waybook_core::{ModelOptions, Options, Origin, Schedule};
+use waybook_core::{ChatImport, ModelOptions, Options, Origin, Schedule};
 
 use crate::hints::Hints;
+use crate::variables::{expand_tilde, path_variable, variable};
+use crate::{histories, project};
 
 pub(crate) const CONFIG_FILE: &str = "config.toml";
 const CONFIG_FORMAT: i64 = 1;
@@ -29,6 +32,14 @@ struct Config {
     log: Option<String>,
     #[serde(default)]
     schedule: Schedule,
+    #[serde(default)]
+    chats: ChatsConfig,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ChatsConfig {
+    exclude: Vec<String>,
 }
 
 /// Which tools a server offers. Each profile includes those before it.
@@ -65,8 +76,7 @@ impl Settings {
                 .with_context(|| format!("there is no home folder; set {name}"))
         };
         let home = home.map_or_else(|| folder("WAYBOOK_HOME", None, dirs::data_local_dir()), Ok)?;
-        let path = home.join(CONFIG_FILE);
-        let config = read_config(&path).with_context(|| path.display().to_string())?;
+        let config = config_in(&home)?;
 
         let cache = config.cache.map(|cache| home.join(expand_tilde(cache)));
         let mut model = ModelOptions::new(folder("WAYBOOK_CACHE", cache, dirs::cache_dir())?);
@@ -135,7 +145,11 @@ impl Settings {
         };
         let mut options = Options::new(folder).with_zone(TimeZone::system());
         options.token = self.token.clone().filter(|_| book == self.book);
-        options.with_schedule(self.schedule)
+        let home = self.home.clone();
+        let followed = move || {
+            chat_import(&home, Vec::new()).map_err(|error| tracing::warn!("{error:#}")).ok()
+        };
+        options.with_schedule(self.schedule).with_chats(Arc::new(followed))
     }
 
     /// This device and its user. An empty name in `config.toml` leaves that part out.
@@ -156,6 +170,14 @@ impl Settings {
     }
 }
 
+/// Without paths, it takes every client's history. It excludes what `config.toml` says by now.
+pub(crate) fn chat_import(home: &Path, paths: Vec<PathBuf>) -> Result<ChatImport> {
+    let excluded = config_in(home)?.chats.exclude.into_iter();
+    let excluded = excluded.map(|it| expand_tilde(it.into()).to_string_lossy().into());
+    let import = ChatImport::new(if paths.is_empty() { histories::paths() } else { paths });
+    Ok(import.with_excluded(Vec::from_iter(excluded)).with_project_of(project::of_chat))
+}
+
 /// A book's name becomes a folder's, so it is plain, and means the same whatever the file system.
 pub(crate) fn book_name(name: &str) -> Result<String, String> {
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
@@ -173,21 +195,9 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
     Ok(text.into_owned())
 }
 
-/// Clients' configuration files often hold empty variables, which count as unset.
-pub(crate) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
-    Some(expand_tilde(std::env::var_os(name).filter(|value| !value.is_empty())?.into()))
-}
-
-/// No shell expands a tilde that stands in a client's configuration or in a tool's argument.
-pub(crate) fn expand_tilde(path: PathBuf) -> PathBuf {
-    match (path.strip_prefix("~"), dirs::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path,
-    }
+fn config_in(home: &Path) -> Result<Config> {
+    let path = home.join(CONFIG_FILE);
+    read_config(&path).with_context(|| path.display().to_string())
 }
 
 fn read_config(path: &Path) -> Result<Config> {

@@ -45,10 +45,34 @@ impl Database {
         Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY, None)
     }
 
+    /// Opens another program's database for reading, and neither makes nor changes a file beside it.
+    /// A write-ahead log that lacks its index cannot be read so, and is an error.
+    pub fn open_as_guest(path: &Path) -> Result<Self> {
+        const OPEN_URI: OpenFlags = OpenFlags::from_bits_retain(0x40);
+        let path = path.canonicalize().map_err(|error| open_error(path, error))?;
+        let is_beside = |suffix| Path::new(&format!("{}{suffix}", path.display())).exists();
+        let mut address =
+            url::Url::from_file_path(&path).map_err(|()| open_error(&path, "it has no address"))?;
+        // Without a log or a journal nobody has it open, and SQLite would make a log to read it.
+        let is_in_use = is_beside("-wal") || is_beside("-journal");
+        address.set_query(Some(if is_in_use { "readonly_shm=1" } else { "immutable=1" }));
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OPEN_URI;
+        Self::connect_to(Path::new(address.as_str()), path, flags, None)
+    }
+
     fn connect(path: &Path, flags: OpenFlags, lock: Option<WriteLock>) -> Result<Self> {
         // An absolute path cannot be mistaken for `:memory:` or a `file:` address.
         let path = std::path::absolute(path).map_err(|error| open_error(path, error))?;
-        let connection = block_on(libsql::Builder::new_local(&path).flags(flags).build())
+        Self::connect_to(&path.clone(), path, flags, lock)
+    }
+
+    fn connect_to(
+        name: &Path,
+        path: PathBuf,
+        flags: OpenFlags,
+        lock: Option<WriteLock>,
+    ) -> Result<Self> {
+        let connection = block_on(libsql::Builder::new_local(name).flags(flags).build())
             .and_then(|database| database.connect())
             .map_err(|error| open_error(&path, error))?;
         let connection = Connection::new(connection);

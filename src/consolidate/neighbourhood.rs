@@ -2,7 +2,7 @@
 
 use crate::model::{Key, Memory, ModelId, Time};
 use crate::search::{Neighbours, Points, Reach};
-use crate::store::{MemoryId, Snapshot};
+use crate::store::{MemoryId, Snapshot, Texts};
 use crate::summary::{GroupId, Kind};
 use crate::{Progress, Result};
 
@@ -32,7 +32,9 @@ impl Neighbourhood {
         if memory.is_current()
             && memory.archived_at.is_none()
             && memory.sources.is_empty()
-            && db.embedding(id, model)?.is_some_and(|embedding| self.points.push(&embedding))
+            && db
+                .embedding(Texts::Memories, id, model)?
+                .is_some_and(|embedding| self.points.push(&embedding))
         {
             let group = GroupId::of_source(Kind::Cluster, memory);
             self.residents.push(Resident {

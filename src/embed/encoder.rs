@@ -1,9 +1,11 @@
+use std::ops::Range;
+
 use super::description::{Description, Source};
 use super::engine::Engine;
 use super::models::ModelFiles;
 use super::usage::Usage;
 use super::{ModelOptions, model_error, passages};
-use crate::model::{Embedding, ModelId, Passage, Scale, Space, Vector, Wording};
+use crate::model::{Embedding, Exchange, ModelId, Passage, Scale, Space, Vector, Wording};
 use crate::{Error, Progress, Result};
 
 /// They show what a model that is not known makes of texts that have nothing in common.
@@ -82,9 +84,26 @@ impl Encoder {
         wording: &Wording<'_>,
         progress: &dyn Progress,
     ) -> Result<Embedding> {
-        let Wording { title, lead, content } = wording;
         let count_tokens = |text: &str| Ok(self.engine.tokenize(text, None)?.ids.len());
-        let spans = passages::split(content, count_tokens)?;
+        self.embed_spans(wording, passages::split(wording.content, count_tokens)?, progress)
+    }
+
+    pub(crate) fn embed_exchange(
+        &self,
+        exchange: &Exchange,
+        progress: &dyn Progress,
+    ) -> Result<Embedding> {
+        let script = exchange.script();
+        self.embed_spans(&Wording::new(None, &script.text), passages::openings(&script), progress)
+    }
+
+    fn embed_spans(
+        &self,
+        wording: &Wording<'_>,
+        spans: Vec<Range<usize>>,
+        progress: &dyn Progress,
+    ) -> Result<Embedding> {
+        let Wording { title, lead, content } = wording;
         let texts = spans.into_iter().map(|span| ([lead, &content[span.clone()]].concat(), span));
         let passages = texts.chain(title.map(|title| (title.into(), 0..0))).map(|(text, span)| {
             if progress.is_cancelled() {

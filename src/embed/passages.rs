@@ -5,6 +5,7 @@ use std::ops::Range;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::Result;
+use crate::model::Script;
 
 /// A text this short stays whole.
 const WHOLE_TOKENS: usize = 80;
@@ -12,6 +13,12 @@ const WHOLE_TOKENS: usize = 80;
 const PASSAGE_TOKENS: usize = 56;
 /// A longer sentence is halved until it fits.
 const SENTENCE_TOKENS: usize = 128;
+
+/// Vectors are most of what chats cost, so an exchange has few. Keywords find the rest.
+const OPENINGS: usize = 6;
+const OPENING_BYTES: usize = 600;
+/// A shorter answer only says what the agent is about to do.
+const TELLING_BYTES: usize = 150;
 
 /// The byte ranges of a text's sentences and lines, without the space around them.
 pub(crate) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -52,6 +59,16 @@ pub(super) fn split(
     }
     let passages: Vec<_> = passages.into_iter().map(|(span, _)| span).collect();
     Ok(if passages.is_empty() { whole } else { passages })
+}
+
+/// The starts of an exchange's first message, and of the longest of the others.
+pub(super) fn openings(Script { text, messages }: &Script) -> Vec<Range<usize>> {
+    let mut others = Vec::from_iter(messages.iter().skip(1).filter(|it| it.len() >= TELLING_BYTES));
+    others.sort_by_key(|it| std::cmp::Reverse(it.len()));
+    let opening = |it: &Range<usize>| {
+        it.start..text.floor_char_boundary(it.end.min(it.start + OPENING_BYTES))
+    };
+    messages.first().into_iter().chain(others).take(OPENINGS).map(opening).collect()
 }
 
 /// A place near the middle at which to cut, between words if there are any.

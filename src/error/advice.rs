@@ -69,7 +69,9 @@ impl Error {
                 ErrorKind::Invalid
             }
             Self::TooLarge { .. } => ErrorKind::TooLarge,
-            Self::NotFound(_) | Self::Trashed(_) => ErrorKind::NotFound,
+            Self::NotFound(_) | Self::Exchange(_) | Self::ChatNotFound(_) | Self::Trashed(_) => {
+                ErrorKind::NotFound
+            }
             Self::Duplicate(_)
             | Self::NoRemote
             | Self::WrongKey
@@ -90,6 +92,8 @@ impl Error {
             Self::Invalid { argument: "invite", .. } => {
                 "get a whole invite from a device that syncs"
             }
+            Self::Exchange(_) => "it can be read or erased; to correct it, store a memory",
+            Self::ChatNotFound(_) => "search or list the chats to find its id",
             Self::NotFound(_) => "search or list to find its key",
             Self::Ambiguous(_) => "give more of the key",
             Self::Duplicate(_) => "update that memory to change its tags or metadata",

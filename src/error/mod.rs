@@ -34,6 +34,12 @@ pub enum Error {
     /// No memory has this key, or a key that starts with it.
     #[error("memory not found: {0}")]
     NotFound(String),
+    /// The key is that of an exchange, and the call is for memories.
+    #[error("{0} is an exchange of a chat, not a memory")]
+    Exchange(Key),
+    /// No chat has this id, or an id that starts with it.
+    #[error("chat not found: {0}")]
+    ChatNotFound(String),
     /// Several keys start with this text.
     #[error("several memories have a key that starts with {0}")]
     Ambiguous(String),

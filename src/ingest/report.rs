@@ -57,7 +57,7 @@ pub struct FileNote {
 }
 
 impl FileNote {
-    pub(super) fn new(path: &Path, note: impl ToString) -> Self {
+    pub(crate) fn new(path: &Path, note: impl ToString) -> Self {
         Self { file: super::name::written(path), note: note.to_string() }
     }
 }

@@ -41,7 +41,7 @@ pub enum Source {
     Memories,
     /// It is a chunk of an ingested file.
     Documents,
-    /// It is from a chat, of which this release keeps none.
+    /// It is an exchange of an imported chat.
     Chats,
 }
 
@@ -65,6 +65,14 @@ impl Filter {
         let store = place.store.as_deref().unwrap_or(Self::DEFAULT_STORE);
         (self.project.is_none() || place.project.as_ref().is_some_and(|it| names.contains(it)))
             && self.store.as_deref().is_none_or(|wanted| wanted == store)
+    }
+
+    /// Whether it asks for nothing that only memories have.
+    pub(crate) fn admits_chats(&self) -> bool {
+        self.source.is_none_or(|it| it == Source::Chats)
+            && self.store.as_deref().is_none_or(|it| it == Self::DEFAULT_STORE)
+            && self.tags.is_empty()
+            && (&self.memory_type, &self.agent_id, self.unused_since) == (&None, &None, None)
     }
 
     /// Whether it says nothing that would keep a delete from taking everything.

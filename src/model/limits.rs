@@ -34,6 +34,8 @@ pub const REQUEST_VALUES: usize = 130_000;
 pub const REQUEST_OBJECTS: usize = 25_000;
 /// A file to ingest, in bytes, also once unpacked.
 pub const INGEST_BYTES: usize = 100 * MIB;
+/// One row of a chat's file, or one conversation of an export, in bytes.
+pub const CHAT_ROW_BYTES: usize = 64 * MIB;
 
 pub(crate) fn check_bytes(what: &'static str, bytes: usize, limit: usize) -> Result<()> {
     if bytes <= limit {

@@ -3,6 +3,7 @@
 mod amendment;
 mod author;
 mod change;
+mod chat;
 mod credentials;
 mod document;
 mod embedding;
@@ -22,6 +23,8 @@ mod wording;
 pub(crate) use amendment::{Amendment, Change, Notes};
 pub use author::Author;
 pub(crate) use change::{names_subject_of, reports_change};
+pub use chat::{Chat, Exchange, InChat};
+pub(crate) use chat::{Script, Seat, Title};
 pub(crate) use credentials::credential_in;
 pub(crate) use document::Spot;
 pub(crate) use embedding::{Embedding, ModelId, Passage, Scale, Space, Vector};
@@ -30,7 +33,8 @@ pub use link::{Link, NewLink};
 pub use memory::{Memory, NewMemory, Rating, State, Update, Verdict};
 pub use origin::Origin;
 pub use place::Place;
-pub(crate) use projects::{Alias, Projects, is_address};
+pub use projects::ProjectOf;
+pub(crate) use projects::{Alias, BY_FOLDER, Projects, is_address};
 pub(crate) use redaction::without_credentials;
 pub use tags::Tags;
 pub(crate) use terms::{

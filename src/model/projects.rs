@@ -1,6 +1,7 @@
 //! A project is one thing with several names: the spellings of its address, and its aliases.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,12 @@ use crate::{Error, Result};
 
 /// Hosts that people also reach under a longer name, or by an alias for ssh.
 const KNOWN_HOSTS: [&str; 4] = ["bitbucket.org", "codeberg.org", "github.com", "gitlab.com"];
+
+/// Names a project by a folder that was worked in, and by a remote that a client recorded.
+pub type ProjectOf = fn(Option<&Path>, Option<&str>) -> Option<String>;
+
+pub(crate) const BY_FOLDER: ProjectOf =
+    |folder, _| Some(folder?.file_name()?.to_string_lossy().into());
 
 /// Says that the project which was known as `from` is the one named `to`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -93,6 +100,19 @@ impl Projects {
     pub(crate) fn is_chosen(&self, name: &str) -> bool {
         let mut chosen = self.aliases.iter().filter(|it| it.is_chosen);
         chosen.any(|it| Self::are_alike(&it.from, name) || Self::are_alike(&it.to, name))
+    }
+
+    /// Whether a chat of the project `filed` is of the one that is called `name`.
+    pub(crate) fn includes(&self, name: &str, filed: &str) -> bool {
+        self.names_of(name).iter().any(|name| Self::may_mean(name, filed))
+    }
+
+    /// A chat whose checkout is gone is filed under its folder's name, and that is all it has.
+    pub(crate) fn may_mean(name: &str, filed: &str) -> bool {
+        let (name, filed) = (plain_form(name), plain_form(filed));
+        let ends =
+            |long: &str, short: &str| long.strip_suffix(short).is_some_and(|it| it.ends_with('/'));
+        name == filed || ends(&filed, &name) || (!is_address(&filed) && ends(&name, &filed))
     }
 
     /// Whether two names are spellings of one address.

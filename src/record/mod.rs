@@ -5,6 +5,7 @@
 
 mod document;
 mod encoding;
+mod forgetting;
 mod link;
 mod memory;
 #[cfg(test)]
@@ -12,13 +13,15 @@ mod tests;
 mod twins;
 
 use document::Document;
+pub(crate) use forgetting::MARK_PREFIX;
 pub(crate) use link::LinkEditor;
 pub(crate) use memory::{MemoryEditor, Version};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
 pub(crate) use twins::{Item, Twins};
 pub(crate) use waybook_protocol::RecordId;
 
-use crate::model::Key;
+use crate::model::{Exchange, Key};
 use crate::{Error, Result};
 
 /// Equal for two copies of a record exactly when they hold the same.
@@ -33,6 +36,8 @@ pub(crate) struct Record {
 #[derive(Clone)]
 pub(crate) enum RecordState {
     Present(Box<Contents>),
+    /// It needs no document: its copies merge by their own rule.
+    Exchange(Box<Exchange>),
     /// A tombstone, which is kept forever.
     Erased(Erasure),
 }
@@ -51,11 +56,12 @@ pub(crate) enum Body {
     Link { from: Key, to: Key, link_type: String },
 }
 
-/// Memories and links have separate keys.
+/// Each kind has its own keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Memory = 0,
     Link = 1,
+    Exchange = 2,
 }
 
 /// Why a record was erased. The order of variants is part of the record format.
@@ -122,19 +128,26 @@ impl Record {
         Self { id, state: RecordState::Erased(erasure) }
     }
 
+    pub(crate) fn of_exchange(id: RecordId, exchange: Exchange) -> Self {
+        Self { id, state: RecordState::Exchange(exchange.into()) }
+    }
+
     /// Merges two copies of one record. Erasure wins over everything.
     pub(crate) fn merge(self, other: Self) -> Result<Self> {
-        use RecordState::{Erased, Present};
+        use RecordState::{Erased, Exchange, Present};
         let state = match (self.state, other.state) {
             (Erased(ours), Erased(theirs)) => Erased(ours.max(theirs)),
-            (Erased(erasure), Present(_)) | (Present(_), Erased(erasure)) => Erased(erasure),
-            (Present(mut ours), Present(theirs)) => {
-                if (&ours.key, &ours.body) != (&theirs.key, &theirs.body) {
-                    return Err(Error::damaged("a record", "its copies have different bodies"));
-                }
+            (Erased(erasure), _) | (_, Erased(erasure)) => Erased(erasure),
+            (Present(mut ours), Present(theirs))
+                if (&ours.key, &ours.body) == (&theirs.key, &theirs.body) =>
+            {
                 ours.document.merge(theirs.document)?;
                 Present(ours)
             }
+            (Exchange(ours), Exchange(theirs)) if ours.key == theirs.key => {
+                Exchange(ours.merge(*theirs).into())
+            }
+            _ => return Err(Error::damaged("a record", "its copies have different bodies")),
         };
         Ok(Self { id: self.id, state })
     }
@@ -142,21 +155,42 @@ impl Record {
     pub(crate) fn digest(&self) -> Digest {
         match &self.state {
             RecordState::Present(contents) => contents.document.digest(),
+            RecordState::Exchange(_) => {
+                let hash = Sha256::digest(self.encode());
+                std::array::from_fn(|index| hash[index])
+            }
             RecordState::Erased(erasure) => [*erasure as u8; 16],
         }
     }
 
+    /// A tombstone has none.
+    pub(crate) fn name(&self) -> Option<(Kind, &Key)> {
+        match &self.state {
+            RecordState::Present(contents) => Some((contents.kind(), &contents.key)),
+            RecordState::Exchange(exchange) => Some((Kind::Exchange, &exchange.key)),
+            RecordState::Erased(_) => None,
+        }
+    }
+
+    pub(crate) fn into_exchange(self) -> Option<Exchange> {
+        match self.state {
+            RecordState::Exchange(exchange) => Some(*exchange),
+            _ => None,
+        }
+    }
+
+    /// Those of a memory or a link.
     pub(crate) fn contents(&self) -> Option<&Contents> {
         match &self.state {
             RecordState::Present(contents) => Some(contents),
-            RecordState::Erased(_) => None,
+            _ => None,
         }
     }
 
     pub(crate) fn erasure(&self) -> Option<Erasure> {
         match self.state {
-            RecordState::Present(_) => None,
             RecordState::Erased(erasure) => Some(erasure),
+            _ => None,
         }
     }
 

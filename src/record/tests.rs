@@ -58,7 +58,7 @@ fn observed(record: &Record) -> (Digest, Option<Version>, Option<Vec<serde_bytes
     let twins = Twins::merge(vec![record.clone()]).unwrap();
     let memory = twins.and_then(|twins| match twins.item() {
         Item::Memory(version) => Some(*version),
-        Item::Link(_) => None,
+        Item::Link(_) | Item::Mark(_) => None,
     });
     (record.digest(), memory, record.contents().map(|contents| contents.document.save().1))
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::document::{Changes, Document};
 use super::memory::{self, LIVE};
 use super::{Body, Contents, LinkEditor, MemoryEditor, Record, RecordId, RecordState, Tie};
-use super::{Version, link};
+use super::{Version, forgetting, link};
 use crate::Result;
 use crate::ambient::Ambient;
 use crate::model::{Amendment, Key, Link, Time};
@@ -38,13 +38,15 @@ pub(crate) enum Item {
     Memory(Box<Version>),
     /// A link that was removed rather than ended is absent.
     Link(Option<Link>),
+    /// Exchanges and chats that are forgotten.
+    Mark(Vec<Key>),
 }
 
 impl Item {
     pub(crate) fn into_link(self) -> Option<Link> {
         match self {
             Self::Link(link) => link,
-            Self::Memory(_) => None,
+            Self::Memory(_) | Self::Mark(_) => None,
         }
     }
 }
@@ -193,9 +195,10 @@ pub(super) fn read(key: &Key, body: &Body, document: &Document) -> Item {
         Body::Memory { content } => {
             Item::Memory(memory::read(key.clone(), content, document).into())
         }
-        Body::Link { from, to, link_type } => {
-            Item::Link(link::read(key.clone(), from, to, link_type, document))
-        }
+        Body::Link { from, to, link_type } => match forgetting::read(key, &from, document) {
+            Some(forgotten) => Item::Mark(forgotten),
+            None => Item::Link(link::read(key.clone(), from, to, link_type, document)),
+        },
     }
 }
 

@@ -8,13 +8,14 @@ use parking_lot::{Condvar, Mutex};
 
 use super::Replica;
 use super::embedding::Job;
-use crate::store::Revision;
+use crate::store::{Revision, Texts};
 use crate::{Error, Progress, Result};
 
 /// How often to look for memories that another process or device left without vectors.
 const EMBED_EVERY: Duration = Duration::from_millis(500);
 const KEEP_HOUSE_EVERY: Duration = Duration::from_secs(10);
 const RETRY_MODEL_AFTER: Duration = Duration::from_secs(60);
+const EXCHANGES_AT_ONCE: usize = 100;
 
 /// A thread that waits for the network is not worth holding up an exit for.
 const STOP_PATIENCE: Duration = Duration::from_secs(1);
@@ -49,7 +50,7 @@ impl Progress for Stop {
 }
 
 impl Replica {
-    /// Starts to load or fetch the model, fill in missing vectors, sync, and consolidate on
+    /// Starts to load or fetch the model, fill in missing vectors, sync, follow chats, and consolidate on
     /// schedule. It returns at once.
     pub fn run_in_background(&self) -> Background {
         let stop = Arc::<Stop>::default();
@@ -63,7 +64,7 @@ impl Replica {
     }
 
     fn keep_embedded(&self, stop: &Stop) {
-        let mut embedded_up_to = 0;
+        let mut embedded_up_to = [0; 2];
         let mut pause = Duration::ZERO;
         while self.0.embedder.options.is_some() && stop.sleep(pause) {
             pause = match self.embed_news(&mut embedded_up_to, stop) {
@@ -76,21 +77,25 @@ impl Replica {
         }
     }
 
-    fn embed_news(&self, embedded_up_to: &mut Revision, stop: &Stop) -> Result<()> {
+    fn embed_news(&self, embedded_up_to: &mut [Revision; 2], stop: &Stop) -> Result<()> {
         let encoder = self.warm_encoder().or_else(|_| {
             tracing::info!("fetching the model; searching by keywords until it is here");
             self.pull_model(stop).and_then(|()| self.warm_encoder())
         })?;
-        let missing = || {
+        for (texts, embedded_up_to) in Texts::ALL.into_iter().zip(embedded_up_to) {
             let since = *embedded_up_to;
-            self.storage().read(|db| Ok((db.unembedded(encoder.id(), since)?, db.revision()?)))
-        };
-        let (ids, revision) = missing()?;
-        if !ids.is_empty() {
-            let Some(_lock) = self.try_embedding_lock(encoder.id())? else { return Ok(()) };
-            self.embed(&encoder, &Job::new(&missing()?.0, stop))?;
+            let (mut ids, revision) = self.storage().read(|db| {
+                Ok((db.unembedded(texts, encoder.id(), since)?, db.revision_of(texts)?))
+            })?;
+            // A backlog of chats must not keep a new memory waiting.
+            let is_all = texts == Texts::Memories || ids.len() <= EXCHANGES_AT_ONCE;
+            ids.truncate(if is_all { usize::MAX } else { EXCHANGES_AT_ONCE });
+            if !ids.is_empty() {
+                let Some(_lock) = self.try_embedding_lock(encoder.id())? else { return Ok(()) };
+                self.embed(&encoder, &Job::new(texts, &ids, stop))?;
+            }
+            *embedded_up_to = if is_all { revision } else { since };
         }
-        *embedded_up_to = revision;
         Ok(())
     }
 
@@ -109,6 +114,7 @@ impl Replica {
             outcome = (self.storage().flush())
                 .and_then(|_| self.0.save_uses())
                 .and_then(|()| self.update_derived(stop))
+                .and_then(|()| self.import_followed_chats(stop))
                 .and_then(|()| self.consolidate_if_due(stop));
         }
     }

@@ -64,6 +64,7 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use super::*;
+    use crate::store::Texts;
     use crate::testing::Device;
 
     fn next_version(mut table: Derived) -> Derived {
@@ -84,7 +85,7 @@ mod tests {
         let (device, count) = (Device::new(1), BATCH + 3);
         (0..count).for_each(|number| drop(device.add(&format!("Note n{number}x"))));
         let forget_terms =
-            || device.storage().write(|tx| (1..=count).try_for_each(|id| tx.remove_keywords(id)));
+            || device.storage().write(|tx| tx.remove_keywords(Texts::Memories, 1..count + 1));
         let findable =
             || (0..count).filter(|number| !device.find(&format!("n{number}x")).is_empty()).count();
         forget_terms().unwrap();
@@ -104,7 +105,9 @@ mod tests {
     fn vectors_are_made_anew_for_a_new_version_of_passages() {
         let device = Device::with_model(1);
         let key = device.add(&"The ferry leaves at six, and comes back at nine. ".repeat(20));
-        let stored = || device.storage().read(|db| db.newest_embedding(&key)).unwrap().unwrap();
+        let stored = || {
+            device.storage().read(|db| db.newest_embedding(Texts::Memories, &key)).unwrap().unwrap()
+        };
         device.embed_missing(&()).unwrap();
         let fresh = stored();
         let coarsen = |tx: &Transaction<'_>| tx.replace_embedding(&key, &fresh.as_one_passage());

@@ -1,4 +1,4 @@
-//! Gives memories their vectors: at once where that is quick, and otherwise later.
+//! Gives memories and chats their vectors: at once where that is quick, and otherwise later.
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Replica;
 use crate::embed::Encoder;
 use crate::lease::Lease;
-use crate::model::{Embedding, ModelId, Wording};
-use crate::store::MemoryId;
+use crate::model::{Embedding, Key, ModelId, Wording};
+use crate::store::Texts;
 use crate::{Error, Progress, Result};
 
 /// A longer text would keep its caller waiting for seconds.
@@ -32,9 +32,13 @@ impl Replica {
     /// A text that the model cannot take is skipped with a warning, and health goes on counting it.
     pub fn embed_missing(&self, progress: &dyn Progress) -> Result<usize> {
         self.update_derived(progress)?;
+        self.embed_all(Texts::Memories, progress)
+    }
+
+    pub(super) fn embed_all(&self, texts: Texts, progress: &dyn Progress) -> Result<usize> {
         let embedder = &self.0.embedder;
         let model = embedder.known_id().map_or_else(|| embedder.encoder().map(|it| it.id()), Ok)?;
-        let mut ids = self.storage().read(|db| db.unembedded(model, 0))?;
+        let mut ids = self.storage().read(|db| db.unembedded(texts, model, 0))?;
         if ids.is_empty() {
             return Ok(0);
         }
@@ -46,7 +50,7 @@ impl Replica {
         let encoder = embedder.encoder()?;
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let helpers = (ids.len() / MEMORIES_PER_THREAD).min(cores.min(MAX_THREADS) - 1);
-        let job = Job::new(&ids, progress);
+        let job = Job::new(texts, &ids, progress);
         std::thread::scope(|scope| {
             let help = || self.embed(&encoder, &job);
             let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(help)).collect();
@@ -80,29 +84,49 @@ impl Replica {
     pub(super) fn embed(&self, encoder: &Encoder, job: &Job<'_>) -> Result<()> {
         while let Some(ids) = job.ids.chunks(BATCH).nth(job.next.fetch_add(1, Ordering::Relaxed)) {
             let mut embedded = Vec::new();
-            for memory in self.storage().read(|db| db.still_unembedded(ids, encoder.id()))? {
-                match encoder.embed(&memory.wording(), job.progress) {
-                    Ok(embedding) => embedded.push((memory.key, embedding)),
+            for &id in ids {
+                let Some((key, outcome)) = self.embed_one(encoder, job, id)? else { continue };
+                match outcome {
+                    Ok(embedding) => embedded.push((key, embedding)),
                     // If the model takes other texts, the fault is this one's.
                     Err(Error::Model(reason)) if encoder.passage_vector(PLAIN_TEXT).is_ok() => {
-                        tracing::warn!("{} is found by keywords only: {reason}", memory.key);
+                        tracing::warn!("{key} is found by keywords only: {reason}");
                         job.skipped.fetch_add(1, Ordering::Relaxed);
                     }
                     Err(error) => return Err(error),
                 }
             }
-            self.storage()
-                .write(|tx| embedded.iter().try_for_each(|(key, it)| tx.put_embedding(key, it)))?;
+            self.storage().write(|tx| {
+                embedded.iter().try_for_each(|(key, it)| tx.put_embedding(job.texts, key, it))
+            })?;
             let done = job.done.fetch_add(ids.len(), Ordering::Relaxed) + ids.len();
             job.progress.step("Embedding", done, Some(job.ids.len()))?;
         }
         Ok(())
     }
+
+    /// `None` if the text is gone, or another process was quicker.
+    fn embed_one(
+        &self,
+        encoder: &Encoder,
+        job: &Job<'_>,
+        id: usize,
+    ) -> Result<Option<(Key, Result<Embedding>)>> {
+        let store = self.storage();
+        Ok(match job.texts {
+            texts if store.read(|db| db.embedding(texts, id, encoder.id()))?.is_some() => None,
+            Texts::Memories => (store.read(|db| db.memory_by_id(id))?)
+                .map(|it| (it.key.clone(), encoder.embed(&it.wording(), job.progress))),
+            Texts::Exchanges => (store.read(|db| db.exchange_by_id(id))?)
+                .map(|it| (it.key.clone(), encoder.embed_exchange(&it, job.progress))),
+        })
+    }
 }
 
-/// Memories to embed, shared among threads.
+/// Texts to embed, shared among threads.
 pub(super) struct Job<'a> {
-    ids: &'a [MemoryId],
+    texts: Texts,
+    ids: &'a [usize],
     progress: &'a dyn Progress,
     next: AtomicUsize,
     done: AtomicUsize,
@@ -110,7 +134,7 @@ pub(super) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub(super) fn new(ids: &'a [MemoryId], progress: &'a dyn Progress) -> Self {
-        Self { ids, progress, next: 0.into(), done: 0.into(), skipped: 0.into() }
+    pub(super) fn new(texts: Texts, ids: &'a [usize], progress: &'a dyn Progress) -> Self {
+        Self { texts, ids, progress, next: 0.into(), done: 0.into(), skipped: 0.into() }
     }
 }

@@ -1,18 +1,19 @@
 //! Erasure.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::slice::from_ref;
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::Replica;
-use crate::Result;
 use crate::consolidate::{are_copies, plan_replacements, without_spacing};
 use crate::ingest::earlier_chunks;
 use crate::model::{Filter, Memory};
 use crate::record::Kind;
 use crate::store::{Reach, Snapshot};
+use crate::{Error, Result};
 
 /// What an erasure takes, or would take.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -32,7 +33,7 @@ pub struct Erased {
 }
 
 /// A path that is not Unicode must not make a finished erasure look failed.
-fn as_texts<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn as_texts<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
@@ -41,13 +42,19 @@ impl Replica {
     /// trash, the earlier versions that no other memory grew from, their links and the summaries
     /// that quote them. They have left this replica's files when it returns, unless it
     /// [awaits a reader](Erased::awaits_reader), and leave the log and the other replicas through
-    /// sync.
+    /// sync. An exchange's hash has that exchange forgotten.
     pub fn erase(&self, keys: &[impl AsRef<str>], dry_run: bool) -> Result<Erased> {
         let store = self.storage();
+        let mut exchanges = BTreeSet::new();
         let (asked, reach) = store.read(|db| {
-            let asked =
-                keys.iter().map(|key| db.resolve(key.as_ref()).map(|it| (it.key.clone(), it)));
-            let asked = asked.collect::<Result<BTreeMap<_, _>>>()?;
+            let mut asked = BTreeMap::new();
+            for key in keys.iter().map(AsRef::as_ref) {
+                match db.resolve(key) {
+                    Ok(memory) => asked.extend([(memory.key.clone(), memory)]),
+                    Err(Error::Exchange(key)) => exchanges.extend([key]),
+                    Err(error) => return Err(error),
+                }
+            }
             Ok((asked.len(), reach_with_copies(db, asked.into_values().collect())?))
         })?;
         if !dry_run {
@@ -62,12 +69,25 @@ impl Replica {
             let all = links.chain(memories.map(|key| (Kind::Memory, key)));
             store.write_each(all, |tx, (kind, key)| tx.erase(kind, key), |_| Ok(()))?;
             plan.apply(store, self.calendar().now(), self.author(), &())?;
-            crate::transfer::remove_abandoned_copies(self.folder());
-            store.scrub()?;
+            store.write_each(
+                &exchanges,
+                |tx, key| tx.forget(from_ref(key)).map(drop),
+                |_| Ok(()),
+            )?;
         }
         let related = reach.memories.len() - asked;
-        let (backups, awaits_reader) = (self.backups()?, !dry_run && !store.flush()?);
-        Ok(Erased { memories: asked, related, links: reach.lost_links, backups, awaits_reader })
+        let (backups, awaits_reader) = self.finish_erasure(dry_run)?;
+        let memories = asked + exchanges.len();
+        Ok(Erased { memories, related, links: reach.lost_links, backups, awaits_reader })
+    }
+
+    /// Rewrites the files. Returns the known backups, and whether a reader keeps the old pages.
+    pub(super) fn finish_erasure(&self, dry_run: bool) -> Result<(Vec<PathBuf>, bool)> {
+        if !dry_run {
+            crate::transfer::remove_abandoned_copies(self.folder());
+            self.storage().scrub()?;
+        }
+        Ok((self.backups()?, !dry_run && !self.storage().flush()?))
     }
 }
 

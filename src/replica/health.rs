@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Replica;
 use crate::lease::Lease;
 use crate::model::is_foreign;
-use crate::store::{Counts, Integrity};
+use crate::store::{Counts, Integrity, Texts};
 use crate::sync::SyncStatus;
 use crate::{Error, Progress, Result};
 
@@ -71,7 +71,7 @@ impl Replica {
         self.storage().read(|db| {
             let counts = db.counts()?;
             let unembedded = match self.0.embedder.known_id() {
-                Some(model) => db.unembedded(model, 0)?.len(),
+                Some(model) => db.unembedded(Texts::Memories, model, 0)?.len(),
                 None => counts.memories,
             };
             let model = self.0.embedder.options.as_ref().map(|model| model.name.clone());

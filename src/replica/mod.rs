@@ -3,6 +3,7 @@
 mod background;
 mod brief;
 mod bulk;
+mod chats;
 mod consolidation;
 mod derived;
 mod editing;
@@ -33,6 +34,7 @@ use std::sync::Arc;
 
 pub use background::Background;
 pub use brief::Brief;
+pub use chats::{ChatSwitches, Forgotten};
 pub use consolidation::ConsolidationStatus;
 use derive_setters::Setters;
 pub use erasure::Erased;
@@ -47,6 +49,7 @@ pub use reading::{Listing, Page, Versions};
 pub use writing::{Similar, Stored};
 
 use crate::ambient::Ambient;
+use crate::chats::FollowedChats;
 use crate::consolidate::Schedule;
 use crate::embed::{Embedder, Model, ModelOptions};
 use crate::files::create_private_folder;
@@ -73,6 +76,9 @@ pub struct Options {
     pub token: Option<String>,
     /// What [`Replica::run_in_background`] consolidates.
     pub schedule: Schedule,
+    /// What it imports, once [`Replica::follow_chats`] is on.
+    #[setters(into = false)]
+    pub chats: Option<FollowedChats>,
     #[setters(skip)]
     pub(crate) shared_model: Option<Model>,
 }
@@ -86,6 +92,7 @@ impl Options {
             zone: TimeZone::UTC,
             token: None,
             schedule: Schedule::default(),
+            chats: None,
             shared_model: None,
         }
     }

@@ -20,6 +20,8 @@ pub struct Overview {
     pub types: Vec<(String, usize)>,
     /// Likewise, every project.
     pub projects: Vec<(String, usize)>,
+    /// How many chats it holds.
+    pub chats: usize,
 }
 
 /// A text that was rewritten in several ways, none of which has replaced the others.
@@ -44,7 +46,7 @@ impl Replica {
         self.storage().read(|db| {
             let (types, projects) =
                 (db.label_counts(Label::Type)?, db.label_counts(Label::Project)?);
-            Ok(Overview { counts: db.counts()?, types, projects })
+            Ok(Overview { counts: db.counts()?, types, projects, chats: db.chat_ids()?.len() })
         })
     }
 

@@ -124,7 +124,7 @@ impl Replica {
         let found = self.0.searcher.search(&context, search)?;
 
         let mut uses = self.0.unsaved_uses.lock();
-        for hit in found.hits.iter().filter(|_| search.counts_as_use) {
+        for hit in found.hits.iter().filter(|hit| search.counts_as_use && hit.chat.is_none()) {
             let count = uses.get(&hit.id).map_or(0, |usage| usage.count) + 1;
             uses.insert(hit.id, Usage { count, last_at: calendar.now() });
         }

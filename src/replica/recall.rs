@@ -37,7 +37,10 @@ impl Replica {
         }
         // To a model of English, all texts in another language are alike.
         let is_understood = !(self.0.embedder.knows_only_english() && is_foreign(&query));
-        let search = Search::new(query).with_only_fitting(true).with_counts_as_use(false);
+        let search = Search::new(query)
+            .with_only_fitting(true)
+            .with_counts_as_use(false)
+            .with_include_chats(false);
         let found = self.search(&search.with_limit(MOST_HITS))?;
 
         let scale = self.0.embedder.scale();

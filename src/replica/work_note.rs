@@ -1,6 +1,9 @@
 //! What is kept of an agent's work when it ends.
 
+use std::path::Path;
+
 use super::Replica;
+use crate::chats::{Talk, talk_in};
 use crate::consolidate::Work;
 use crate::model::{Filter, Memory, NewMemory};
 use crate::{Error, Result};
@@ -8,6 +11,20 @@ use crate::{Error, Result};
 const WORK_ID: &str = "session_id";
 /// How many notes back an earlier one of the same work is looked for.
 const RESUMED_WITHIN: usize = 200;
+
+impl Work {
+    /// Reads the transcript of any client whose chats can be imported. Files are named from `folder`.
+    pub fn from_transcript(path: &Path, folder: &Path) -> Result<Self> {
+        let Talk { requests, mut answers, files } = talk_in(path, folder)?;
+        Ok(Self {
+            outcome: answers.pop().unwrap_or_default(),
+            requests,
+            answers,
+            files,
+            ..Self::default()
+        })
+    }
+}
 
 impl Replica {
     /// Stores a short note on finished work, in its own words and without credentials. It replaces

@@ -7,7 +7,7 @@ use super::placing::{archived_by_itself, put, supersede, take_over};
 use super::trash::leave;
 use crate::model::{Key, Memory, NewMemory, Place, credential_in, limits, reports_change};
 use crate::search::{Kin, NewText};
-use crate::store::{Snapshot, Transaction};
+use crate::store::{Snapshot, Texts, Transaction};
 use crate::{Error, Result};
 
 /// With the near duplicates, a store names no more memories than this.
@@ -161,7 +161,7 @@ impl Replica {
             self.storage().write(|tx| {
                 let (memory, superseded) = write(tx)?;
                 if let Ok(embedding) = &embedding {
-                    tx.put_embedding(&memory.key, embedding)?;
+                    tx.put_embedding(Texts::Memories, &memory.key, embedding)?;
                 }
                 Ok(Stored { superseded, ..Stored::plain(tx, memory)? })
             })

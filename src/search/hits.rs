@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::index::Index;
+use super::vectors::QueryVector;
 use super::{Found, Hit, Mode, ScoreParts, Search, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, sentences};
-use crate::model::{Key, Space, indexed_terms};
-use crate::store::{MemoryId, Snapshot};
+use crate::model::{Key, indexed_terms};
+use crate::store::{MemoryId, Snapshot, Texts};
 
 /// How many hits the cross-encoder reads, and ratings may reorder.
 const REORDERED: usize = 30;
@@ -21,12 +22,6 @@ pub(super) const NEAREST: usize = 2;
 
 /// These speak for a hit whose meaning does not.
 const STRONG_KEYWORDS: f32 = 1.0;
-
-#[derive(Clone)]
-pub(super) struct QueryVector {
-    pub(super) space: Space,
-    pub(super) unit: Vec<f32>,
-}
 
 pub(super) struct Candidate {
     pub(super) id: MemoryId,
@@ -51,11 +46,12 @@ impl Candidate {
 }
 
 /// Maps a sum of deviations to 0..1 and keeps its order. A clear match is above one half.
-fn squash(sum: f32) -> f32 {
+pub(super) fn squash(sum: f32) -> f32 {
     let excess = sum - 3.0;
     0.5 + 0.5 * excess / (excess.abs() + 3.0)
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Question<'a> {
     pub(super) search: &'a Search,
     pub(super) terms: &'a [String],
@@ -80,14 +76,23 @@ impl Question<'_> {
         let mut hits = Vec::new();
         for Candidate { id, score, mut parts, later } in candidates {
             let Some(memory) = db.memory_by_id(id)? else { continue };
-            let closest =
-                self.vector.map(|it| similar::best_passage(db, id, (it.space.model, &it.unit)));
+            let closest = self.vector.map(|it| similar::best_passage(db, Texts::Memories, id, it));
             let (similarity, closest) = closest.transpose()?.flatten().unzip();
             parts.similarity = similarity;
             let passage = self.passage(&memory.content, closest);
             let rivals = db.rivals(&memory)?.into_iter().map(|it| it.key).collect();
             let other_project = index.belongings.other_project(id, &own);
-            hits.push(Hit { memory, score, parts, passage, rivals, later, other_project, id });
+            hits.push(Hit {
+                memory,
+                score,
+                parts,
+                passage,
+                rivals,
+                later,
+                other_project,
+                chat: None,
+                id,
+            });
         }
         Ok(hits)
     }
@@ -136,7 +141,7 @@ impl Question<'_> {
     }
 
     /// Where the words are, if one sentence has them all, and otherwise where the meaning is.
-    fn passage(&self, content: &str, closest: Option<Range<usize>>) -> Range<usize> {
+    pub(super) fn passage(&self, content: &str, closest: Option<Range<usize>>) -> Range<usize> {
         let closest =
             closest.filter(|span| !span.is_empty() && content.get(span.clone()).is_some());
         if self.search.mode == Mode::Exact {

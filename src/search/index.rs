@@ -6,10 +6,12 @@ use std::ops::Range;
 
 use super::Search;
 use super::belonging::{Belonging, Belongings};
+use super::cached::Follower;
+use super::keywords::Corpus;
 use super::vectors::Vectors;
 use crate::Result;
 use crate::model::{Filter, Space, Time};
-use crate::store::{CatalogEntry, Flags, MemoryId, REBUILT, Revision, Snapshot};
+use crate::store::{CatalogEntry, Flags, MemoryId, REBUILT, Revision, Snapshot, Texts};
 
 /// Past this many changes, sorting anew is quicker than moving each into place.
 const FEW_CHANGES: usize = 64;
@@ -56,18 +58,12 @@ impl Scope {
     }
 }
 
-impl Index {
-    fn empty(space: Option<Space>) -> Self {
-        let vectors = Vectors::in_cone(space.map_or(0.0, |space| space.scale.unrelated));
-        Self { space, vectors, ..Self::default() }
-    }
-
-    pub(super) fn is_current(&self, db: &Snapshot<'_>, space: Option<Space>) -> Result<bool> {
+impl Follower for Index {
+    fn is_current(&self, db: &Snapshot<'_>, space: Option<Space>) -> Result<bool> {
         Ok(db.revision()? == self.revision && (space.is_none() || space == self.space))
     }
 
-    /// Catches up with the replica.
-    pub(super) fn refresh(&mut self, db: &Snapshot<'_>, space: Option<Space>) -> Result<()> {
+    fn refresh(&mut self, db: &Snapshot<'_>, space: Option<Space>) -> Result<()> {
         let revision = db.revision()?;
         if (space.is_some() && space != self.space) || revision < self.revision {
             *self = Self::empty(space);
@@ -102,7 +98,7 @@ impl Index {
             self.sort_timeline();
         }
         if let Some(Space { model, .. }) = self.space {
-            db.for_each_embedding(model, self.revision, |id, embedding| {
+            db.for_each_embedding(Texts::Memories, model, self.revision, |id, embedding| {
                 self.vectors.put(id, &embedding, freed.remove(&id).unwrap_or(0..0));
             })?;
         }
@@ -122,6 +118,24 @@ impl Index {
         }
         self.revision = revision;
         Ok(())
+    }
+}
+
+impl Corpus for Index {
+    const TEXTS: Texts = Texts::Memories;
+
+    fn size(&self) -> (usize, u64) {
+        (self.timeline.len(), self.total_terms)
+    }
+
+    fn length(&self, id: MemoryId) -> Option<u32> {
+        Some(self.entries.get(id)?.term_count)
+    }
+}
+
+impl Index {
+    fn empty(space: Option<Space>) -> Self {
+        Self { space, vectors: Vectors::in_space(space), ..Self::default() }
     }
 
     pub(super) fn scope(&self, db: &Snapshot<'_>, search: &Search) -> Result<Scope> {
@@ -172,10 +186,6 @@ impl Index {
             }
         }
         scope.stand_ins.keys().for_each(|&source| scope.allowed[source] = true);
-    }
-
-    pub(super) fn mean_term_count(&self) -> f32 {
-        (self.total_terms as f32 / self.timeline.len().max(1) as f32).max(1.0)
     }
 
     /// Where a memory is on the timeline, or would be.

@@ -3,11 +3,12 @@
 //! That unit keeps one shared common word from outweighing meaning, as it does when keyword scores
 //! are standardised: most memories score 0, so any match looks like an outlier.
 
-use super::index::Index;
+use std::collections::HashMap;
+
 use super::spelling;
 use crate::Result;
 use crate::model::{Language, Word};
-use crate::store::{MemoryId, Snapshot};
+use crate::store::{Lexicon, MemoryId, Snapshot, Texts};
 
 /// How soon repeats of a term stop counting.
 const SATURATION: f32 = 1.2;
@@ -25,6 +26,20 @@ const TELLING_STORE: f32 = 1000.0;
 /// About this much of a memory's weight may be one word that it shares with the query by chance.
 const CHANCE_WEIGHT: f32 = 1.0;
 
+/// The rows of a keyword index: memories, or the messages of chats.
+pub(super) trait Corpus {
+    const TEXTS: Texts;
+
+    /// In rows, and in terms.
+    fn size(&self) -> (usize, u64);
+
+    /// In terms.
+    fn length(&self, row: usize) -> Option<u32>;
+}
+
+/// A row's sum of weights, and how many of the terms it has.
+pub(super) type Total = (f32, u8);
+
 #[derive(Default)]
 pub(super) struct Matches {
     /// Where each of a query's terms occurs, with its weight there.
@@ -34,27 +49,30 @@ pub(super) struct Matches {
 }
 
 impl Matches {
-    pub(super) fn find(db: &Snapshot<'_>, index: &Index, words: &[Word]) -> Result<Self> {
+    pub(super) fn find<C: Corpus>(db: &Snapshot<'_>, corpus: &C, words: &[Word]) -> Result<Self> {
+        let lexicon = &db.lexicon(C::TEXTS);
         let mut words: Vec<&Word> = words.iter().collect();
         words.sort_by_key(|word| std::cmp::Reverse(word.term.len()));
         let mut languages = Vec::new();
         for language in Language::all() {
-            languages.extend(db.has_term_starting(&language.mark())?.then_some(language));
+            languages.extend(lexicon.has_term_starting(&language.mark())?.then_some(language));
         }
-        let (total, mean_length) = (index.timeline.len() as f32, index.mean_term_count());
+        let (rows, terms) = corpus.size();
+        let (total, mean_length) = (rows as f32, (terms as f32 / rows.max(1) as f32).max(1.0));
         let unit = (2.0 + total).ln();
         let mut guesses = 0;
         let weigh = |word: &&Word| {
-            let (mut occurrences, mut certainty) = (occurrences_of(db, word, &languages)?, 1.0);
+            let (mut occurrences, mut certainty) =
+                (occurrences_of(lexicon, word, &languages)?, 1.0);
             if occurrences.is_empty() && guesses < MAX_GUESSES {
                 guesses += 1;
                 let mut readings =
-                    spelling::forms(db, word.prose.as_deref().unwrap_or(""), &languages)?;
+                    spelling::forms(lexicon, word.prose.as_deref().unwrap_or(""), &languages)?;
                 if readings.is_empty() {
-                    (readings, certainty) = spelling::readings(db, &word.term)?;
+                    (readings, certainty) = spelling::readings(lexicon, &word.term)?;
                 }
                 for reading in readings {
-                    occurrences.extend(db.occurrences(&reading)?);
+                    occurrences.extend(lexicon.occurrences(&reading)?);
                 }
                 occurrences.sort_unstable();
             }
@@ -62,7 +80,7 @@ impl Matches {
             let holders = (by_memory().count() as f32).min(total);
             let rarity = certainty * (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln() / unit;
             let weights = by_memory().filter_map(|repeats| {
-                let length = index.entries.get(repeats[0])?.term_count as f32 / mean_length;
+                let length = corpus.length(repeats[0])? as f32 / mean_length;
                 let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
                 let count = repeats.len() as f32;
                 Some((repeats[0] as u32, rarity * count * (SATURATION + 1.0) / (count + damping)))
@@ -84,14 +102,24 @@ impl Matches {
         self.terms.len()
     }
 
-    /// Each memory's sum of weights, and how many of the terms it has.
-    pub(super) fn totals(&self, memories: usize) -> Vec<(f32, u8)> {
+    /// By memory.
+    pub(super) fn totals(&self, memories: usize) -> Vec<Total> {
         let mut totals = vec![(0.0, 0); memories];
         for &(id, weight) in self.terms.iter().flatten() {
             // A rebuild may have numbered the memories anew since the terms were found.
             if let Some((sum, count)) = totals.get_mut(id as usize) {
                 (*sum, *count) = (*sum + weight, *count + 1);
             }
+        }
+        totals
+    }
+
+    /// Of the rows that have any of the terms.
+    pub(super) fn sparse_totals(&self) -> HashMap<usize, Total> {
+        let mut totals = HashMap::<_, Total>::new();
+        for &(row, weight) in self.terms.iter().flatten() {
+            let (sum, count) = totals.entry(row as usize).or_default();
+            (*sum, *count) = (*sum + weight, *count + 1);
         }
         totals
     }
@@ -106,14 +134,18 @@ impl Matches {
 }
 
 /// The memories that hold a word in any form, in order, each as often as it holds it.
-fn occurrences_of(db: &Snapshot<'_>, word: &Word, languages: &[Language]) -> Result<Vec<MemoryId>> {
+fn occurrences_of(
+    lexicon: &Lexicon<'_>,
+    word: &Word,
+    languages: &[Language],
+) -> Result<Vec<MemoryId>> {
     let mut by_stem = Vec::new();
     for stem in word.prose.iter().flat_map(|word| languages.iter().flat_map(|it| it.readings(word)))
     {
-        by_stem.extend(db.occurrences(&stem)?);
+        by_stem.extend(lexicon.occurrences(&stem)?);
     }
     by_stem.sort_unstable();
-    let mut all = db.occurrences(&word.term)?;
+    let mut all = lexicon.occurrences(&word.term)?;
     if !by_stem.is_empty() {
         // Where the word has a stem, that has counted it already.
         all.retain(|id| by_stem.binary_search(id).is_err());

@@ -2,7 +2,9 @@
 
 mod belonging;
 mod best;
+mod cached;
 mod changes;
+mod chats;
 mod context;
 mod exact;
 mod fitting;

@@ -6,7 +6,7 @@ use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::{Filter, Key, Memory};
+use crate::model::{Filter, InChat, Key, Memory};
 use crate::store::MemoryId;
 
 /// What to look for.
@@ -38,6 +38,8 @@ pub struct Search {
     pub rerank: bool,
     /// Whether the hits count as used, which keeps them from being forgotten. True by default.
     pub counts_as_use: bool,
+    /// Whether a chat is found where it is clearly the best answer. True by default.
+    pub include_chats: bool,
 }
 
 impl Search {
@@ -55,7 +57,12 @@ impl Search {
             quality_boost: 0.0,
             rerank: false,
             counts_as_use: true,
+            include_chats: true,
         }
+    }
+
+    pub(super) fn is_ranked(&self) -> bool {
+        self.mode != Mode::Exact && !self.query.trim().is_empty()
     }
 }
 
@@ -110,6 +117,10 @@ pub struct Hit {
     pub later: Vec<Key>,
     /// Its project, unless that is the caller's.
     pub other_project: Option<String>,
+    /// Set if it is no memory, but an exchange of this chat in the shape of one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chat: Option<InChat>,
+    /// Among memories, or among exchanges.
     #[serde(skip)]
     pub(crate) id: MemoryId,
 }
@@ -130,7 +141,7 @@ pub struct ScoreParts {
     pub date: f32,
     /// It is of the caller's project, or of another.
     pub project: f32,
-    /// It is a chunk of a document, which must be clearly better than a memory.
+    /// It is from a document or a chat, which must be clearly better than a memory.
     pub kind: f32,
     /// It was rated up or down.
     pub rating: f32,

@@ -3,21 +3,23 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
+use parking_lot::Mutex;
 
+use super::cached::{CacheCounts, Cached};
+use super::chats::{self, ChatIndex, Chats};
 use super::fitting::fit;
-use super::hits::{Candidate, NEAREST, QueryVector, Question};
+use super::hits::{Candidate, NEAREST, Question};
 use super::index::{Index, Scope};
 use super::keywords::Matches;
 use super::ranking::rank;
 use super::signals::Signals;
 use super::similar::{Kin, NewText};
-use super::vectors::Probe;
+use super::vectors::{Probe, QueryVector};
 use super::{Found, Mode, ScoreParts, Search, beside, changes, exact, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
-use crate::model::{Calendar, Memory, Scale, Space, query_words};
-use crate::store::{Snapshot, Store};
+use crate::model::{Calendar, Memory, Scale, Source, Space, query_words};
+use crate::store::{Snapshot, Store, Texts};
 
 /// For a query that is asked again with another filter or limit. They are never written down.
 const REMEMBERED_QUERIES: usize = 64;
@@ -36,35 +38,23 @@ pub(crate) struct Context<'a> {
     pub(crate) project: Option<&'a str>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct CacheCounts {
-    pub(crate) hits: u64,
-    pub(crate) misses: u64,
-}
-
-impl CacheCounts {
-    fn count(&mut self, is_hit: bool) {
-        *(if is_hit { &mut self.hits } else { &mut self.misses }) += 1;
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Searcher {
-    index: RwLock<Index>,
+    index: Cached<Index>,
+    chats: Cached<ChatIndex>,
     /// Each search holds a clone.
     running: Arc<()>,
-    index_counts: Mutex<CacheCounts>,
     queries: Mutex<(VecDeque<(String, QueryVector)>, CacheCounts)>,
 }
 
 impl Searcher {
     pub(crate) fn search(&self, context: &Context<'_>, search: &Search) -> Result<Found> {
-        let is_ranked = search.mode != Mode::Exact && !search.query.trim().is_empty();
+        let is_ranked = search.is_ranked();
         let words = query_words(&search.query);
         let terms = Vec::from_iter(words.iter().map(|word| word.term.clone()));
         let find_matches = || {
             let space = context.embedder.known_space();
-            self.with_index(context.store, space, |db, index| Matches::find(db, index, &words))
+            self.index.with(context.store, space, |db, index| Matches::find(db, index, &words))
         };
         // The keywords are looked up while the model runs, unless other searches need the cores.
         let embed = || self.query_vector(context.embedder, &search.query);
@@ -80,22 +70,55 @@ impl Searcher {
 
         let question =
             Question { search, terms: &terms, project: context.project, vector: vector.as_ref() };
-        let wanted = question.candidates_wanted();
         let space = vector.as_ref().map(|vector| vector.space);
+        let find_chats = |wanted| {
+            self.chats.with(context.store, space, |db, index| {
+                Chats { db, index, question: &question }.find(&words, context.calendar, wanted)
+            })
+        };
+        if search.filter.source == Some(Source::Chats) {
+            if search.filter.admits_chats() {
+                (found.hits, found.unembedded) = find_chats(question.candidates_wanted())?;
+            }
+            if is_ranked {
+                question.refine(context.embedder, &mut found, NEAREST);
+            }
+            found.hits.truncate(search.limit);
+            return Ok(found);
+        }
+        self.find_memories(context, &question, &matches, &mut found)?;
+        let may_have_chats =
+            search.include_chats && search.filter.admits_chats() && search.mode == Mode::Hybrid;
+        if is_ranked && may_have_chats && context.store.read(|db| db.has_exchanges())? {
+            let (hits, _) = find_chats(chats::MOST_ALONE)?;
+            context.store.read(|db| chats::mix(db, &mut found, hits, vector.as_ref()))?;
+            found.hits.truncate(search.limit);
+        }
+        Ok(found)
+    }
+
+    fn find_memories(
+        &self,
+        context: &Context<'_>,
+        question: &Question<'_>,
+        matches: &Matches,
+        found: &mut Found,
+    ) -> Result<()> {
+        let (Question { search, vector, .. }, wanted) = (*question, question.candidates_wanted());
+        let (is_ranked, space) = (search.is_ranked(), vector.map(|vector| vector.space));
         let (mut shown, mut fewest) = (search.limit, NEAREST);
-        found.hits = self.with_index(context.store, space, |db, index| {
+        found.hits = self.index.with(context.store, space, |db, index| {
             let mut scope = index.scope(db, search)?;
             if vector.is_some() {
                 found.unembedded =
                     scope.ids().filter(|&id| index.vectors.rows(id).is_empty()).count();
             }
-            let candidates = match (search.mode, &vector) {
+            let candidates = match (search.mode, vector) {
                 _ if !is_ranked => newest(db, index, scope, &search.query, wanted)?,
                 (Mode::Semantic, Some(vector)) => nearest(db, index, scope, vector, wanted)?,
                 _ => {
                     index.add_stand_ins(&mut scope);
-                    let signals =
-                        Signals::new(index, &scope, &question, &matches, context.calendar);
+                    let signals = Signals::new(index, &scope, question, matches, context.calendar);
                     let ranked = rank(index, &scope, &signals, wanted.max(CONSIDERED));
                     let mut ranked = Vec::from_iter(ranked.into_iter().map(Candidate::fused));
                     changes::follow_up(db, index, context.embedder.scale(), &mut ranked)?;
@@ -111,14 +134,14 @@ impl Searcher {
             question.hits(db, index, candidates)
         })?;
         if is_ranked {
-            question.refine(context.embedder, &mut found, fewest);
+            question.refine(context.embedder, found, fewest);
         }
         found.hits.truncate(shown);
-        Ok(found)
+        Ok(())
     }
 
     pub(crate) fn kin(&self, store: &Store, text: &NewText<'_>, scale: Scale) -> Result<Kin> {
-        self.with_index(store, Some(Space { model: text.embedding.model, scale }), |db, index| {
+        self.index.with(store, Some(Space { model: text.embedding.model, scale }), |db, index| {
             similar::kin(db, index, text, scale)
         })
     }
@@ -130,7 +153,7 @@ impl Searcher {
         space: Space,
         facts: &[&Memory],
     ) -> Result<Vec<Option<Memory>>> {
-        self.with_index(store, Some(space), |db, index| {
+        self.index.with(store, Some(space), |db, index| {
             facts.iter().map(|fact| changes::change_to(db, index, space.scale, fact)).collect()
         })
     }
@@ -142,7 +165,7 @@ impl Searcher {
         }
         beside(
             || embedder.encoder(),
-            || self.with_index(store, embedder.known_space(), |_, _| Ok(())),
+            || self.index.with(store, embedder.known_space(), |_, _| Ok(())),
         )
         .0
     }
@@ -150,38 +173,13 @@ impl Searcher {
     /// Of the query vectors, and of the index.
     pub(crate) fn cache_counts(&self) -> (CacheCounts, CacheCounts) {
         let queries = self.queries.lock().1;
-        (queries, *self.index_counts.lock())
+        (queries, *self.index.counts.lock())
     }
 
     /// In vectors, and in bytes.
     pub(crate) fn index_size(&self) -> (usize, usize) {
-        let vectors = &self.index.read().vectors;
+        let vectors = &self.index.as_it_is().vectors;
         (vectors.row_count(), vectors.size_in_bytes())
-    }
-
-    fn with_index<T>(
-        &self,
-        store: &Store,
-        space: Option<Space>,
-        mut work: impl FnMut(&Snapshot<'_>, &Index) -> Result<T>,
-    ) -> Result<T> {
-        // Locked before a snapshot begins, so that the index is never ahead of it.
-        let index = self.index.read();
-        let attempt =
-            store.read(|db| index.is_current(db, space)?.then(|| work(db, &index)).transpose());
-        drop(index);
-        self.index_counts.lock().count(!matches!(attempt, Ok(None)));
-        if let Some(outcome) = attempt? {
-            return Ok(outcome);
-        }
-        let mut index = self.index.write();
-        store.read(|db| {
-            // Taken out, so that a failure halfway leaves an empty index rather than a wrong one.
-            let mut fresh = std::mem::take(&mut *index);
-            fresh.refresh(db, space)?;
-            *index = fresh;
-            work(db, &RwLockWriteGuard::downgrade(index))
-        })
     }
 
     fn query_vector(&self, embedder: &Embedder, query: &str) -> Result<QueryVector> {
@@ -229,17 +227,13 @@ fn nearest(
 ) -> Result<Vec<Candidate>> {
     index.add_stand_ins(&mut scope);
     let (vectors, probe) = (&index.vectors, index.vectors.probe(&query.unit, scope.size()));
-    let cosine = |probe: &Probe, id| {
-        let rows = vectors.rows(id);
-        let passages = rows.clone().skip(usize::from(rows.len() > 1));
-        passages.map(|row| vectors.cosine(probe, row)).reduce(f32::max)
-    };
+    let cosine = |probe: &Probe, id| vectors.best_cosine(probe, id);
     let wanted = wanted.saturating_add(RESCORED);
     let mut candidates: Vec<Candidate> = Vec::new();
     for id in probe.best(scope.ids(), wanted.saturating_add(scope.stand_ins.len()), cosine) {
         let shown = scope.stand_ins.get(&id).copied().unwrap_or(id);
         if candidates.len() < wanted && candidates.iter().all(|it| it.id != shown) {
-            let exact = similar::best_passage(db, id, (query.space.model, &query.unit))?;
+            let exact = similar::best_passage(db, Texts::Memories, id, query)?;
             let score = exact.map_or(0.0, |(cosine, _)| cosine);
             candidates.push(Candidate::new(shown, score, ScoreParts::default()));
         }

@@ -9,9 +9,9 @@ use super::ScoreParts;
 use super::belonging::{Belonging, Belongings};
 use super::hits::Question;
 use super::index::{Index, Scope};
-use super::keywords::Matches;
-use super::vectors::Probe;
-use crate::model::{Calendar, TimeWindow, Verdict, is_address, subject_code};
+use super::keywords::{Matches, Total};
+use super::vectors::{Probe, Vectors};
+use crate::model::{Calendar, Time, TimeWindow, Verdict, is_address, subject_code};
 use crate::store::{CatalogEntry, MemoryId};
 
 /// A chunk of a document must be clearly better than a memory.
@@ -37,11 +37,12 @@ impl<'a> Signals<'a> {
         calendar: &Calendar,
     ) -> Self {
         let probe = question.vector.map(|vector| index.vectors.probe(&vector.unit, scope.size()));
+        let typical = index.belongings.typical(&index.timeline, Meaning::SAMPLE).into_iter();
         Self {
             index,
-            meaning: Meaning::new(index, probe.as_ref()),
+            meaning: Meaning::new(&index.vectors, probe.as_ref(), typical),
             probe,
-            keywords: Keywords::new(index, question, matches),
+            keywords: Keywords::new(question, matches, index.entries.len()),
             subject: Subject(question.terms.iter().map(|term| subject_code(term)).collect()),
             date: Date::named_in(&question.search.query, calendar),
             project: Project::new(index, question),
@@ -52,14 +53,14 @@ impl<'a> Signals<'a> {
     /// A memory has no score if neither vectors nor terms reach it. `probe` may be a rough one.
     #[inline(always)]
     pub(super) fn parts(&self, probe: Option<&Probe>, id: MemoryId) -> Option<ScoreParts> {
-        let meaning = probe.and_then(|probe| self.meaning.of(self.index, probe, id));
+        let meaning = probe.and_then(|probe| self.meaning.of(&self.index.vectors, probe, id));
         let (entry, belonging) = (&self.index.entries[id], self.index.belongings.of(id));
         Some(ScoreParts {
             meaning: meaning.or_else(|| self.keywords.reach(id).then_some(Meaning::UNKNOWN))?,
             keywords: self.keywords.of(id),
             // A chunk's first word is no label.
             subject: if belonging.is_document { 0.0 } else { self.subject.of(entry) },
-            date: if belonging.is_undated { 0.0 } else { self.date.of(entry) },
+            date: if belonging.is_undated { 0.0 } else { self.date.of(entry.created_at) },
             project: self.project.of(belonging),
             kind: bonus(belonging.is_document, DOCUMENT),
             rating: rating(belonging.verdict.filter(|_| self.heeds_ratings)),
@@ -69,7 +70,7 @@ impl<'a> Signals<'a> {
 }
 
 /// How far its similarity to the query stands out, in standard deviations.
-struct Meaning {
+pub(super) struct Meaning {
     mean: f32,
     per_deviation: f32,
 }
@@ -78,19 +79,21 @@ impl Meaning {
     /// A long text's meaning is this much its best passage's, and otherwise that of the whole.
     const BEST_PASSAGE_SHARE: f32 = 0.7;
     /// A keyword hit that has no vectors yet is taken to be fairly close.
-    const UNKNOWN: f32 = 2.0;
+    pub(super) const UNKNOWN: f32 = 2.0;
     /// The spread of similarities is estimated from this many memories.
-    const SAMPLE: usize = 512;
+    pub(super) const SAMPLE: usize = 512;
     /// A small store borrows this many memories with the usual deviation.
     const PRIOR: (f32, f32) = (10.0, 0.1);
 
-    fn new(index: &Index, probe: Option<&Probe>) -> Self {
-        let sample = index.belongings.typical(&index.timeline, Self::SAMPLE).into_iter();
-        let (prior_count, prior_deviation) =
-            (Self::PRIOR.0, Self::PRIOR.1 * index.vectors.spread());
+    pub(super) fn new(
+        vectors: &Vectors,
+        probe: Option<&Probe>,
+        sample: impl Iterator<Item = usize>,
+    ) -> Self {
+        let (prior_count, prior_deviation) = (Self::PRIOR.0, Self::PRIOR.1 * vectors.spread());
         let (mut count, mut sum, mut squares) =
             (prior_count, 0.0, prior_count * prior_deviation.powi(2));
-        for similarity in sample.filter_map(|id| Self::similarity(index, probe?, id)) {
+        for similarity in sample.filter_map(|id| Self::similarity(vectors, probe?, id)) {
             (count, sum, squares) = (count + 1.0, sum + similarity, squares + similarity.powi(2));
         }
         let mean = sum / count;
@@ -98,12 +101,12 @@ impl Meaning {
     }
 
     #[inline(always)]
-    fn of(&self, index: &Index, probe: &Probe, id: MemoryId) -> Option<f32> {
-        Some((Self::similarity(index, probe, id)? - self.mean) * self.per_deviation)
+    pub(super) fn of(&self, vectors: &Vectors, probe: &Probe, id: MemoryId) -> Option<f32> {
+        Some((Self::similarity(vectors, probe, id)? - self.mean) * self.per_deviation)
     }
 
     #[inline]
-    fn similarity(Index { vectors, .. }: &Index, probe: &Probe, id: MemoryId) -> Option<f32> {
+    fn similarity(vectors: &Vectors, probe: &Probe, id: MemoryId) -> Option<f32> {
         let mut similarities = vectors.rows(id).map(|row| vectors.centred(probe, row));
         let whole = similarities.next()?;
         let best_passage = similarities.reduce(f32::max).unwrap_or(whole);
@@ -114,7 +117,7 @@ impl Meaning {
 /// The query's words in it.
 pub(super) struct Keywords<'a> {
     pub(super) matches: &'a Matches,
-    totals: Vec<(f32, u8)>,
+    totals: Vec<Total>,
     /// Whether the query is one number, hash or name from code, of whose meaning a model knows little.
     is_identifier: bool,
 }
@@ -126,11 +129,11 @@ impl<'a> Keywords<'a> {
 
     const IDENTIFIER_BONUS: f32 = 4.0;
 
-    fn new(index: &Index, question: &Question<'_>, matches: &'a Matches) -> Self {
+    pub(super) fn new(question: &Question<'_>, matches: &'a Matches, memories: usize) -> Self {
         let query = question.search.query.trim();
         let is_coded = question.terms.len() > 1 || query.contains(|c: char| c.is_ascii_digit());
         let is_identifier = is_coded && query.is_ascii() && !query.contains(char::is_whitespace);
-        Self { matches, totals: matches.totals(index.entries.len()), is_identifier }
+        Self { matches, totals: matches.totals(memories), is_identifier }
     }
 
     pub(super) fn has_all_terms(&self, id: MemoryId) -> bool {
@@ -143,7 +146,12 @@ impl<'a> Keywords<'a> {
 
     #[inline(always)]
     fn of(&self, id: MemoryId) -> f32 {
-        let (weight, has_all_terms) = (self.totals[id].0, self.has_all_terms(id));
+        self.score(self.totals[id])
+    }
+
+    #[inline(always)]
+    pub(super) fn score(&self, (weight, terms): Total) -> f32 {
+        let has_all_terms = usize::from(terms) == self.matches.term_count();
         Self::WEIGHT * self.matches.evidence(weight)
             + bonus(has_all_terms, Self::ALL_TERMS_WEIGHT * weight.min(1.0))
             + bonus(has_all_terms && self.is_identifier, Self::IDENTIFIER_BONUS)
@@ -162,14 +170,14 @@ impl Subject {
 }
 
 /// It was stored at a time that the query names.
-struct Date(Option<TimeWindow>);
+pub(super) struct Date(Option<TimeWindow>);
 
 impl Date {
     const BONUS: f32 = 3.0;
     /// People tell of a day in the days after it.
     const TOLD_WITHIN: Duration = Duration::from_secs(3 * 24 * 3600);
 
-    fn named_in(query: &str, calendar: &Calendar) -> Self {
+    pub(super) fn named_in(query: &str, calendar: &Calendar) -> Self {
         let widened = |(window, _): (TimeWindow, _)| TimeWindow {
             before: window.before.map(|end| end.plus(Self::TOLD_WITHIN)),
             ..window
@@ -177,26 +185,25 @@ impl Date {
         Self(calendar.find_window(query).map(widened))
     }
 
-    fn of(&self, entry: &CatalogEntry) -> f32 {
-        bonus(self.0.is_some_and(|window| window.contains(entry.created_at)), Self::BONUS)
+    pub(super) fn of(&self, time: Time) -> f32 {
+        bonus(self.0.is_some_and(|window| window.contains(time)), Self::BONUS)
     }
 }
 
 /// It is of the project that the query names or the caller works in, or of another. The weights
 /// are by home.
-struct Project(Vec<f32>);
+pub(super) struct Project(Vec<f32>);
 
 impl Project {
-    const OWN: f32 = 0.5;
-    const OTHER: f32 = -3.0;
+    pub(super) const OWN: f32 = 0.5;
+    pub(super) const OTHER: f32 = -3.0;
     /// For the caller's own, where the query names another.
     const PASSED_OVER: f32 = -1.5;
 
     fn new(index: &Index, question: &Question<'_>) -> Self {
         let Belongings { homes, projects, .. } = &index.belongings;
         let query = question.search.query.to_lowercase();
-        let words = query.split_whitespace();
-        let words = Vec::from_iter(words.map(|it| it.trim_matches(|c: char| !c.is_alphanumeric())));
+        let words = bare_words(&query);
         let named = projects.stored.iter().filter(|name| names_project(&words, name));
         let named = BTreeSet::from_iter(named.flat_map(|name| projects.names_of(name)));
         let own = index.belongings.names_of(question.project);
@@ -213,11 +220,19 @@ impl Project {
         Self(homes.iter().map(weight).collect())
     }
 
+    pub(super) fn is_named_in(query: &str, project: &str) -> bool {
+        names_project(&bare_words(&query.to_lowercase()), project)
+    }
+
     #[inline(always)]
     fn of(&self, belonging: Belonging) -> f32 {
         let weight = self.0[belonging.home as usize];
         if belonging.is_general { weight.max(0.0) } else { weight }
     }
+}
+
+fn bare_words(query: &str) -> Vec<&str> {
+    query.split_whitespace().map(|it| it.trim_matches(|c: char| !c.is_alphanumeric())).collect()
 }
 
 /// A short name is often a common word, so it counts only as in `shop/api` and `the api repo`.

@@ -2,10 +2,10 @@
 
 use super::belonging::Belonging;
 use super::index::Index;
-use super::vectors::Probe;
+use super::vectors::{Probe, QueryVector};
 use crate::Result;
-use crate::model::{Embedding, Memory, ModelId, Scale, query_terms};
-use crate::store::{Flags, MemoryId, Snapshot};
+use crate::model::{Embedding, Memory, Scale, query_terms};
+use crate::store::{Flags, Snapshot, Texts};
 
 /// A correction changes the very word that carries the meaning: "Ida lives in Porto". So texts
 /// that are only related are alike too, if they share most of their terms.
@@ -77,12 +77,16 @@ fn term_overlap(one: &str, other: &str) -> f32 {
     2.0 * shared as f32 / (one.len() + other.len()).max(1) as f32
 }
 
-/// The exact cosine of a memory's best passage, and where that is.
+/// The exact cosine of a text's best passage, and where that is.
 pub(super) fn best_passage(
     db: &Snapshot<'_>,
-    id: MemoryId,
-    (model, query): (ModelId, &[f32]),
+    texts: Texts,
+    id: usize,
+    query: &QueryVector,
 ) -> Result<Option<(f32, std::ops::Range<usize>)>> {
-    let passages = db.embedding(id, model)?.into_iter().flat_map(|embedding| embedding.passages);
-    Ok(passages.map(|it| (it.vector.dot(query), it.span)).max_by(|a, b| a.0.total_cmp(&b.0)))
+    let passages = db
+        .embedding(texts, id, query.space.model)?
+        .into_iter()
+        .flat_map(|embedding| embedding.passages);
+    Ok(passages.map(|it| (it.vector.dot(&query.unit), it.span)).max_by(|a, b| a.0.total_cmp(&b.0)))
 }

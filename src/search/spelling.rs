@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::Result;
 use crate::model::Language;
-use crate::store::Snapshot;
+use crate::store::Lexicon;
 
 /// Git shortens a hash to seven digits, and people to six.
 const SHORTEST_HASH: usize = 6;
@@ -17,14 +17,18 @@ const CERTAINTY_OF_A_SLIP: f32 = 0.8;
 
 /// The terms that are other forms of a word in one of the book's languages. A text of a word or
 /// two does not show its language, and so has no stems.
-pub(super) fn forms(db: &Snapshot<'_>, word: &str, languages: &[Language]) -> Result<Vec<String>> {
+pub(super) fn forms(
+    lexicon: &Lexicon<'_>,
+    word: &str,
+    languages: &[Language],
+) -> Result<Vec<String>> {
     let mut forms = Vec::new();
     for language in languages {
         let Some(root) = language.root(word).filter(|it| it.len() >= SHORTEST_WORD) else {
             continue;
         };
         let is_form = |term: &String| language.root(term).as_ref() == Some(&root);
-        forms.extend(db.terms_starting(&root)?.into_iter().filter(is_form));
+        forms.extend(lexicon.terms_starting(&root)?.into_iter().filter(is_form));
     }
     forms.sort_unstable();
     forms.dedup();
@@ -32,11 +36,11 @@ pub(super) fn forms(db: &Snapshot<'_>, word: &str, languages: &[Language]) -> Re
 }
 
 /// The terms that `term` may stand for, and how sure that is.
-pub(super) fn readings(db: &Snapshot<'_>, term: &str) -> Result<(Vec<String>, f32)> {
+pub(super) fn readings(lexicon: &Lexicon<'_>, term: &str) -> Result<(Vec<String>, f32)> {
     let bytes = term.as_bytes();
     let is_hash = bytes.iter().all(u8::is_ascii_hexdigit) && bytes.iter().any(u8::is_ascii_digit);
     if is_hash && term.len() >= SHORTEST_HASH {
-        let mut whole = db.terms_starting(term)?;
+        let mut whole = lexicon.terms_starting(term)?;
         // A memory may also have the short form of a hash that is asked for in full.
         whole
             .extend(SHORT_HASHES.filter(|&end| end < term.len()).map(|end| term[..end].to_owned()));
@@ -49,9 +53,9 @@ pub(super) fn readings(db: &Snapshot<'_>, term: &str) -> Result<(Vec<String>, f3
         return Ok((Vec::new(), 0.0));
     }
     // People seldom mistype the first letter. The second may be astray, or swapped with the third.
-    let mut near = db.terms_starting(&term[..2])?;
+    let mut near = lexicon.terms_starting(&term[..2])?;
     if bytes[1] != bytes[2] {
-        near.extend(db.terms_starting(&[&term[..1], &term[2..3]].concat())?);
+        near.extend(lexicon.terms_starting(&[&term[..1], &term[2..3]].concat())?);
     }
     // The start of a word is no slip: it may be meant to end in any way.
     near.retain(|known| !known.starts_with(term) && is_one_slip_from(known, term));

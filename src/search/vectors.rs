@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::best::{best, best_in_any_order};
 use super::scan;
 use super::sketch::Sketches;
-use crate::model::{Embedding, Vector};
+use crate::model::{Embedding, Space, Vector};
 use crate::store::MemoryId;
 
 /// The mean of this many vectors is as good as the mean of all.
@@ -23,6 +23,12 @@ const SKETCH_FROM_ROWS: usize = 16_000;
 const SHORTLIST_ONE_IN: usize = 64;
 const MIN_SHORTLIST: usize = 1500;
 const SHORTLISTED_PER_WANTED: usize = 16;
+
+#[derive(Clone)]
+pub(super) struct QueryVector {
+    pub(super) space: Space,
+    pub(super) unit: Vec<f32>,
+}
 
 /// A unit vector, ready to be compared with rows.
 pub(super) struct Probe {
@@ -82,8 +88,8 @@ pub(super) struct Vectors {
 }
 
 impl Vectors {
-    pub(super) fn in_cone(unrelated: f32) -> Self {
-        Self { unrelated, ..Self::default() }
+    pub(super) fn in_space(space: Option<Space>) -> Self {
+        Self { unrelated: space.map_or(0.0, |space| space.scale.unrelated), ..Self::default() }
     }
 
     /// How far the model's vectors lie from their mean, at most 1.
@@ -201,6 +207,13 @@ impl Vectors {
     pub(super) fn cosine(&self, probe: &Probe, row: usize) -> f32 {
         let exact = || scan::dot(&probe.fixed, self.row(row)) as f32 * self.info[row].scale;
         probe.swept.get(row).copied().unwrap_or_else(exact)
+    }
+
+    /// The cosine of a text's best passage.
+    pub(super) fn best_cosine(&self, probe: &Probe, id: MemoryId) -> Option<f32> {
+        let rows = self.rows(id);
+        let passages = rows.clone().skip(usize::from(rows.len() > 1));
+        passages.map(|row| self.cosine(probe, row)).reduce(f32::max)
     }
 
     /// The cosine as seen from the mean, times the probe's own distance from it.

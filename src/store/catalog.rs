@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use waybook_sql::{Row, Value, params};
 
-use super::{Snapshot, Transaction};
+use super::{Snapshot, Texts, Transaction};
 use crate::Result;
 use crate::model::{Key, Memory, Time, subject_of};
 
@@ -92,7 +92,12 @@ pub struct Counts {
 
 impl Snapshot<'_> {
     pub(crate) fn revision(&self) -> Result<Revision> {
-        Ok(self.sql.value("SELECT coalesce(max(revision), 0) FROM catalog", params![])?)
+        self.revision_of(Texts::Memories)
+    }
+
+    pub(crate) fn revision_of(&self, texts: Texts) -> Result<Revision> {
+        let query = format!("SELECT coalesce(max(revision), 0) FROM {}", texts.tables().catalog);
+        Ok(self.sql.value(&query, params![])?)
     }
 
     /// `None` if no memory has this key.
@@ -168,10 +173,10 @@ impl Transaction<'_> {
         Ok(id)
     }
 
-    /// Tells other processes that something about this memory changed.
-    pub(super) fn revise_entry(&self, id: MemoryId) -> Result<()> {
-        let update = "UPDATE catalog SET revision = ? WHERE id = ?";
-        self.sql.execute(update, params![self.revision()? + 1, id])?;
+    /// Tells other processes that something about this text changed.
+    pub(super) fn revise_entry(&self, texts: Texts, id: usize) -> Result<()> {
+        let update = format!("UPDATE {} SET revision = ? WHERE id = ?", texts.tables().catalog);
+        self.sql.execute(&update, params![self.revision_of(texts)? + 1, id])?;
         Ok(())
     }
 
@@ -181,7 +186,9 @@ impl Transaction<'_> {
 
     /// The clock gives a revision above the old ones, which may be unreadable.
     pub(super) fn mark_rebuilt(&self) -> Result<()> {
-        self.put_empty_entry(REBUILT, self.now.micros().unsigned_abs())
+        let revision = self.now.micros().unsigned_abs();
+        self.mark_exchanges_rebuilt(revision)?;
+        self.put_empty_entry(REBUILT, revision)
     }
 
     fn put_empty_entry(&self, id: MemoryId, revision: Revision) -> Result<()> {

@@ -1,9 +1,10 @@
-//! Each memory's vectors, by model.
+//! The vectors of memories and exchanges, by model.
 
 use waybook_sql::params;
 
-use super::{Flags, MemoryId, Revision, Snapshot, Transaction};
-use crate::model::{Embedding, Key, Memory, ModelId};
+use super::texts::Tables;
+use super::{Flags, MemoryId, Revision, Snapshot, Texts, Transaction};
+use crate::model::{Embedding, Key, ModelId};
 use crate::{Error, Result};
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Embedding> {
@@ -11,89 +12,100 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Embedding> {
 }
 
 impl Snapshot<'_> {
-    pub(crate) fn embedding(&self, id: MemoryId, model: ModelId) -> Result<Option<Embedding>> {
-        let query = "SELECT embedding FROM embeddings WHERE memory = ? AND model = ?";
-        let bytes = self.sql.column::<Vec<u8>>(query, params![id, model.0])?.pop();
+    pub(crate) fn embedding(
+        &self,
+        texts: Texts,
+        id: usize,
+        model: ModelId,
+    ) -> Result<Option<Embedding>> {
+        let Tables { embeddings, owner, .. } = texts.tables();
+        let query = format!("SELECT embedding FROM {embeddings} WHERE {owner} = ? AND model = ?");
+        let bytes = self.sql.column::<Vec<u8>>(&query, params![id, model.0])?.pop();
         bytes.as_deref().map(decode).transpose()
     }
 
-    /// The vectors that a memory got last, of whichever model.
-    pub(crate) fn newest_embedding(&self, key: &Key) -> Result<Option<Embedding>> {
-        let query = "SELECT embedding FROM memories JOIN embeddings ON memory = id
-                     WHERE key = ? ORDER BY embeddings.rowid DESC LIMIT 1";
-        let bytes = self.sql.column::<Vec<u8>>(query, params![key.as_str()])?.pop();
+    /// The vectors that a text got last, of whichever model.
+    pub(crate) fn newest_embedding(&self, texts: Texts, key: &Key) -> Result<Option<Embedding>> {
+        let Tables { rows, embeddings, owner, .. } = texts.tables();
+        let query = format!(
+            "SELECT embedding FROM {rows} JOIN {embeddings} ON {owner} = id
+             WHERE key = ? ORDER BY {embeddings}.rowid DESC LIMIT 1"
+        );
+        let bytes = self.sql.column::<Vec<u8>>(&query, params![key.as_str()])?.pop();
         bytes.as_deref().map(decode).transpose()
     }
 
-    /// Visits the vectors of the memories that changed after `since`.
+    /// Visits the vectors of the texts that changed after `since`.
     pub(crate) fn for_each_embedding(
         &self,
+        texts: Texts,
         model: ModelId,
         since: Revision,
-        mut visit: impl FnMut(MemoryId, Embedding),
+        mut visit: impl FnMut(usize, Embedding),
     ) -> Result<()> {
-        let query = match since {
-            0 => "SELECT memory, embedding FROM embeddings NOT INDEXED WHERE model = ? AND 0 = ?",
-            _ => {
-                "SELECT memory, embedding FROM catalog CROSS JOIN embeddings ON memory = id
-                 WHERE model = ? AND revision > ?"
-            }
+        let Tables { catalog, embeddings, owner, .. } = texts.tables();
+        let source = match since {
+            0 => format!("{embeddings} NOT INDEXED WHERE 0 = ?"),
+            _ => format!("{catalog} CROSS JOIN {embeddings} ON {owner} = id WHERE revision > ?"),
         };
-        self.sql.for_each(query, params![model.0, since], |row| {
+        let query = format!("SELECT {owner}, embedding FROM {source} AND model = ?");
+        self.sql.for_each(&query, params![since, model.0], |row| {
             visit(row.get(0)?, decode(&row.get::<Vec<u8>>(1)?)?);
             Ok(())
         })
     }
 
-    pub(crate) fn still_unembedded(&self, ids: &[MemoryId], model: ModelId) -> Result<Vec<Memory>> {
-        let mut memories = Vec::new();
-        for &id in ids {
-            if self.embedding(id, model)?.is_none() {
-                memories.extend(self.memory_by_id(id)?);
-            }
-        }
-        Ok(memories)
-    }
-
     /// Fails if any stored vector cannot be read.
     pub(super) fn check_embeddings(&self) -> Result<()> {
-        self.sql.for_each("SELECT embedding FROM embeddings", params![], |row| {
-            decode(&row.get::<Vec<u8>>(0)?).map(drop)
-        })
+        let query =
+            "SELECT embedding FROM embeddings UNION ALL SELECT embedding FROM chat_embeddings";
+        self.sql.for_each(query, params![], |row| decode(&row.get::<Vec<u8>>(0)?).map(drop))
     }
 
-    /// The memories outside the trash that changed after `since` and lack vectors, newest first.
-    pub(crate) fn unembedded(&self, model: ModelId, since: Revision) -> Result<Vec<MemoryId>> {
-        Ok(self.sql.column(
-            "SELECT id FROM catalog WHERE revision > ? AND flags & ? = 0
-                 AND NOT EXISTS (SELECT 1 FROM embeddings WHERE memory = id AND model = ?)
-             ORDER BY revision DESC",
-            params![since, Flags::DELETED, model.0],
-        )?)
+    /// The texts outside the trash that changed after `since` and lack vectors, newest first.
+    pub(crate) fn unembedded(
+        &self,
+        texts: Texts,
+        model: ModelId,
+        since: Revision,
+    ) -> Result<Vec<usize>> {
+        let Tables { catalog, embeddings, owner, .. } = texts.tables();
+        let query = format!(
+            "SELECT id FROM {catalog} WHERE revision > ? AND flags & ? = 0
+                 AND NOT EXISTS (SELECT 1 FROM {embeddings} WHERE {owner} = id AND model = ?)
+             ORDER BY revision DESC"
+        );
+        Ok(self.sql.column(&query, params![since, Flags::DELETED, model.0])?)
     }
 }
 
 impl Transaction<'_> {
-    /// Keeps vectors, unless the memory has some of that model, or no longer has that text.
-    pub(crate) fn put_embedding(&self, key: &Key, embedding: &Embedding) -> Result<()> {
-        let query = "SELECT id FROM memories WHERE key = ? AND text_digest = ?";
-        let found = self.sql.column(query, params![key.as_str(), embedding.text_digest])?.pop();
+    /// Keeps vectors, unless the key has some of that model, or no longer has that text.
+    pub(crate) fn put_embedding(
+        &self,
+        texts: Texts,
+        key: &Key,
+        embedding: &Embedding,
+    ) -> Result<()> {
+        let Tables { rows, embeddings, .. } = texts.tables();
+        let query = format!("SELECT id FROM {rows} WHERE key = ? AND text_digest = ?");
+        let found = self.sql.column(&query, params![key.as_str(), embedding.text_digest])?.pop();
         let Some(id) = found else { return Ok(()) };
         let bytes = postcard::to_stdvec(embedding).expect("writing to a vector cannot fail");
-        let insert = "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)";
-        if self.sql.execute(insert, params![id, embedding.model.0, bytes])? > 0 {
-            self.revise_entry(id)?;
+        let insert = format!("INSERT OR IGNORE INTO {embeddings} VALUES (?, ?, ?)");
+        if self.sql.execute(&insert, params![id, embedding.model.0, bytes])? > 0 {
+            self.revise_entry(texts, id)?;
         }
         Ok(())
     }
 
-    /// Like [`Self::put_embedding`], in place of that model's vectors.
+    /// Like [`Self::put_embedding`], in place of a memory's vectors of that model.
     pub(crate) fn replace_embedding(&self, key: &Key, embedding: &Embedding) -> Result<()> {
         let delete = "DELETE FROM embeddings WHERE model = ?
                       AND memory IN (SELECT id FROM memories WHERE key = ? AND text_digest = ?)";
         self.sql
             .execute(delete, params![embedding.model.0, key.as_str(), embedding.text_digest])?;
-        self.put_embedding(key, embedding)
+        self.put_embedding(Texts::Memories, key, embedding)
     }
 
     pub(super) fn remove_embeddings(&self, id: MemoryId) -> Result<()> {

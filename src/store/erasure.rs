@@ -166,12 +166,12 @@ impl Transaction<'_> {
             }
             let tombstone = Record::tombstone(id, erasure);
             self.put(&tombstone, tombstone.encode())?;
-            if let Some(contents) = contents {
+            if let Some((kind, key)) = before.as_ref().and_then(Record::name) {
                 for (target, _) in before.iter().flat_map(Record::ties) {
                     let untie = "DELETE FROM ties WHERE target = ? AND record = ?";
                     self.sql.execute(untie, params![target.0, id.0])?;
                 }
-                self.derive(contents.kind(), &contents.key)?;
+                self.derive(kind, key)?;
                 self.ask_for_scrub()?;
             }
             let mut reached = self.tied_to(id, erasure)?;

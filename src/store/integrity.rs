@@ -6,8 +6,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use serde::Serialize;
 use waybook_sql::{Row, params};
 
+use super::exchanges::Digested;
 use super::memories::{Reading, read_whole};
-use super::{CatalogEntry, Derived, Flags, Snapshot, from_json, keywords, labels};
+use super::{CatalogEntry, Derived, Flags, MESSAGES, Snapshot, from_json, keywords, labels};
 use crate::model::{Key, Link, indexed_terms};
 use crate::record::{Body, Digest, Item, Kind, Record, RecordId};
 use crate::{Error, Progress, Result};
@@ -43,6 +44,10 @@ struct Expected {
     links: usize,
     labels: Tally,
     terms: Tally,
+    exchanges: Tally,
+    seats: Tally,
+    chat_terms: Tally,
+    forgotten: HashSet<Key>,
 }
 
 impl Snapshot<'_> {
@@ -107,11 +112,12 @@ impl Snapshot<'_> {
             let distinct: BTreeSet<_> =
                 record.ties().into_iter().map(|(target, tie)| (target.0, tie as i64)).collect();
             distinct.into_iter().for_each(|tie| ties.add((record.id.0, tie)));
-            let Some(contents) = record.contents() else { return Ok(()) };
+            let Some((kind, key)) = record.name() else { return Ok(()) };
             // One of a key's records speaks for them all.
-            match self.record_ids(contents.kind(), &contents.key)?.first() {
+            match self.record_ids(kind, key)?.first() {
                 Some(&first) if first != record.id => Ok(()),
-                _ => self.check_rows(contents.kind(), &contents.key, &mut expected),
+                _ if kind == Kind::Exchange => self.expect_exchange(key, &mut expected),
+                _ => self.check_rows(kind, key, &mut expected),
             }
         })?;
 
@@ -136,7 +142,30 @@ impl Snapshot<'_> {
         let terms = self.tally("SELECT doc, term FROM occurrences", term)?;
         let are_due = self.outdated(Derived::TERMS, 0)?.is_some();
         require(are_due || terms == expected.terms, "the keyword index is wrong")?;
+
+        let mut exchanges = Tally::default();
+        self.for_each_exchange_entry(0, |id, entry| {
+            entry.into_iter().for_each(|it| exchanges.add((id, it)))
+        })?;
+        let seats = self.tally("SELECT exchange, chat FROM seats", term)?;
+        let terms = self.tally("SELECT doc, term FROM chat_occurrences", term)?;
+        let are_chats_listed = (exchanges, seats, terms)
+            == (expected.exchanges, expected.seats, expected.chat_terms)
+            && expected.forgotten == self.forgotten()?.into_iter().flatten().collect();
+        require(are_chats_listed, "the index of chats is wrong")?;
         self.check_embeddings()
+    }
+
+    fn expect_exchange(&self, key: &Key, expected: &mut Expected) -> Result<()> {
+        let found = self.exchange_id(key)?.zip(self.exchange(key)?);
+        let (id, exchange) = found.ok_or_else(|| Error::Damaged(format!("{key} is not listed")))?;
+        let Digested { entry, terms, .. } = Digested::of(&exchange);
+        expected.exchanges.add((id, entry));
+        exchange.chats.iter().for_each(|seat| expected.seats.add((id, &seat.id)));
+        for (row, terms) in (id * MESSAGES..).zip(terms) {
+            terms.into_iter().for_each(|term| expected.chat_terms.add((row, term)));
+        }
+        Ok(())
     }
 
     fn check_rows(&self, kind: Kind, key: &Key, expected: &mut Expected) -> Result<()> {
@@ -152,6 +181,10 @@ impl Snapshot<'_> {
             Some(Item::Link(link)) => {
                 expected.links += usize::from(link.is_some());
                 require(self.link(key)? == link, &differs)
+            }
+            Some(Item::Mark(forgotten)) => {
+                expected.forgotten.extend(forgotten);
+                Ok(())
             }
             None => Err(Error::Damaged(differs)),
         }

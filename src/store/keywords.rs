@@ -3,9 +3,11 @@
 //! Ranking happens in `search`: FTS5's own `bm25` looks up each hit's length, which takes longer
 //! than the rest of a search together. No user's text ever meets the `MATCH` syntax.
 
+use std::ops::Range;
+
 use waybook_sql::params;
 
-use super::{MemoryId, Snapshot, Transaction};
+use super::{Snapshot, Texts, Transaction};
 use crate::Result;
 use crate::model::Memory;
 
@@ -16,41 +18,65 @@ pub(super) fn searchable_text(memory: &Memory) -> String {
     format!("{title}\n{}\n{tags}{}", memory.content, memory.surroundings())
 }
 
+/// The terms of one kind of text.
+pub(crate) struct Lexicon<'a> {
+    db: &'a Snapshot<'a>,
+    table: &'static str,
+}
+
 impl Snapshot<'_> {
-    /// The memories that hold `term`, in order, each as often as it holds it.
-    pub(crate) fn occurrences(&self, term: &str) -> Result<Vec<MemoryId>> {
-        self.id_list("SELECT group_concat(doc) FROM occurrences WHERE term = ?", params![term])
+    pub(crate) fn lexicon(&self, texts: Texts) -> Lexicon<'_> {
+        Lexicon { db: self, table: texts.tables().occurrences }
+    }
+}
+
+impl Lexicon<'_> {
+    /// The rows that hold `term`, in order, each as often as it holds it.
+    pub(crate) fn occurrences(&self, term: &str) -> Result<Vec<usize>> {
+        let query = format!("SELECT group_concat(doc) FROM {} WHERE term = ?", self.table);
+        self.db.id_list(&query, params![term])
     }
 
     pub(crate) fn has_term_starting(&self, start: &str) -> Result<bool> {
-        let query = "SELECT term FROM occurrences WHERE term >= ? LIMIT 1";
-        let next: Vec<String> = self.sql.column(query, params![start])?;
+        let query = format!("SELECT term FROM {} WHERE term >= ? LIMIT 1", self.table);
+        let next: Vec<String> = self.db.sql.column(&query, params![start])?;
         Ok(next.iter().any(|term| term.starts_with(start)))
     }
 
     /// The terms that begin with `start`. In a very large store, only the first of them.
     pub(crate) fn terms_starting(&self, start: &str) -> Result<Vec<String>> {
-        let query = "SELECT DISTINCT term FROM (
-                         SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?1 || '~' LIMIT ?2)";
-        Ok(self.sql.column(query, params![start, SCANNED_OCCURRENCES])?)
+        let query = format!(
+            "SELECT DISTINCT term FROM (
+                 SELECT term FROM {} WHERE term >= ?1 AND term <= ?1 || '~' LIMIT ?2)",
+            self.table
+        );
+        Ok(self.db.sql.column(&query, params![start, SCANNED_OCCURRENCES])?)
     }
 }
 
 impl Transaction<'_> {
-    pub(super) fn add_keywords(&self, id: MemoryId, terms: &[String]) -> Result<()> {
-        let insert = "INSERT INTO keywords (rowid, terms) VALUES (?, ?)";
-        self.sql.execute(insert, params![id, terms.join(" ")])?;
+    pub(super) fn add_keywords(&self, texts: Texts, row: usize, terms: &[String]) -> Result<()> {
+        let insert =
+            format!("INSERT INTO {} (rowid, terms) VALUES (?, ?)", texts.tables().keywords);
+        self.sql.execute(&insert, params![row, terms.join(" ")])?;
         Ok(())
     }
 
-    pub(crate) fn remove_keywords(&self, id: MemoryId) -> Result<()> {
-        self.sql.execute("DELETE FROM keywords WHERE rowid = ?", params![id])?;
+    pub(crate) fn remove_keywords(&self, texts: Texts, rows: Range<usize>) -> Result<()> {
+        let delete =
+            format!("DELETE FROM {} WHERE rowid >= ? AND rowid < ?", texts.tables().keywords);
+        self.sql.execute(&delete, params![rows.start, rows.end])?;
         Ok(())
     }
 
-    /// Rewrites the index, which until then only marks removed terms as removed.
+    /// Rewrites the indexes, which until then only mark removed terms as removed.
     pub(super) fn compact_keywords(&self) -> Result<()> {
-        self.sql.execute("INSERT INTO keywords (keywords) VALUES ('optimize')", params![])?;
+        for table in Texts::ALL.map(|it| it.tables().keywords) {
+            self.sql.execute(
+                &format!("INSERT INTO {table} ({table}) VALUES ('optimize')"),
+                params![],
+            )?;
+        }
         Ok(())
     }
 }

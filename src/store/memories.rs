@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waybook_sql::{Row, Value, params};
 
-use super::{Flags, Label, MemoryId, Snapshot, Transaction, from_json, keywords, to_json};
+use super::{Flags, Label, MemoryId, Snapshot, Texts, Transaction, from_json, keywords, to_json};
 use crate::model::{Amendment, Key, Memory, indexed_terms, length_in_terms};
 use crate::record::Version;
 use crate::{Error, Result};
@@ -142,7 +142,9 @@ impl Snapshot<'_> {
         let shown = || prefix.chars().take(80).collect();
         match (keys.next(), keys.next()) {
             (Some(key), None) => self.existing(&key),
-            (None, _) => Err(Error::NotFound(shown())),
+            (None, _) => Err(self
+                .resolve_exchange(prefix)?
+                .map_or_else(|| Error::NotFound(shown()), Error::Exchange)),
             _ => Err(Error::Ambiguous(shown())),
         }
     }
@@ -208,13 +210,13 @@ impl Transaction<'_> {
         self.relabel(id, known.map(|(_, before)| before), Some(reading))?;
         if let Some(before) = before {
             if text_changed {
-                self.remove_keywords(id)?;
+                self.remove_keywords(Texts::Memories, id..id + 1)?;
             }
             if before.wording() != memory.wording() {
                 self.remove_embeddings(id)?;
             }
         }
-        terms.map_or(Ok(()), |terms| self.add_keywords(id, &terms))
+        terms.map_or(Ok(()), |terms| self.add_keywords(Texts::Memories, id, &terms))
     }
 
     pub(super) fn remove_memory_rows(
@@ -224,7 +226,7 @@ impl Transaction<'_> {
         self.sql.execute("DELETE FROM memories WHERE id = ?", params![id])?;
         self.sql.execute("DELETE FROM usage WHERE memory = ?", params![id])?;
         self.relabel(id, Some(reading), None)?;
-        self.remove_keywords(id)?;
+        self.remove_keywords(Texts::Memories, id..id + 1)?;
         self.remove_embeddings(id)?;
         self.erase_entry(id)
     }

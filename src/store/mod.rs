@@ -3,9 +3,12 @@
 //! A record, its derived rows and its mark "not yet pushed" always commit together.
 
 mod catalog;
+mod chats;
 mod editing;
 mod embeddings;
 mod erasure;
+mod exchanges;
+mod forgetting;
 mod integrity;
 mod keywords;
 mod label;
@@ -23,6 +26,7 @@ mod scrubbing;
 mod selection;
 mod settings;
 mod succession;
+mod texts;
 mod usage;
 mod versions;
 
@@ -36,12 +40,15 @@ use std::time::{Duration, Instant};
 pub use catalog::Counts;
 pub(crate) use catalog::{CatalogEntry, Flags, MemoryId, REBUILT, Revision};
 pub(crate) use erasure::Reach;
+pub(crate) use exchanges::{ExchangeEntry, ExchangeId, MESSAGES, Taken};
 pub use integrity::Integrity;
+pub(crate) use keywords::Lexicon;
 pub(crate) use label::Label;
 pub(crate) use lines::LastVersions;
 pub(crate) use outbox::{MAX_PUSHED_BYTES, Obstacle, Queue, SetAside};
 use parking_lot::{Mutex, MutexGuard};
 pub(crate) use settings::Setting;
+pub(crate) use texts::Texts;
 pub(crate) use usage::Usage;
 pub(crate) use versions::Derived;
 use waybook_sql::{Connection, Database, params};
@@ -134,7 +141,8 @@ impl Store {
         let identity = FileIdentity::of(path)?;
         schema::migrate(&mut writer, schema::MIGRATIONS, backups, |sql| {
             Transaction::run(sql, &ambient, &|| false, |tx| {
-                tx.stamp_if_empty().and_then(|()| tx.derive_memories())
+                tx.stamp_if_empty()?;
+                tx.derive_memories().and_then(|()| tx.derive_marks())
             })
         })?;
         let (waiting, idle_readers, watcher) = Default::default();

@@ -2,16 +2,16 @@
 
 use waybook_sql::params;
 
-use super::{Setting, Snapshot, Transaction};
+use super::{Setting, Snapshot, Texts, Transaction};
 use crate::Result;
 use crate::model::Key;
-use crate::record::{Digest, Kind, RecordId};
+use crate::record::{Digest, RecordId};
 
 /// What fits a log entry, once it is framed and sealed.
 pub(crate) const MAX_PUSHED_BYTES: usize = waybook_protocol::MAX_BODY_BYTES - 100;
 
 /// A record that merging has made too large for the log waits, and holds up no other.
-const IS_PUSHABLE: &str = "logged IS NOT digest AND length(bytes) <= ?
+const IS_PUSHABLE: &str = "logged IS NOT digest AND NOT is_local AND length(bytes) <= ?
     AND records.id NOT IN (SELECT record FROM set_aside WHERE obstacle = ?)";
 
 /// The records that single calls edited last, the newest first, by their ids in hex.
@@ -50,7 +50,8 @@ pub(crate) enum Obstacle {
 
 pub(crate) struct Unpushed {
     pub(crate) digest: Digest,
-    pub(crate) memory: Option<Key>,
+    /// Whose vectors go with it.
+    pub(crate) text: Option<(Texts, Key)>,
     pub(crate) bytes: Vec<u8>,
 }
 
@@ -77,14 +78,14 @@ impl Snapshot<'_> {
 
     /// A record, if it may be pushed.
     pub(crate) fn unpushed(&self, id: RecordId) -> Result<Option<Unpushed>> {
-        let query = format!(
-            "SELECT digest, iif(kind = ?, key, NULL), bytes FROM records WHERE id = ? AND {IS_PUSHABLE}"
-        );
-        let values =
-            params![Kind::Memory as i64, id.0, MAX_PUSHED_BYTES, Obstacle::NewerFormat as i64];
+        let query =
+            format!("SELECT digest, kind, key, bytes FROM records WHERE id = ? AND {IS_PUSHABLE}");
+        let values = params![id.0, MAX_PUSHED_BYTES, Obstacle::NewerFormat as i64];
         Ok(self.sql.row(&query, values, |row| {
-            let memory = row.get::<Option<String>>(1)?.map(Key::new);
-            Ok(Unpushed { digest: row.get(0)?, memory, bytes: row.get(2)? })
+            let kind = row.get::<Option<i64>>(1)?;
+            let texts = Texts::ALL.into_iter().find(|it| Some(it.kind() as i64) == kind);
+            let text = texts.zip(row.get::<Option<String>>(2)?.map(Key::new));
+            Ok(Unpushed { digest: row.get(0)?, text, bytes: row.get(3)? })
         })?)
     }
 
@@ -93,12 +94,13 @@ impl Snapshot<'_> {
     }
 
     pub(crate) fn unpushed_count(&self) -> Result<usize> {
-        Ok(self.sql.value("SELECT count(*) FROM records WHERE logged IS NOT digest", params![])?)
+        let query = "SELECT count(*) FROM records WHERE logged IS NOT digest AND NOT is_local";
+        Ok(self.sql.value(query, params![])?)
     }
 
-    /// Visits the id and digest of every record.
+    /// Visits the id and digest of every record that belongs in the log.
     pub(crate) fn for_each_digest(&self, mut visit: impl FnMut(RecordId, Digest)) -> Result<()> {
-        self.sql.for_each("SELECT id, digest FROM records", params![], |row| {
+        self.sql.for_each("SELECT id, digest FROM records WHERE NOT is_local", params![], |row| {
             visit(RecordId(row.get(0)?), row.get(1)?);
             Ok(())
         })
@@ -120,7 +122,8 @@ impl Snapshot<'_> {
 impl Transaction<'_> {
     /// Notes what the record's newest entry holds. `None` has the record pushed again.
     pub(crate) fn mark_logged(&self, id: RecordId, digest: Option<Digest>) -> Result<()> {
-        self.sql.execute("UPDATE records SET logged = ? WHERE id = ?", params![digest, id.0])?;
+        let update = "UPDATE records SET logged = ?1, is_local = is_local AND digest IS NOT ?1 WHERE id = ?2";
+        self.sql.execute(update, params![digest, id.0])?;
         self.sql.execute("DELETE FROM set_aside WHERE record = ?", params![id.0])?;
         Ok(())
     }

@@ -2,13 +2,17 @@
 
 use waybook_sql::{Connection, Database, params};
 
-use super::{Store, Transaction, embeddings, schema};
+use super::{Store, Texts, Transaction, embeddings, schema};
 use crate::model::Key;
 use crate::record::Kind;
 use crate::{Error, Progress, Result};
 
 /// What only this device knows, or what takes long to compute. It is kept where it can be read.
-const SALVAGED: [(&str, &str); 2] = [("embeddings", "embedding"), ("usage", "count, last_at")];
+const SALVAGED: [(&str, &str, &str); 3] = [
+    ("embeddings", "embedding", "memories ON id = memory"),
+    ("chat_embeddings", "embedding", "exchanges ON id = exchange"),
+    ("usage", "count, last_at", "memories ON id = memory"),
+];
 /// A damaged page costs about this many rows.
 const SALVAGED_AT_ONCE: usize = 64;
 const KEPT: [&str; 3] = ["records", "settings", "set_aside"];
@@ -33,16 +37,14 @@ impl Store {
 }
 
 fn salvage(sql: &Connection, records: usize) -> Result<()> {
-    sql.execute_script(
-        "DROP TABLE IF EXISTS temp.kept_embeddings; DROP TABLE IF EXISTS temp.kept_usage;
-         CREATE TEMP TABLE kept_embeddings (key, embedding);
-         CREATE TEMP TABLE kept_usage (key, count, last_at)",
-    )?;
-    for (table, columns) in SALVAGED {
+    for (table, columns, owners) in SALVAGED {
+        sql.execute_script(&format!(
+            "DROP TABLE IF EXISTS temp.kept_{table}; CREATE TEMP TABLE kept_{table} (key, {columns})"
+        ))?;
         let last = unless_damaged(sql.value(&format!("SELECT max(rowid) FROM {table}"), params![]));
         let copy = format!(
             "INSERT INTO kept_{table} SELECT key, {columns} FROM {table} AS source
-             CROSS JOIN memories ON id = memory WHERE source.rowid >= ?1 AND source.rowid < ?1 + ?2"
+             CROSS JOIN {owners} WHERE source.rowid >= ?1 AND source.rowid < ?1 + ?2"
         );
         // A damaged number may be huge.
         let last: usize = last?.flatten().unwrap_or(0);
@@ -86,7 +88,7 @@ impl Transaction<'_> {
         self.for_each_record(|record, _| {
             done += 1;
             progress.step("Rebuilding", done, Some(total))?;
-            record.contents().map_or(Ok(()), |it| self.derive(it.kind(), &it.key))
+            record.name().map_or(Ok(()), |(kind, key)| self.derive(kind, key))
         })
     }
 
@@ -105,14 +107,23 @@ impl Transaction<'_> {
     }
 
     fn restore_salvaged(&self) -> Result<()> {
-        self.sql.for_each("SELECT key, embedding FROM kept_embeddings", params![], |row| {
-            let embedding = row.get::<Vec<u8>>(1).ok().and_then(|it| embeddings::decode(&it).ok());
-            let key = Key::new(row.get::<String>(0)?);
-            embedding.map_or(Ok::<_, Error>(()), |it| self.put_embedding(&key, &it))
-        })?;
+        for texts in Texts::ALL {
+            let table = texts.tables().embeddings;
+            self.sql.for_each(
+                &format!("SELECT key, embedding FROM kept_{table}"),
+                params![],
+                |row| {
+                    let embedding =
+                        row.get::<Vec<u8>>(1).ok().and_then(|it| embeddings::decode(&it).ok());
+                    let key = Key::new(row.get::<String>(0)?);
+                    embedding.map_or(Ok::<_, Error>(()), |it| self.put_embedding(texts, &key, &it))
+                },
+            )?;
+            self.sql.execute_script(&format!("DROP TABLE kept_{table}"))?;
+        }
         Ok(self.sql.execute_script(
             "INSERT OR IGNORE INTO usage SELECT id, count, last_at FROM kept_usage JOIN memories USING (key);
-             DROP TABLE kept_usage; DROP TABLE kept_embeddings",
+             DROP TABLE kept_usage",
         )?)
     }
 }

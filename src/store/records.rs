@@ -4,7 +4,7 @@ use waybook_sql::params;
 
 use super::{Snapshot, Transaction};
 use crate::model::Key;
-use crate::record::{Arrival, Digest, Erasure, Item, Kind, Record, RecordId, Twins};
+use crate::record::{Arrival, Digest, Erasure, Item, Kind, Record, RecordId, RecordState, Twins};
 use crate::{Error, Result};
 
 impl Snapshot<'_> {
@@ -26,7 +26,7 @@ impl Snapshot<'_> {
         bytes.map(|bytes| Record::decode(id, &bytes)).transpose()
     }
 
-    fn records(&self, ids: &[RecordId]) -> Result<Vec<Record>> {
+    pub(super) fn records(&self, ids: &[RecordId]) -> Result<Vec<Record>> {
         ids.iter().filter_map(|&id| self.record(id).transpose()).collect()
     }
 
@@ -80,6 +80,16 @@ impl Transaction<'_> {
         if known == Some(merged.digest()) {
             return Ok(Some(false));
         }
+        if let RecordState::Exchange(exchange) = &merged.state {
+            if self.is_forgotten(exchange)? {
+                self.follow_erasure(id, Erasure::Primary)?;
+                self.forget(std::slice::from_ref(&exchange.key))?;
+            } else {
+                self.put(&merged, merged.encode())?;
+                self.derive(Kind::Exchange, &exchange.key)?;
+            }
+            return Ok(Some(true));
+        }
         let (false, Some(contents)) = (self.is_tied_to_erased(&merged)?, merged.contents()) else {
             self.follow_erasure(id, merged.erasure().unwrap_or(Erasure::Secondary))?;
             return Ok(Some(true));
@@ -111,10 +121,13 @@ impl Transaction<'_> {
 
     /// Makes the derived tables show what the records of a key hold.
     pub(super) fn derive(&self, kind: Kind, key: &Key) -> Result<()> {
-        match (self.twins(kind, key)?, kind) {
-            (Some(twins), _) => self.show(key, twins.item()),
-            (None, Kind::Memory) => self.show_version(key, None),
-            (None, Kind::Link) => self.put_link_row(key, None),
+        if kind == Kind::Exchange {
+            return self.show_exchange(key, self.exchange(key)?.as_ref());
+        }
+        match self.twins(kind, key)? {
+            Some(twins) => self.show(key, twins.item()),
+            None if kind == Kind::Memory => self.show_version(key, None),
+            None => self.put_link_row(key, None),
         }
     }
 
@@ -128,12 +141,16 @@ impl Transaction<'_> {
     }
 
     pub(super) fn put(&self, record: &Record, bytes: Vec<u8>) -> Result<()> {
-        let kind = record.contents().map(|contents| contents.kind() as i64);
-        let key = record.contents().map(|contents| contents.key.as_str());
+        self.put_as(record, bytes, false)
+    }
+
+    /// `is_local` keeps a record from the log, and counts only for a new one.
+    pub(super) fn put_as(&self, record: &Record, bytes: Vec<u8>, is_local: bool) -> Result<()> {
+        let (kind, key) = record.name().map(|(kind, key)| (kind as i64, key.as_str())).unzip();
         self.sql.execute(
-            "INSERT INTO records (id, kind, key, digest, bytes) VALUES (?1, ?2, ?3, ?4, ?5)
+            "INSERT INTO records (id, kind, key, digest, bytes, is_local) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT (id) DO UPDATE SET kind = ?2, key = ?3, digest = ?4, bytes = ?5",
-            params![record.id.0, kind, key, record.digest(), bytes],
+            params![record.id.0, kind, key, record.digest(), bytes, is_local],
         )?;
         for (target, tie) in record.ties() {
             let insert = "INSERT OR IGNORE INTO ties VALUES (?, ?, ?)";
@@ -146,6 +163,7 @@ impl Transaction<'_> {
         match item {
             Item::Memory(version) => self.show_version(key, Some(*version)),
             Item::Link(link) => self.put_link_row(key, link.as_ref()),
+            Item::Mark(forgotten) => self.heed_mark(&forgotten),
         }
     }
 }

@@ -12,7 +12,8 @@ use crate::{Error, Result};
 const APPLICATION_ID: i64 = 0x5741_5942;
 
 /// Script `n` turns format `n` into format `n + 1`. Released scripts never change.
-pub(super) const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];
+pub(super) const MIGRATIONS: &[&str] =
+    &[include_str!("schema.sql"), include_str!("format-2.sql"), include_str!("format-3.sql")];
 
 const BACKUP_PREFIX: &str = "before-format-";
 

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use waybook_sql::params;
 
-use super::{MemoryId, Setting, Snapshot, Transaction, keywords};
+use super::{MemoryId, Setting, Snapshot, Texts, Transaction, keywords};
 use crate::Result;
 use crate::model::{indexed_terms, length_in_terms};
 
@@ -74,6 +74,7 @@ impl Transaction<'_> {
         let Some(memory) = self.memory_by_id(id)? else { return Ok(()) };
         let terms = indexed_terms(&keywords::searchable_text(&memory));
         self.put_entry(Some(id), &memory, Some(length_in_terms(&terms)))?;
-        self.remove_keywords(id).and_then(|()| self.add_keywords(id, &terms))
+        self.remove_keywords(Texts::Memories, id..id + 1)?;
+        self.add_keywords(Texts::Memories, id, &terms)
     }
 }

@@ -37,9 +37,10 @@ impl Engine<'_> {
     /// Fails if this replica has synced its memories, and the log holds nothing that it read then.
     /// Returns whether it does hold that.
     pub(crate) fn check_same_log(&self) -> Result<bool> {
-        let (landmarks, counts) =
-            self.store.read(|db| Ok((cursor::landmarks(db)?, db.counts()?)))?;
-        let is_free = landmarks.is_empty() || counts.memories + counts.trashed == 0;
+        let (landmarks, counts, has_chats) = self
+            .store
+            .read(|db| Ok((cursor::landmarks(db)?, db.counts()?, db.has_exchanges()?)))?;
+        let is_free = landmarks.is_empty() || (counts.memories + counts.trashed == 0 && !has_chats);
         for head in landmarks {
             if self.read(&Known { after: u64::MAX, head: Some(head), ..Known::default() })?.agrees {
                 return Ok(true);

@@ -5,7 +5,7 @@ use waybook_protocol::{Entry, Known};
 use super::cursor::Cursor;
 use super::entry::{self, Content, KEY_CHECK};
 use super::round::{Outbox, Round};
-use crate::store::{BATCH, Obstacle, SetAside, Transaction};
+use crate::store::{BATCH, Obstacle, SetAside, Texts, Transaction};
 use crate::{Error, Result};
 
 const MAX_RESTARTS: u32 = 5;
@@ -120,12 +120,14 @@ fn take_one(
         Ok(Content::KeyCheck { .. }) => return tx.mark_logged(record, None).map(|()| false),
         Err(obstacle) => return set_aside(obstacle),
     };
-    let (digest, key) =
-        (arrival.record.digest(), arrival.record.contents().map(|it| it.key.clone()));
+    let text = arrival.record.name().and_then(|(kind, key)| {
+        Some((Texts::ALL.into_iter().find(|it| it.kind() == kind)?, key.clone()))
+    });
+    let digest = arrival.record.digest();
     let Some(is_news) = tx.absorb(*arrival)? else { return set_aside(Obstacle::Damaged) };
     tx.mark_logged(record, Some(digest))?;
-    if let Some((key, embedding)) = key.zip(embedding) {
-        tx.put_embedding(&key, &embedding)?;
+    if let Some(((texts, key), embedding)) = text.zip(embedding) {
+        tx.put_embedding(texts, &key, &embedding)?;
     }
     Ok(is_news)
 }

@@ -176,8 +176,9 @@ impl Round<'_> {
         for &id in ids {
             let Some(record) = db.unpushed(id)? else { continue };
             // Vectors can be made again, so they give way where there is no room.
-            let memory = record.memory.filter(|_| self.outbox.shortage.is_none());
-            let embedding = memory.map(|key| db.newest_embedding(&key)).transpose()?;
+            let text = record.text.filter(|_| self.outbox.shortage.is_none());
+            let embedding =
+                text.map(|(texts, key)| db.newest_embedding(texts, &key)).transpose()?;
             let entry = self.seal(id, &entry::encode(&record.bytes, embedding.flatten()));
             bytes += entry.body.len();
             if batch.entries.len() == limit || (bytes > portion && !batch.entries.is_empty()) {

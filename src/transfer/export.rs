@@ -7,29 +7,29 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::formats::memory_service;
-use super::formats::waybook::{FORMAT_NAME, FORMAT_VERSION};
+use super::formats::waybook::{FORMAT_NAME, FORMAT_VERSION, VERSION_WITHOUT_CHATS};
 use super::markdown;
 use crate::Result;
 use crate::error::AtPath;
-use crate::model::{Link, Memory, Notes, State, Time};
+use crate::model::{Exchange, Key, Link, Memory, Notes, State, Time};
 use crate::store::{Snapshot, Store};
 
 /// How an export is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExportFormat {
-    /// A header, then memories and links as they are stored, by key. Importing it restores everything.
+    /// A header, then memories, links and chats as they are stored, by key. Importing it restores everything.
     #[default]
     JsonLines,
-    /// For people to read. It leaves out the trash.
+    /// For people to read. It leaves out the trash and chats.
     Markdown,
-    /// What mcp-memory-service imports. It has no place for links or for the trash.
+    /// What mcp-memory-service imports. It has no place for links, chats or the trash.
     MemoryService,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-enum Line<'a> {
+pub(super) enum Line<'a> {
     Header {
         format: &'a str,
         version: u64,
@@ -42,6 +42,10 @@ enum Line<'a> {
         notes: &'a Notes,
     },
     Link(&'a Link),
+    Forgotten {
+        hashes: &'a [Key],
+    },
+    Exchange(&'a Exchange),
 }
 
 /// `name` stands for the output in errors.
@@ -77,11 +81,16 @@ impl Output<'_> {
 
 fn json_lines(db: &Snapshot<'_>, output: &mut Output<'_>) -> Result<()> {
     let mut write = |line: Line<'_>| output.json(&line).and_then(|()| output.text("\n"));
-    write(Line::Header { format: FORMAT_NAME, version: FORMAT_VERSION })?;
+    let forgotten = db.forgotten()?;
+    let has_chats = db.has_exchanges()? || !forgotten.is_empty();
+    let version = if has_chats { FORMAT_VERSION } else { VERSION_WITHOUT_CHATS };
+    write(Line::Header { format: FORMAT_NAME, version })?;
     db.for_each_stored(|memory, notes| {
         write(Line::Memory { memory: &memory, state: memory.state(), notes: &notes })
     })?;
-    db.for_each_link(|link| write(Line::Link(&link)))
+    db.for_each_link(|link| write(Line::Link(&link)))?;
+    forgotten.iter().try_for_each(|hashes| write(Line::Forgotten { hashes }))?;
+    db.for_each_exchange(|exchange| write(Line::Exchange(&exchange)))
 }
 
 fn memory_service(db: &Snapshot<'_>, now: Time, output: &mut Output<'_>) -> Result<()> {

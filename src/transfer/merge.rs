@@ -11,7 +11,7 @@ use super::reconcile::{Outcome, reconcile};
 use super::{Item, Job, Row, Sink};
 use crate::Result;
 use crate::error::AtPath;
-use crate::model::{Key, Link, Memory, Tags};
+use crate::model::{Key, Link, Memory, ProjectOf, Tags, credential_in};
 use crate::store::{Store, Transaction};
 
 /// A batch of long texts is cut short, to keep memory use and the transaction small.
@@ -31,6 +31,9 @@ pub struct ImportOptions {
     pub tags: Tags,
     /// Takes only this project's memories, and the links among them.
     pub project: Option<String>,
+    /// For a source that knows only folders. Without it, a project is named after its folder.
+    #[setters(into = false)]
+    pub project_of: Option<ProjectOf>,
 }
 
 impl ImportOptions {
@@ -62,10 +65,14 @@ pub struct ImportReport {
     pub memories: usize,
     /// Links that were taken.
     pub links: usize,
-    /// Those of both that changed nothing, since the replica had them.
+    /// Exchanges of chats that were taken.
+    pub exchanges: usize,
+    /// Those of all three that changed nothing, since the replica had them.
     pub unchanged: usize,
-    /// Those of both that were odd, and were put right.
+    /// Those that were odd, and were put right.
     pub repaired: usize,
+    /// New memories that seem to hold a credential.
+    pub credentials: Vec<Key>,
     /// Rows that the tags or the project left out.
     pub skipped: usize,
     /// Rows that could not be taken.
@@ -150,9 +157,11 @@ impl Merger<'_> {
         if row.item.as_ref().is_ok_and(|item| !self.selects(item)) {
             self.report.skipped += 1;
         } else {
-            if let Ok(Item::Memory(memory)) = &row.item {
-                self.batch_bytes += memory.content.len();
-            }
+            self.batch_bytes += match &row.item {
+                Ok(Item::Memory(memory)) => memory.content.len(),
+                Ok(Item::Exchange(exchange)) => exchange.talk_bytes(),
+                _ => 0,
+            };
             self.batch.push(row);
         }
         if self.report.read.is_multiple_of(self.store.batch_size())
@@ -171,7 +180,10 @@ impl Merger<'_> {
                 self.selected.insert(memory.key.clone());
                 true
             }
-            Item::Memory(_) => false,
+            Item::Exchange(it) => {
+                self.options.tags.is_empty() && it.project == self.options.project
+            }
+            Item::Memory(_) | Item::Forgotten(_) => false,
             Item::Link(it) => self.selected.contains(&it.from) && self.selected.contains(&it.to),
         }
     }
@@ -180,16 +192,26 @@ impl Merger<'_> {
         let (batch, report) = (std::mem::take(&mut self.batch), &mut self.report);
         self.batch_bytes = 0;
         let merge = |tx: &Transaction<'_>, Row { place, item, notes, is_repaired, is_undated }| {
-            let is_link = matches!(item, Ok(Item::Link(_)));
+            let count: Option<fn(&mut ImportReport) -> &mut usize> = match item {
+                Ok(Item::Memory(_)) => Some(|it| &mut it.memories),
+                Ok(Item::Link(_)) => Some(|it| &mut it.links),
+                Ok(Item::Exchange(_)) => Some(|it| &mut it.exchanges),
+                Ok(Item::Forgotten(_)) | Err(_) => None,
+            };
+            let suspect = match &item {
+                Ok(Item::Memory(it)) => credential_in(&it.content).map(|_| it.key.clone()),
+                _ => None,
+            };
             let outcome = match item {
                 Ok(item) => reconcile(tx, item, &notes, is_undated)?,
                 Err(reason) => Outcome::Rejected(reason),
             };
             if let Outcome::Rejected(reason) = outcome {
                 report.reject(place, reason);
-            } else {
-                *(if is_link { &mut report.links } else { &mut report.memories }) += 1;
+            } else if let Some(count) = count {
+                *count(report) += 1;
                 report.unchanged += usize::from(outcome == Outcome::Unchanged);
+                report.credentials.extend(suspect.filter(|_| outcome == Outcome::Changed));
                 report.repaired += usize::from(is_repaired);
             }
             Ok(())

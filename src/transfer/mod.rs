@@ -27,7 +27,7 @@ pub(crate) use migrate::{Home, migrate, validate};
 use scratch::Draft;
 pub(crate) use scratch::remove_abandoned_copies;
 
-use crate::model::{Link, Memory, Notes};
+use crate::model::{BY_FOLDER, Exchange, Key, Link, Memory, Notes};
 use crate::store::Store;
 use crate::{Progress, Result};
 
@@ -45,6 +45,9 @@ pub(crate) struct Job<'a> {
 enum Item {
     Memory(Memory),
     Link(Link),
+    Exchange(Exchange),
+    /// The keys of exchanges and chats that must not be kept.
+    Forgotten(Vec<Key>),
 }
 
 /// One row of a source, as an item or as the reason why it is none.
@@ -72,7 +75,11 @@ pub(crate) fn import(job: Job<'_>, path: &Path, options: &ImportOptions) -> Resu
     let file = SourceFile::open(job, path)?;
     let rehearsal = options.dry_run.then(|| Draft::copy_of(job, job.store)).transpose()?;
     let store = rehearsal.as_ref().map_or(job.store, |draft| &draft.store);
-    merge::merge(job, store, options, |sink| file.read(sink))
+    let report = merge::merge(job, store, options, |sink| {
+        file.read(options.project_of.unwrap_or(BY_FOLDER), sink)
+    });
+    // The file may name chats as forgotten that were here.
+    job.store.scrub().and(report)
 }
 
 /// Streams all that a store holds, from one snapshot.
@@ -81,7 +88,13 @@ fn read_store(store: &Store, sink: Sink<'_>) -> Result<&'static str> {
         db.for_each_stored(|it, notes| {
             sink(Row { notes, ..Row::new(format!("memory {}", it.key), Ok(Item::Memory(it))) })
         })?;
-        db.for_each_link(|it| sink(Row::new(format!("link {}", it.id), Ok(Item::Link(it)))))
+        db.for_each_link(|it| sink(Row::new(format!("link {}", it.id), Ok(Item::Link(it)))))?;
+        for keys in db.forgotten()? {
+            sink(Row::new("what was forgotten".into(), Ok(Item::Forgotten(keys))))?;
+        }
+        db.for_each_exchange(|it| {
+            sink(Row::new(format!("exchange {}", it.key), Ok(Item::Exchange(it))))
+        })
     })?;
     Ok(formats::waybook::FORMAT_NAME)
 }

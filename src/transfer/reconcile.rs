@@ -7,7 +7,7 @@ use super::Item;
 use crate::Result;
 use crate::model::{Key, Link, Memory, Notes, Place, Time};
 use crate::record::MemoryEditor;
-use crate::store::Transaction;
+use crate::store::{Taken, Transaction};
 
 #[derive(PartialEq)]
 pub(super) enum Outcome {
@@ -31,12 +31,19 @@ pub(super) fn reconcile(
     let within_limits = match &item {
         Item::Memory(memory) => memory.check_limits().and_then(|()| notes.check_limits(memory)),
         Item::Link(link) => link.check_limits(),
+        Item::Exchange(exchange) => exchange.check_limits(),
+        Item::Forgotten(_) => Ok(()),
     };
     match (within_limits, item) {
         (Err(error), _) => Ok(Outcome::Rejected(error.to_string())),
         (Ok(()), Item::Memory(memory)) => merge_memory(tx, memory, notes, is_undated),
         (Ok(()), Item::Link(link)) if is_undated => merge_undated_link(tx, link),
         (Ok(()), Item::Link(link)) => merge_link(tx, link),
+        (Ok(()), Item::Exchange(exchange)) => {
+            let is_news = matches!(tx.take_exchange(exchange)?, Taken::New | Taken::Changed);
+            Ok(Outcome::comparing(&is_news, &false))
+        }
+        (Ok(()), Item::Forgotten(keys)) => Ok(Outcome::comparing(&tx.forget(&keys)?, &false)),
     }
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { fileURLToPath } from "node:url";
 
 import type { Locator, Page } from "playwright-core";
 
@@ -251,4 +252,15 @@ test("without the key the page asks for it, and it outlives a restart of the ser
   await hasRows(page, 1);
   await page.reload();
   await hasRows(page, 1);
+});
+
+test("a chat is found in a book without memories, and read on from its hit", async (t) => {
+  const device = deviceWithModel();
+  device.run("chats", "import", fileURLToPath(new URL("../fixtures/chats/codex.jsonl", import.meta.url)));
+  const page = await openPage(t, browser, (await Served.start(t, device)).page);
+  await page.getByRole("searchbox").fill("why did the tide table show yesterday's heights?");
+  await rows(page).getByText("lacked the date").click();
+  await sees(pane(page), "Stale tide table");
+  await press(page, "Next");
+  await sees(pane(page), "over midnight");
 });

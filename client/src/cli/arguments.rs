@@ -100,5 +100,5 @@ pub(super) fn agrees(question: &str) -> Result<bool> {
 
 /// Not every caller is a shell, and a shell leaves the tilde in `--flag=~/file`.
 pub(super) fn path() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().map(crate::settings::expand_tilde)
+    PathBufValueParser::new().map(crate::variables::expand_tilde)
 }

@@ -1,10 +1,11 @@
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
 use clap::Args;
+use waybook_core::Work;
 
 use super::Context;
 use super::arguments::path;
@@ -12,8 +13,8 @@ use super::output::{self, Text};
 use crate::hook::{Event, Input, Told};
 use crate::ops::Upkeep;
 use crate::reports::{BRIEF_BUDGET, RECALL_BUDGET, brief_report, recall_report};
-use crate::settings::{Settings, expand_tilde};
-use crate::transcript;
+use crate::settings::Settings;
+use crate::variables::expand_tilde;
 
 const WORK_PATIENCE: Duration = Duration::from_secs(3);
 /// For what other devices wrote while this one was off.
@@ -36,6 +37,9 @@ pub(super) struct Hook {
     /// At the end, store a note that quotes the transcript, with credentials left out
     #[arg(long)]
     notes: bool,
+    /// At the end, import the chat
+    #[arg(long)]
+    chats: bool,
     /// The most characters that a brief may have
     #[arg(long, value_name = "CHARS", default_value_t = BRIEF_BUDGET)]
     budget: usize,
@@ -74,8 +78,7 @@ impl Hook {
                 let _ = sender.send(match event {
                     Event::Start => self.brief(&input, &context),
                     Event::Prompt => recall(&input, &context),
-                    Event::End if self.notes => note(&input, &context),
-                    Event::End => Ok(()),
+                    Event::End => self.finish(&input, &context),
                 });
                 context.call.shelf.close();
                 // This lets the process end, without waiting for the model to be freed.
@@ -98,6 +101,15 @@ impl Hook {
         self.model.iter().for_each(|name| model.name.clone_from(name));
         model.runtime = self.runtime.clone().or(model.runtime.take());
         Ok(settings)
+    }
+
+    /// Neither job waits for the other to succeed.
+    fn finish(&self, input: &Input, context: &Context) -> Result<()> {
+        let path = input.transcript_path.clone().map(expand_tilde);
+        let path = || path.as_deref().context("stdin names no transcript_path");
+        let noted = self.notes.then(|| note(path()?, input, context));
+        let imported = self.chats.then(|| import_chat(path()?, context));
+        noted.into_iter().chain(imported).collect()
     }
 
     fn brief(&self, input: &Input, context: &Context) -> Result<()> {
@@ -129,11 +141,16 @@ fn recall(input: &Input, context: &Context) -> Result<()> {
     recall_report(&hits, fits).map_or(Ok(()), |text| print(&answer(&text)))
 }
 
-fn note(input: &Input, context: &Context) -> Result<()> {
-    let path =
-        expand_tilde(input.transcript_path.clone().context("stdin names no transcript_path")?);
-    let work = transcript::read(&path, &input.folder().unwrap_or_default());
-    let work = work.context(path.display().to_string())?;
+/// Its vectors are left to a server, or to the next import.
+fn import_chat(path: &Path, context: &Context) -> Result<()> {
+    let subagents = [path.with_extension(""), path.with_file_name("subagents")];
+    let paths = [path.into()].into_iter().chain(subagents.into_iter().filter(|it| it.is_dir()));
+    let report = context.call.import_chats(paths.collect())?;
+    report.failed.first().map_or(Ok(()), |file| Err(anyhow!("{file}")))
+}
+
+fn note(path: &Path, input: &Input, context: &Context) -> Result<()> {
+    let work = Work::from_transcript(path, &input.folder().unwrap_or_default())?;
     // A note that was erased leaves no trace, and must not return when its chat is closed again.
     let (told, state) = (
         Told::in_chat(&context.settings().home, input.chat()),

@@ -7,7 +7,7 @@ use super::arguments::text_or_stdin;
 use super::output::{self, count, memories};
 use crate::ops::BackendKind::{self, Cloud, Neo4j, Sqlite, Turso};
 use crate::ops::{BackendConfig, End};
-use crate::settings::variable;
+use crate::variables::variable;
 
 /// Merge everything from one backend into another. After an interruption, run it again
 #[derive(Args)]
@@ -116,6 +116,7 @@ impl Migrate {
             text.field("To", &target);
             let moved = memories_and_links(report.memories_migrated, report.relationships_migrated);
             text.field(if self.dry_run { "Would migrate" } else { "Migrated" }, moved);
+            text.optional_field("Of chats", exchanges(report.exchanges_migrated));
             text.field("There already", report.unchanged);
             let replaced = self.replace.then_some(report.replaced);
             text.optional_field(if self.dry_run { "Would replace" } else { "Replaced" }, replaced);
@@ -143,6 +144,10 @@ impl Validate {
         ensure!(found.validation_passed, "the two differ: {discrepancies}");
         Ok(())
     }
+}
+
+pub(super) fn exchanges(number: usize) -> Option<String> {
+    (number > 0).then(|| count(number, "exchange", "exchanges"))
 }
 
 pub(super) fn memories_and_links(memory_count: usize, link_count: usize) -> String {

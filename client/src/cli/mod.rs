@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout and all else to stderr.
 
 mod arguments;
+mod chats;
 mod completions;
 mod consolidate;
 mod context;
@@ -103,6 +104,7 @@ commands! {
     Ingest(ingest::Ingest),
     #[command(name = crate::ops::PDF_COMMAND, hide = true)]
     ReadPdf(ingest::ReadPdf),
+    Chats(chats::Chats),
     Import(transfer::Import),
     Export(transfer::Export),
     Backup(transfer::Backup),

@@ -7,8 +7,8 @@ use waybook_core::ModelOptions;
 
 use super::progress::Bar;
 use super::{Context, output};
-use crate::settings::{expand_tilde, variable};
 use crate::setup;
+use crate::variables::{expand_tilde, variable};
 
 /// Manage the embedding model
 #[derive(Args)]

@@ -1,13 +1,13 @@
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use waybook_core::{Hit, Memory, Origin, Place, Source};
+use waybook_core::{Hit, InChat, Memory, Origin, Place, Source};
 
 use super::Context;
 use super::arguments::{Filters, fraction, positive};
 use super::output::{self, Text, day, minute, remarks};
 use crate::ops::{self, Listed, Mode, Selection};
-use crate::reports::{is_rated_down, score_parts, search_notes};
+use crate::reports::{is_rated_down, on_one_line, score_parts, search_notes};
 
 /// Find memories by meaning and keywords
 #[derive(Args)]
@@ -87,6 +87,9 @@ impl Search {
 
 fn marks(hit: &Hit) -> String {
     let marks = [
+        hit.chat
+            .as_ref()
+            .map(|it| format!("{} chat {}", it.chat.client, on_one_line(&it.chat.id, 100))),
         hit.other_project.as_ref().map(|name| format!("project {name}")),
         hit.later.first().map(|key| format!("may be outdated by {}", output::short(key))),
         is_rated_down(&hit.memory).then(|| "rated down".into()),
@@ -139,7 +142,7 @@ impl List {
     }
 }
 
-/// Show one memory whole, with its other versions
+/// Show one memory whole, with its other versions, or one exchange of a chat
 #[derive(Args)]
 #[command(after_help = "Example:\n  waybook show 3f9a")]
 pub(super) struct Show {
@@ -150,8 +153,18 @@ pub(super) struct Show {
 impl Show {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let call = &context.call;
-        let (memory, versions) = (call.get(&self.key, true)?, call.versions(&self.key)?);
+        let (memory, place) = call.get_hit(&self.key, true)?;
         let mut data = json!(memory);
+        if let Some(InChat { chat, previous, next, .. }) = &place {
+            data["chat"] = json!(place);
+            return context.report(&data, |text| {
+                describe(text, &memory);
+                text.field("Chat", &chat.id);
+                text.optional_field("Previous", previous.as_ref());
+                text.optional_field("Next", next.as_ref());
+            });
+        }
+        let versions = call.versions(&self.key)?;
         (data["state"], data["versions"]) = (json!(memory.state()), json!(versions));
         context.report(&data, |text| {
             describe(text, &memory);

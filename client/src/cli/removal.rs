@@ -1,4 +1,5 @@
 use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -7,7 +8,7 @@ use waybook_core::{Erased, Error, LogError};
 
 use super::Context;
 use super::arguments::{Filters, agrees};
-use super::output::{self, count, memories};
+use super::output::{self, Text, count, memories};
 use crate::ops::{self, Selection, invalid};
 use crate::reports::{delete_notices, on_one_line};
 
@@ -87,35 +88,57 @@ impl Erase {
         let keys = if self.trash { call.trash()? } else { self.keys };
         if !self.yes && !keys.is_empty() {
             let extent = extent(&call.erase(&keys, true)?);
-            let problem = "give it to erase without a terminal, since that cannot be undone";
-            ensure!(std::io::stdin().is_terminal(), invalid("yes", problem));
-            for key in keys.iter().take(SHOWN_BEFORE_ERASING) {
-                output::note(format_args!("  {}", on_one_line(&call.get(key, true)?.content, 72)));
-            }
-            let question = format!("Erase {extent}? This cannot be undone.");
-            ensure!(agrees(&question)?, "nothing was erased");
+            confirm(&extent, &keys, |key| Ok(call.get_hit(key, true)?.0.content))?;
         }
         let erased = call.erase(&keys, false)?;
         context.report(&erased, |text| {
             text.line(format_args!("Erased {}.", extent(&erased)));
-            if !erased.backups.is_empty() && erased.memories > 0 {
-                text.line("These earlier backups and exports may still hold them, and are yours to remove:");
-                erased.backups.iter().for_each(|path| text.line(format_args!("  {}", path.display())));
+            if erased.memories > 0 {
+                name_backups(text, &erased.backups);
             }
         })?;
-        if erased.awaits_reader {
-            output::warn(
-                "a long read in another process, such as a paused export, keeps them in this \
-                 replica's files until it ends",
-            );
-        }
-        let Err(error) = call.sync() else { return Ok(()) };
-        match error.downcast_ref() {
-            // A full log still takes erasures, and they go first.
-            Some(Error::NoRemote | Error::Remote(LogError::QuotaExceeded(_))) => {}
-            _ => output::warn(format_args!("the log keeps them until the next sync: {error}")),
-        }
+        finish_erasure(context, erased.awaits_reader);
         Ok(())
+    }
+}
+
+/// Shows the first of what is to be erased, and asks.
+pub(super) fn confirm(
+    extent: &str,
+    names: &[String],
+    text_of: impl Fn(&str) -> Result<String>,
+) -> Result<()> {
+    let problem = "give it to erase without a terminal, since that cannot be undone";
+    ensure!(std::io::stdin().is_terminal(), invalid("yes", problem));
+    for name in names.iter().take(SHOWN_BEFORE_ERASING) {
+        output::note(format_args!("  {}", on_one_line(&text_of(name)?, 72)));
+    }
+    ensure!(agrees(&format!("Erase {extent}? This cannot be undone."))?, "nothing was erased");
+    Ok(())
+}
+
+pub(super) fn name_backups(text: &mut Text, backups: &[PathBuf]) {
+    if !backups.is_empty() {
+        text.line(
+            "These earlier backups and exports may still hold them, and are yours to remove:",
+        );
+        backups.iter().for_each(|path| text.line(format_args!("  {}", path.display())));
+    }
+}
+
+/// Sends an erasure on at once, and says where the text still is.
+pub(super) fn finish_erasure(context: &Context, awaits_reader: bool) {
+    if awaits_reader {
+        output::warn(
+            "a long read in another process, such as a paused export, keeps them in this \
+             replica's files until it ends",
+        );
+    }
+    let Err(error) = context.call.sync() else { return };
+    match error.downcast_ref() {
+        // A full log still takes erasures, and they go first.
+        Some(Error::NoRemote | Error::Remote(LogError::QuotaExceeded(_))) => {}
+        _ => output::warn(format_args!("the log keeps them until the next sync: {error}")),
     }
 }
 

@@ -9,7 +9,8 @@ use super::{Context, output};
 use crate::http::{self, Access, ApiKey};
 use crate::mcp::{Folder, Server};
 use crate::ops::invalid;
-use crate::settings::{Profile, expand_tilde};
+use crate::settings::Profile;
+use crate::variables::expand_tilde;
 
 /// Serve MCP on stdin and stdout, and sync in the background
 #[derive(Args)]
@@ -78,7 +79,7 @@ impl Serve {
             Folder::Unknown,
         );
         let replica = context.call.whole_book()?;
-        let given = crate::settings::variable("WAYBOOK_API_KEY");
+        let given = crate::variables::variable("WAYBOOK_API_KEY");
         let (key, fragment) = match given {
             _ if self.anonymous => (None, String::new()),
             Some(given) => (Some(ApiKey::new(&given)?), String::new()),

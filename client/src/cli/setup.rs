@@ -8,8 +8,11 @@ use super::Context;
 use super::arguments::agrees;
 use super::output::{self, Text, count};
 use super::transfer::Import;
+use crate::histories::{self, History};
 use crate::ops::invalid;
 use crate::setup::{self, Change, Client, Entry, Folders, Hooks, Installation, Peer, quoted};
+
+const SHOWN_HISTORIES: usize = 3;
 
 /// Add Waybook to your MCP clients. Their other settings stay, and each file is backed up
 #[derive(Args)]
@@ -39,13 +42,17 @@ pub(super) struct Setup {
     /// Also store a short note when an agent's work ends
     #[arg(long)]
     notes: bool,
+    /// Also import each chat when it ends
+    #[arg(long)]
+    chats: bool,
 }
 
 impl Setup {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let were_named = !self.clients.is_empty();
         let clients = if were_named { &self.clients } else { Client::value_variants() };
-        let (folders, is_about_hooks) = (Folders::find()?, self.hooks || self.recall || self.notes);
+        let (folders, is_about_hooks) =
+            (Folders::find()?, self.hooks || self.recall || self.notes || self.chats);
         ensure!(
             !is_about_hooks || clients.iter().any(|&client| folders.hooks_file(client).is_some()),
             invalid("hooks", "only claude-code, codex, gemini and cursor have hooks")
@@ -64,9 +71,14 @@ impl Setup {
         let changes: Vec<Change> =
             clients.iter().flat_map(|&client| setup.apply(client, were_named)).collect();
         let peers = if self.remove { Vec::new() } else { setup::peers(&setup.folders) };
+        let histories =
+            if self.remove || has_chats(context) { Vec::new() } else { histories::found() };
 
-        let data = json!({"dry_run": self.dry_run, "files": changes, "importable": peers});
-        context.report(&data, |text| self.describe(text, &changes, &peers, context))?;
+        let data = json!({"dry_run": self.dry_run, "files": changes, "importable": peers, "chats": histories});
+        context.report(&data, |text| {
+            self.describe(text, &changes, &peers, context);
+            describe_histories(text, &histories, context);
+        })?;
         let mut failures = 0;
         for Change { file, error, .. } in &changes {
             failures += usize::from(error.is_some());
@@ -74,6 +86,10 @@ impl Setup {
         }
         if !self.dry_run && !context.is_json && std::io::stdout().is_terminal() {
             offer_imports(context, &peers)?;
+            let question = "Import those chats now? Their files are only read.";
+            if !histories.is_empty() && std::io::stdin().is_terminal() && agrees(question)? {
+                super::chats::import(context, Vec::new())?;
+            }
         }
         let failures_in_words = count(failures, "file was", "files were");
         ensure!(failures == 0, "{failures_in_words} left untouched; mend that, and run this again");
@@ -81,17 +97,20 @@ impl Setup {
     }
 
     fn wishes(&self) -> Hooks {
-        let Self { recall, notes, .. } = *self;
-        let [brief, recall, notes] = match (self.remove, self.hooks, recall || notes) {
-            (true, false, true) => [false, recall, notes].map(|is_named| is_named.then_some(false)),
-            (true, ..) => [Some(false); 3],
-            // It states all that is wanted.
-            (false, true, _) => [true, recall, notes].map(Some),
-            (false, false, names_one) => {
-                [names_one, recall, notes].map(|is_named| is_named.then_some(true))
-            }
-        };
-        Hooks { brief, recall, notes }
+        let Self { recall, notes, chats, .. } = *self;
+        let [brief, recall, notes, chats] =
+            match (self.remove, self.hooks, recall || notes || chats) {
+                (true, false, true) => {
+                    [false, recall, notes, chats].map(|is_named| is_named.then_some(false))
+                }
+                (true, ..) => [Some(false); 4],
+                // It states all that is wanted.
+                (false, true, _) => [true, recall, notes, chats].map(Some),
+                (false, false, names_one) => {
+                    [names_one, recall, notes, chats].map(|is_named| is_named.then_some(true))
+                }
+            };
+        Hooks { brief, recall, notes, chats }
     }
 
     fn describe(&self, text: &mut Text, changes: &[Change], peers: &[Peer], context: &Context) {
@@ -112,6 +131,8 @@ impl Setup {
             text.field("", format_args!("recall at each request is {state}"));
             let state = if self.notes { "on" } else { "off; --notes turns them on" };
             text.field("", format_args!("notes are {state}"));
+            let state = if self.chats { "on" } else { "off; --chats turns it on" };
+            text.field("", format_args!("importing each chat is {state}"));
         }
         if !self.remove
             && changes
@@ -134,6 +155,29 @@ impl Setup {
         for Peer { name, file } in peers {
             text.line(format_args!("\n{name} has memories here. If you have not yet, bring them along, and\ntake that server out of your clients:"));
             text.line(format_args!("  {} import {}", context.call.hints().program(), quoted(file)));
+        }
+    }
+}
+
+/// Looking makes no replica.
+fn has_chats(context: &Context) -> bool {
+    let settings = context.settings();
+    settings.options_of(&settings.book).has_replica()
+        && context.call.chats(None, 0).is_ok_and(|(_, total)| total > 0)
+}
+
+fn describe_histories(text: &mut Text, histories: &[History], context: &Context) {
+    if !histories.is_empty() {
+        let program = context.call.hints().program();
+        text.line(format_args!(
+            "\n`{program} chats import` makes your past chats searchable. It would read:"
+        ));
+    }
+    for of_client in histories.chunk_by(|a, b| a.client == b.client) {
+        let more = of_client.get(SHOWN_HISTORIES..).filter(|it| !it.is_empty());
+        let paths = of_client.iter().take(SHOWN_HISTORIES).map(|it| it.path.clone());
+        for path in paths.chain(more.map(|it| format!("and {} more like these", it.len()))) {
+            text.field(of_client[0].client, path);
         }
     }
 }

@@ -8,8 +8,11 @@ use waybook_core::{ExportFormat, ImportOptions};
 
 use super::Context;
 use super::arguments::path;
-use super::migrate::memories_and_links;
+use super::migrate::{exchanges, memories_and_links};
 use super::output::{self, count};
+use crate::reports::short_key;
+
+const NAMED_SUSPECTS: usize = 10;
 
 /// Merge in memories from Waybook or another memory server. Running it again changes nothing
 #[derive(Args)]
@@ -18,9 +21,14 @@ Examples:
   waybook import sqlite_vec.db                 mcp-memory-service's database, or its JSON export
   waybook import ~/.memorygraph/memory.db      MemoryGraph's database, or its JSON export
   waybook import memory.jsonl                  the reference memory server's file
-  waybook import backup.db --tag work          a part of a Waybook backup or export")]
+  waybook import ~/.claude-mem/claude-mem.db   claude-mem's database
+  waybook import ~/.claude                     Claude Code's memory folders
+  waybook import claude-export.zip             the memories in an export of Claude
+  waybook import backup.db --tag work          a part of a Waybook backup or export
+
+Chats are taken in by `waybook chats import`.")]
 pub(super) struct Import {
-    /// The file, whose format is detected. It is only read
+    /// The file or folder, whose format is detected. It is only read
     #[arg(value_parser = path())]
     file: PathBuf,
     /// Report what would be taken, and change nothing
@@ -48,6 +56,7 @@ impl Import {
             text.field("Read", count(report.read, "row", "rows"));
             let label = if self.dry_run { "Would take" } else { "Taken" };
             text.field(label, memories_and_links(report.memories, report.links));
+            text.optional_field("Of chats", exchanges(report.exchanges));
             text.field("Here already", report.unchanged);
             text.field("Repaired", report.repaired);
             text.optional_field("Filtered out", NonZero::new(report.skipped));
@@ -55,13 +64,22 @@ impl Import {
         for rejection in &report.rejections {
             output::warn(format_args!("{}: {}", rejection.place, rejection.reason));
         }
+        if !report.credentials.is_empty() {
+            let keys =
+                Vec::from_iter(report.credentials.iter().take(NAMED_SUSPECTS).map(short_key));
+            output::warn(context.call.hints().in_book(&format!(
+                "{} may hold a credential, such as {}; `waybook erase` removes one everywhere",
+                count(report.credentials.len(), "memory", "memories"),
+                keys.join(", ")
+            )));
+        }
         let rows = count(report.rejected, "row", "rows");
         ensure!(report.rejected == 0, "{rows} could not be taken");
         Ok(())
     }
 }
 
-/// Write all memories and links as JSON Lines, as Markdown or for mcp-memory-service
+/// Write everything as JSON Lines, or the memories as Markdown or for mcp-memory-service
 #[derive(Args)]
 #[command(after_help = "Example:\n  waybook export memories.jsonl")]
 pub(super) struct Export {

@@ -14,7 +14,7 @@ use serde_json::json;
 pub(crate) use told::Told;
 use waybook_core::limits;
 
-use crate::settings::expand_tilde;
+use crate::variables::expand_tilde;
 
 const INPUT_PATIENCE: Duration = Duration::from_millis(500);
 

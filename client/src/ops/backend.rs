@@ -6,7 +6,7 @@ use serde::Deserialize;
 use waybook_core::{Backend, BoltLogin, Replica};
 
 use self::BackendKind::{Cloud, Memgraph, Neo4j, Sqlite, Turso};
-use crate::settings::{expand_tilde, variable};
+use crate::variables::{expand_tilde, variable};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
 #[serde(rename_all = "lowercase")]

@@ -110,7 +110,12 @@ impl Call {
         for neighbour in neighbours.iter().take(NEIGHBOURS_CONSULTED) {
             match replica.relationship_history(neighbour.as_str()) {
                 // A link can arrive before its memory.
-                Err(Error::NotFound(_) | Error::Ambiguous(_) | Error::Trashed(_)) => {}
+                Err(
+                    Error::NotFound(_)
+                    | Error::Exchange(_)
+                    | Error::Ambiguous(_)
+                    | Error::Trashed(_),
+                ) => {}
                 history => links.extend(history?),
             }
         }

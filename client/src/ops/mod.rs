@@ -3,6 +3,7 @@
 
 mod backend;
 mod caller;
+mod chats;
 mod consolidate;
 mod delete;
 mod graph;
@@ -98,9 +99,18 @@ impl Call {
 
     /// Has a command make every memory searchable by meaning. Returns whether it did.
     fn catch_up(&self, replica: &Replica) -> Result<bool> {
+        self.embed(replica, || replica.embed_missing(&*self.progress))
+    }
+
+    /// And every chat, which may take minutes.
+    fn catch_up_on_all(&self, replica: &Replica) -> Result<bool> {
+        self.embed(replica, || embed_all(replica, &*self.progress))
+    }
+
+    fn embed(&self, replica: &Replica, job: impl FnOnce() -> Result<usize, Error>) -> Result<bool> {
         let Upkeep::AtOnce { warn } = self.shelf.upkeep else { return Ok(false) };
         self.await_model(replica);
-        match replica.embed_missing(&*self.progress) {
+        match job() {
             Err(Error::Model(reason)) => warn(format!("search goes by keyword only: {reason}")),
             Err(busy @ Error::Busy { .. }) => {
                 warn(format!("some memories match by keyword only for now: {busy}"));
@@ -109,6 +119,12 @@ impl Call {
         }
         Ok(false)
     }
+}
+
+/// Returns how many memories lacked vectors.
+fn embed_all(replica: &Replica, progress: &dyn Progress) -> Result<usize, Error> {
+    let memories = replica.embed_missing(progress)?;
+    replica.embed_chats(progress).map(|_| memories)
 }
 
 fn time(replica: &Replica, argument: &'static str, text: &Option<String>) -> Result<Option<Time>> {

@@ -1,7 +1,7 @@
 use anyhow::{Context, Result, ensure};
 use waybook_core::{Model, ModelOptions, Replica};
 
-use super::{Call, Forbidden, Scope};
+use super::{Call, Forbidden, Scope, embed_all};
 
 impl Call {
     /// Gives all books on this device the vectors of a model that is not in use yet. Returns how
@@ -11,7 +11,7 @@ impl Call {
         let (settings, model) = (&self.shelf.settings, Model::new(model.clone()));
         let embed = |book: &String| {
             Replica::open(settings.options_of(book).sharing(&model))
-                .and_then(|replica| replica.embed_missing(&*self.progress))
+                .and_then(|replica| embed_all(&replica, &*self.progress))
                 .with_context(|| format!("the book {book}"))
         };
         settings.books().iter().map(embed).sum()

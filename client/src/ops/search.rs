@@ -77,7 +77,9 @@ impl Call {
             self.await_model(&replica);
         }
         let found = replica.search(&search)?;
-        let may_find_more = found.unembedded > 0 && self.catch_up(&replica)?;
+        let is_of_chats = request.source == Some(Source::Chats);
+        let catch_up = if is_of_chats { Self::catch_up_on_all } else { Self::catch_up };
+        let may_find_more = found.unembedded > 0 && catch_up(self, &replica)?;
         Ok(if may_find_more { replica.search(&search)? } else { found })
     }
 }

@@ -13,9 +13,10 @@ impl Call {
     pub(crate) fn import(&self, file: &Path, options: &ImportOptions) -> Result<ImportReport> {
         ensure!(matches!(self.caller.files, Files::Any), Forbidden::Files);
         let replica = self.writer_unless(options.dry_run)?;
+        let options = &options.clone().with_project_of(crate::project::of_chat);
         let report = replica.import_with(file, options, &*self.progress)?;
         if !options.dry_run {
-            self.catch_up(&replica)?;
+            self.catch_up_on_all(&replica)?;
         }
         Ok(report)
     }
@@ -30,7 +31,7 @@ impl Call {
         let ([source, target], replica) = (self.resolve(ends)?, self.writer_unless(!writes_here)?);
         let report = replica.migrate(&source, &target, options, &*self.progress)?;
         if writes_here {
-            self.catch_up(&replica)?;
+            self.catch_up_on_all(&replica)?;
         }
         Ok((report, [source, target]))
     }

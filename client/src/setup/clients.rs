@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::settings::path_variable;
+use crate::histories::{claude_folder, codex_folder, gemini_folder};
+use crate::variables::path_variable;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -77,15 +78,11 @@ impl Folders {
     /// `None` for a client that has no hooks.
     pub(crate) fn hooks_file(&self, client: Client) -> Option<PathBuf> {
         match client {
-            Client::ClaudeCode => Some(self.claude_folder().join("settings.json")),
+            Client::ClaudeCode => Some(claude_folder(&self.home).join("settings.json")),
             Client::Codex | Client::Cursor => Some(self.usual(client).with_file_name("hooks.json")),
             Client::Gemini => Some(self.usual(client)),
             _ => None,
         }
-    }
-
-    fn claude_folder(&self) -> PathBuf {
-        path_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| self.home.join(".claude"))
     }
 
     fn places(&self, client: Client) -> Vec<Place> {
@@ -94,7 +91,7 @@ impl Folders {
         match client {
             Client::ClaudeCode => {
                 let folder = path_variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.clone());
-                vec![Place { file: folder.join(".claude.json"), sign: self.claude_folder() }]
+                vec![Place { file: folder.join(".claude.json"), sign: claude_folder(&self.home) }]
             }
             Client::ClaudeDesktop => {
                 let name = "claude_desktop_config.json";
@@ -109,14 +106,8 @@ impl Folders {
                 let sign = settings.join("Code");
                 vec![Place { file: sign.join("User").join("mcp.json"), sign }]
             }
-            Client::Codex => only(
-                path_variable("CODEX_HOME").unwrap_or_else(|| home.join(".codex")),
-                "config.toml",
-            ),
-            Client::Gemini => {
-                let home = path_variable("GEMINI_CLI_HOME").unwrap_or_else(|| home.clone());
-                only(home.join(".gemini"), "settings.json")
-            }
+            Client::Codex => only(codex_folder(home), "config.toml"),
+            Client::Gemini => only(gemini_folder(home), "settings.json"),
             Client::Windsurf => {
                 let renamed = if cfg!(windows) { settings } else { dot_config }.join("devin");
                 let folders = [home.join(".codeium").join("windsurf"), renamed];

@@ -19,6 +19,7 @@ pub(crate) struct Hooks {
     pub(crate) brief: Option<bool>,
     pub(crate) recall: Option<bool>,
     pub(crate) notes: Option<bool>,
+    pub(crate) chats: Option<bool>,
 }
 
 /// One of ours in a client's settings.
@@ -29,11 +30,19 @@ pub(crate) struct Installed {
 }
 
 impl Hooks {
-    fn wish(self, event: Event) -> Option<bool> {
+    /// One hook does both of these.
+    fn jobs_at_end(self) -> [(&'static str, Option<bool>); 2] {
+        [("--notes", self.notes), ("--chats", self.chats)]
+    }
+
+    /// `command` is that of the hook that is there.
+    fn wish(self, event: Event, command: &str) -> Option<bool> {
+        let has = |flag: &str| words(command).iter().any(|word| word == flag);
+        let has_a_job = self.jobs_at_end().iter().any(|(flag, wish)| wish.unwrap_or(has(flag)));
         match event {
             Event::Start => self.brief,
             Event::Prompt => self.recall,
-            Event::End => self.notes,
+            Event::End => self.notes.or(self.chats).map(|_| has_a_job),
         }
     }
 
@@ -42,7 +51,7 @@ impl Hooks {
         let mut document = Json::parse(text)?;
         let all = document.value()?;
         for &event in Event::value_variants() {
-            let (name, wish) = (name_in(client, event), self.wish(event));
+            let (name, wish) = (name_in(client, event), self.wish(event, ""));
             let is_there = our_commands(&all, name).next().is_some();
             if !is_there && wish != Some(true) {
                 continue;
@@ -56,8 +65,8 @@ impl Hooks {
                 groups.append(json_input(&new_hook(client, event)));
             }
             for (group, hook, command) in our_hooks(&groups) {
-                if wish != Some(false) {
-                    let updated = updated(&command, client, event, wish == Some(true), ours);
+                if self.wish(event, &command) != Some(false) {
+                    let updated = updated(&command, client, event, self, ours);
                     let property = hook.get("command").filter(|_| updated != command);
                     property.into_iter().for_each(|it| it.set_value(updated.as_str().into()));
                 } else if group.array_value("hooks").is_some_and(|it| it.elements().len() == 1) {
@@ -145,7 +154,7 @@ fn updated(
     command: &str,
     client: Client,
     event: Event,
-    is_chosen: bool,
+    wishes: Hooks,
     ours: &Installation,
 ) -> String {
     // Outside Windows, Claude Code's shell is always a POSIX one.
@@ -154,8 +163,12 @@ fn updated(
     if let Some(program) = program_among(&words) {
         words[program] = spell(&ours.program);
     }
-    if event == Event::End && is_chosen && !words.iter().any(|word| word == "--notes") {
-        words.push("--notes".into());
+    for (flag, wish) in wishes.jobs_at_end().into_iter().filter(|_| event == Event::End) {
+        match wish {
+            Some(true) if !words.iter().any(|word| word == flag) => words.push(flag.into()),
+            Some(false) => words.retain(|word| word != flag),
+            _ => {}
+        }
     }
     let flags = [
         ("--home", "WAYBOOK_HOME", true),

@@ -22,7 +22,8 @@ use serde_json::Value;
 pub(crate) use shell::quoted;
 
 use crate::hook::Event;
-use crate::settings::{CONFIG_FILE, Settings, variable};
+use crate::settings::{CONFIG_FILE, Settings};
+use crate::variables::{path_variable, variable};
 
 /// Downloads and sync need these, and some clients withhold them from a server.
 const NETWORK_VARIABLES: &str = "ALL_PROXY HF_ENDPOINT HF_TOKEN HTTPS_PROXY HTTP_PROXY NO_PROXY \
@@ -187,8 +188,11 @@ pub(crate) fn peers(folders: &Folders) -> Vec<Peer> {
     let data = [home.join(".local/share"), home.join("Library/Application Support")];
     let memory_service = data.iter().chain([local_app_data]);
     let memory_service = memory_service.map(|it| it.join("mcp-memory").join("sqlite_vec.db"));
+    let claude_mem =
+        path_variable("CLAUDE_MEM_DATA_DIR").unwrap_or_else(|| home.join(".claude-mem"));
     (memory_service.map(|file| ("mcp-memory-service", file)))
         .chain([("MemoryGraph", home.join(".memorygraph").join("memory.db"))])
+        .chain([("claude-mem", claude_mem.join("claude-mem.db"))])
         .filter(|(_, file)| file.is_file())
         .map(|(name, file)| Peer { name, file: file.display().to_string() })
         .collect()

@@ -11,6 +11,17 @@ interface Memory {
   state: "live" | "archived" | "trashed";
   superseded_by: string[];
   truncated?: boolean;
+  chat?: InChat;
+}
+
+interface InChat {
+  id: string;
+  client: string;
+  title: string;
+  number: number;
+  exchanges: number;
+  previous: string | null;
+  next: string | null;
 }
 
 interface Written {
@@ -80,6 +91,7 @@ type Names = { name: string; count: number }[];
 
 interface Overview {
   counts: Record<"memories" | "archived" | "superseded" | "trashed" | "links", number>;
+  chats: number;
   conflicts: number;
   sync: SyncStatus;
   tags: Names;

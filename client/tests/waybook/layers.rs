@@ -10,19 +10,20 @@ const LIBRARY: &[&[&str]] = &[
     &["key"],
     &["error"],
     &["model", "progress"],
-    &["ambient", "files", "heap", "text"],
+    &["ambient", "files", "heap", "json", "text"],
     &["lease"],
     &["record", "embed"],
     &["summary"],
     &["store"],
     &["graph", "sync", "ingest"],
-    &["search", "transfer"],
+    &["chats", "search", "transfer"],
     &["consolidate"],
     &["replica"],
 ];
 
 const PROGRAM: &[&[&str]] = &[
-    &["extent", "hints", "project", "transcript"],
+    &["extent", "hints", "project", "variables"],
+    &["histories"],
     &["form", "settings"],
     &["hook"],
     &["ops", "setup"],

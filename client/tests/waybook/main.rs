@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "in a test, a panic is the failure")]
 
 mod arguments;
+mod chats;
 mod command_line;
 #[cfg(unix)]
 mod doctor;

@@ -189,7 +189,7 @@ fn a_damaged_entry_blocks_no_other_and_is_tried_again() {
 
 #[test]
 fn an_entry_of_a_newer_format_is_set_aside_and_never_replaced() {
-    let newer_record = entry::encode(&[2, 0, 0], None);
+    let newer_record = entry::encode(&[99, 0, 0], None);
     for (format, plain) in [(2, &b"whatever"[..]), (1, &newer_record)] {
         let (log, a, b, key) = pair();
         let id = record_of(&a, &key);

@@ -6,7 +6,6 @@ use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::python_json;
 use crate::model::{Calendar, Key, Link, Memory, Metadata, Notes, Time, limits};
 use crate::transfer::reconcile::undated_id;
 use crate::transfer::{Item, Row};
@@ -156,7 +155,7 @@ impl Fields {
     }
 
     /// A [`Self::list`], sorted and without repeats.
-    fn set(&mut self, name: &str) -> Vec<String> {
+    pub(super) fn set(&mut self, name: &str) -> Vec<String> {
         BTreeSet::from_iter(self.list(name)).into_iter().collect()
     }
 
@@ -236,13 +235,13 @@ impl Fields {
         }
     }
 
-    fn filled_text(&mut self, name: &str) -> Result<Option<String>, Problem> {
+    pub(super) fn filled_text(&mut self, name: &str) -> Result<Option<String>, Problem> {
         Ok(self.text(name)?.filter(|text| !text.trim().is_empty()))
     }
 
     fn json(&mut self, text: &str) -> Option<Value> {
         let is_nested = text.trim_start().starts_with(['{', '[']) || text == "null";
-        let (value, is_repaired) = is_nested.then(|| python_json::parse(text).ok())??;
+        let (value, is_repaired) = is_nested.then(|| crate::json::parse(text).ok())??;
         self.is_repaired |= is_repaired;
         Some(value)
     }

@@ -5,10 +5,10 @@ use std::io::{BufRead, Read};
 use serde_json::Value;
 
 use super::fields::{Fields, Problem, ReadItem};
-use super::scanner::Scanner;
 use super::server_memory::{self, Entities};
-use super::{TextFile, memory_service, memorygraph, python_json, waybook};
+use super::{TextFile, memory_service, memorygraph, waybook};
 use crate::error::AtPath;
+use crate::json::Scanner;
 use crate::model::{Metadata, limits};
 use crate::transfer::{Row, Sink};
 use crate::{Error, Result, text};
@@ -41,7 +41,7 @@ pub(super) fn read(file: &TextFile, sink: Sink<'_>) -> Result<&'static str> {
     if parse(&line).is_ok_and(|(first, _)| shape(&first).is_some()) {
         reader.lines(input, number)?;
     } else {
-        reader.documents(&mut Scanner::new(input, number))?;
+        reader.documents(&mut Scanner::new(input, number, limits::REQUEST_BYTES))?;
     }
     reader.format.ok_or_else(|| Error::unreadable(&file.name, UNKNOWN))
 }
@@ -56,7 +56,7 @@ fn parse_value(json: &[u8]) -> Result<(Value, bool), Problem> {
     limits::check_bytes("the row", json.len(), limits::REQUEST_BYTES)
         .map_err(|it| it.to_string())?;
     let json = str::from_utf8(json).or(Err("it is not UTF-8; save the file as that"))?;
-    python_json::parse(json).map_err(|error| format!("it is not valid JSON: {error}"))
+    crate::json::parse(json).map_err(|error| format!("it is not valid JSON: {error}"))
 }
 
 fn parse(json: &[u8]) -> Parsed {

@@ -11,8 +11,9 @@ use serde_json::Value;
 use waybook_sql::{Connection, Database, Value as Column, params};
 
 use super::fields::{Fields, ReadItem};
-use super::{SourceFile, memory_service, memorygraph};
+use super::{SourceFile, claude_mem, memory_service, memorygraph};
 use crate::error::AtPath;
+use crate::files::with_suffix;
 use crate::model::{Metadata, Time};
 use crate::transfer::scratch::{DATABASE, Draft, Scratch};
 use crate::transfer::{Job, Sink};
@@ -28,7 +29,15 @@ struct Layout {
     tables: [(&'static str, ReadItem); 2],
 }
 
-const LAYOUTS: [Layout; 3] = [
+const LAYOUTS: [Layout; 4] = [
+    Layout {
+        format: claude_mem::FORMAT_NAME,
+        telltale: "created_at_epoch",
+        tables: [
+            ("observations", claude_mem::observation),
+            ("session_summaries", claude_mem::summary),
+        ],
+    },
     Layout {
         format: memory_service::FORMAT_NAME,
         telltale: "content_hash",
@@ -116,12 +125,6 @@ impl Generation {
     }
 }
 
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
 fn open_if_there(path: &Path) -> io::Result<Option<File>> {
     match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -162,7 +165,7 @@ impl DatabaseCopy {
                     return Ok(format);
                 }
             }
-            let problem = "it is a database of neither Waybook, mcp-memory-service nor MemoryGraph";
+            let problem = "it is a database of neither Waybook, mcp-memory-service, MemoryGraph nor claude-mem";
             Err(Failure::Other(Error::unreadable(&self.name, problem)))
         });
         outcome.map_err(|failure| failure.at(&self.name))

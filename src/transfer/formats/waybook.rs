@@ -1,12 +1,14 @@
 //! Reads the lines of Waybook's own export.
 
 use super::fields::{Fields, Problem};
-use crate::model::{Key, Link, Metadata, Notes, Origin, State};
+use crate::model::{Exchange, Key, Link, Metadata, Notes, Origin, State};
 use crate::transfer::Item;
 use crate::{Error, Result};
 
 pub(in crate::transfer) const FORMAT_NAME: &str = "waybook";
-pub(in crate::transfer) const FORMAT_VERSION: u64 = 1;
+pub(in crate::transfer) const FORMAT_VERSION: u64 = 2;
+/// So that the first release reads it.
+pub(in crate::transfer) const VERSION_WITHOUT_CHATS: u64 = 1;
 
 /// Whether this line is the header. One of a newer format is refused.
 pub(super) fn is_header(line: &Metadata) -> Result<bool> {
@@ -20,10 +22,12 @@ pub(super) fn is_header(line: &Metadata) -> Result<bool> {
     }
 }
 
-pub(super) fn item(fields: &mut Fields) -> Result<Item, Problem> {
+pub(in crate::transfer) fn item(fields: &mut Fields) -> Result<Item, Problem> {
     match fields.required_text("kind")?.as_str() {
         "memory" => memory(fields),
         "link" => link(fields),
+        "exchange" => exchange(fields),
+        "forgotten" => Ok(Item::Forgotten(fields.parsed("hashes")?.unwrap_or_default())),
         other => Err(format!("its kind {other:?} is unknown")),
     }
 }
@@ -51,6 +55,13 @@ fn memory(fields: &mut Fields) -> Result<Item, Problem> {
         aliases: fields.parsed("aliases")?.unwrap_or_default(),
     };
     Ok(Item::Memory(memory))
+}
+
+fn exchange(fields: &mut Fields) -> Result<Item, Problem> {
+    let mut exchange: Exchange =
+        serde_json::from_value(fields.rest().into()).map_err(|it| it.to_string())?;
+    exchange.order_seats();
+    Ok(Item::Exchange(exchange))
 }
 
 fn link(fields: &mut Fields) -> Result<Item, Problem> {

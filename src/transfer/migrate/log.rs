@@ -54,6 +54,7 @@ impl<'a> SealedLog<'a> {
 impl Place for SealedLog<'_> {
     fn fetch(&mut self) -> Result<Draft> {
         let mut draft = Draft::empty(self.job)?;
+        draft.store.write(|tx| tx.set_uploads_chats(true))?;
         self.run(&draft.store, |engine| engine.pull_only())?;
         for entry in draft.store.read(|db| db.entries_set_aside())? {
             let reason = match entry.obstacle {

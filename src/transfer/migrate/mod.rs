@@ -97,7 +97,9 @@ pub struct MigrationReport {
     pub memories_migrated: usize,
     /// Likewise its links, ended ones included.
     pub relationships_migrated: usize,
-    /// Those of both that changed nothing, since the target had them.
+    /// Likewise the exchanges of its chats.
+    pub exchanges_migrated: usize,
+    /// Those of all three that changed nothing, since the target had them.
     pub unchanged: usize,
     /// Memories and links that `replace` removed from the target, or overwrote.
     pub replaced: usize,
@@ -126,7 +128,8 @@ pub(crate) fn migrate(
     }
     let to = place_of_target.open(dry_run)?;
     require_whole(target, &to)?;
-    let was_empty = to.store.read(|db| db.counts())? == Counts::default();
+    let was_empty =
+        to.store.read(|db| Ok(db.counts()? == Counts::default() && !db.has_exchanges()?))?;
 
     let mut report = MigrationReport { dry_run, ..MigrationReport::default() };
     if replace {
@@ -168,6 +171,7 @@ pub(crate) fn migrate(
         success: report.errors.is_empty(),
         memories_migrated: merged.memories,
         relationships_migrated: merged.links,
+        exchanges_migrated: merged.exchanges,
         unchanged: merged.unchanged,
         duration_seconds: started.elapsed().as_secs_f64(),
         ..report

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::model::Key;
 use crate::record::Kind;
-use crate::store::{BATCH, Store};
+use crate::store::{BATCH, Snapshot, Store};
 use crate::transfer::{Item, Job};
 
 /// What two stores hold under one key.
@@ -20,7 +20,7 @@ impl Pair {
     }
 }
 
-/// Visits every key of either store once: all memories, and then all links.
+/// Visits every key of either store once: all memories, then all links, then what is of chats.
 pub(super) fn for_each_pair(
     job: Job<'_>,
     left: &Store,
@@ -52,7 +52,31 @@ pub(super) fn for_each_pair(
             right.for_each_link(|link| match left.link(&link.id)? {
                 None => visit(Kind::Link, link.id.clone(), None, Some(Item::Link(link))),
                 Some(_) => Ok(()),
+            })?;
+            for_each_of_chats(left, |key, item| {
+                let other = of_chats(right, &key)?;
+                visit(Kind::Exchange, key, Some(item), other)
+            })?;
+            for_each_of_chats(right, |key, item| match of_chats(left, &key)? {
+                None => visit(Kind::Exchange, key, None, Some(item)),
+                Some(_) => Ok(()),
             })
         })
     })
+}
+
+/// A key is an exchange's or forgotten, and never both.
+fn of_chats(db: &Snapshot<'_>, key: &Key) -> Result<Option<Item>> {
+    let mark = db.is_marked(key)?.then(|| Item::Forgotten(vec![key.clone()]));
+    Ok(db.exchange(key)?.map(Item::Exchange).or(mark))
+}
+
+fn for_each_of_chats(
+    db: &Snapshot<'_>,
+    mut visit: impl FnMut(Key, Item) -> Result<()>,
+) -> Result<()> {
+    for key in db.forgotten()?.into_iter().flatten() {
+        visit(key.clone(), Item::Forgotten(vec![key]))?;
+    }
+    db.for_each_exchange(|exchange| visit(exchange.key.clone(), Item::Exchange(exchange)))
 }

@@ -86,6 +86,8 @@ pub(crate) fn validate(
 
 impl Validation {
     fn compare(&mut self, Pair { kind, key, left, right }: Pair) {
+        let (mut uncounted, mut is_whole) = ([0; 2], true);
+        let [of_source, of_target] = &mut uncounted;
         let (noun, in_source, in_target, ids_matched) = match kind {
             Kind::Memory => (
                 "memory",
@@ -99,10 +101,12 @@ impl Validation {
                 &mut self.target_relationship_count,
                 &mut self.details.relationship_ids_matched,
             ),
+            Kind::Exchange => ("exchange", of_source, of_target, &mut is_whole),
         };
         *in_source += usize::from(left.is_some());
         *in_target += usize::from(right.is_some());
         *ids_matched &= left.is_some() && right.is_some();
+        self.details.content_integrity &= is_whole;
         match (left, right) {
             (Some(left), Some(right)) if left == right => {}
             (Some(left), Some(right)) => {
@@ -144,6 +148,8 @@ fn fields(item: &Item) -> Value {
     match item {
         Item::Memory(memory) => json!(memory),
         Item::Link(link) => json!(link),
+        Item::Exchange(exchange) => json!(exchange),
+        Item::Forgotten(_) => json!({"forgotten": true}),
     }
 }
 

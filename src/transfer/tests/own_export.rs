@@ -28,8 +28,8 @@ fn every_field_survives_a_round_trip_and_a_backup() {
 #[test]
 fn a_newer_export_is_refused_untouched() {
     let device = Device::new(1);
-    let outcome = import_text(&device, every_field().replace("\"version\":1", "\"version\":2"));
-    assert!(matches!(outcome, Err(Error::NewerFormat { found: 2, .. })));
+    let outcome = import_text(&device, every_field().replace("\"version\":1", "\"version\":99"));
+    assert!(matches!(outcome, Err(Error::NewerFormat { found: 99, .. })));
     assert_eq!(device.exported().lines().count(), 1);
 }
 

@@ -15,6 +15,10 @@ const lastTurn = (request: Json): string =>
   JSON.stringify((request.messages ?? request.input ?? request.contents).at(-1));
 const memories = (user: User, ...flags: string[]): string[] =>
   JSON.parse(user.run("list", "--json", ...flags)).memories.map((it: Json) => it.content);
+const talk = (user: User): string[][] =>
+  JSON.parse(user.run("chats", "list", "--json"))
+    .chats.flatMap((chat: Json) => JSON.parse(user.run("chats", "show", chat.id, "--json")).exchanges)
+    .map((it: Json) => [it.client, it.project, it.request, ...it.answers]);
 
 /** The variables of each process that runs this program. */
 function environmentsOf(program: string): string[][] {
@@ -46,6 +50,19 @@ for (const name of Object.keys(clients) as ClientName[]) {
     const [before, after] = await user.chat("Look it up", search, "The beagle.");
     assert.ok(!holds(before, FACT), "the model knew before it searched");
     assert.ok(holds(after, FACT), `it was not found: ${lastTurn(after)}`);
+  });
+
+  test(`${name} keeps a history from which only the talk is imported`, async (t) => {
+    const user = await User.of(t, name);
+    user.run("add", FACT, "--global");
+    user.setUp(...(name === "opencode" ? [] : ["--hooks", "--recall"]));
+    await user.chat(QUESTION, { tool: "memory_search", args: { query: "beagle" } }, "Ginger.");
+
+    const report = JSON.parse(user.run("chats", "import", "--json"));
+    assert.deepEqual([report.unknown_rows, report.warnings], [0, []]);
+    // OpenCode's command line puts an argument with spaces in quotes.
+    const asked = name === "opencode" ? `"${QUESTION}"` : QUESTION;
+    assert.deepEqual(talk(user), [[name, "tidepool", asked, "Ginger."]]);
   });
 }
 
@@ -81,6 +98,14 @@ for (const name of ["claude-code", "codex", "gemini"] as const) {
     const [note = "", ...others] = notes();
     for (const text of [request, answer]) assert.ok(note.includes(text), `no "${text}" in: ${note}`);
     assert.deepEqual(others, []);
+  });
+
+  test(`${name} has its chat imported when that ends`, async (t) => {
+    const user = await User.of(t, name);
+    user.setUp("--hooks", "--chats");
+    await user.chat(QUESTION, "Ginger.");
+    await eventually("the chat was imported", () => talk(user).length > 0);
+    assert.deepEqual(talk(user), [[name, "tidepool", QUESTION, "Ginger."]]);
   });
 }
 

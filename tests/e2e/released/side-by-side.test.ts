@@ -1,8 +1,9 @@
 // People upgrade one machine at a time.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 
 import { add, apart, converge, found, json, share, texts } from "../devices.ts";
 import { ownServer } from "../logs.ts";
@@ -55,6 +56,30 @@ for (const [name, start] of Object.entries(logs)) {
   }
 }
 
+test("a released device syncs its memories beside chats, and reads them once it is upgraded", async (t) => {
+  const [released, fresh] = [releasedDevice(), deviceWithoutModel()];
+  const chat = (name: string): string => fileURLToPath(new URL(`../../fixtures/chats/${name}`, import.meta.url));
+  share(await ownServer(t), fresh, released);
+  fresh.run("chats", "import", chat("codex.jsonl"), chat("claude.json"));
+  fresh.run("chats", "forget", "chat-of-codex", "--yes");
+  converge(fresh, released);
+  assert.equal(json(released, "sync", "status").set_aside, 0);
+  assert.equal(released.run("export").trimEnd().split("\n").length, 1);
+  released.run("sync", "rekey");
+  fresh.run("sync", "join", released.run("sync", "invite").trim());
+
+  fresh.run("chats", "sync", "on");
+  add(released, "The gate is blue");
+  add(fresh, "The ferry leaves at six");
+  converge(fresh, released);
+  for (const device of [fresh, released]) assert.deepEqual(texts(device), ["The ferry leaves at six", "The gate is blue"]);
+
+  released.program = fresh.program;
+  released.run("sync");
+  assert.equal(json(released, "chats", "import", chat("codex.jsonl")).forgotten, 2);
+  assert.equal(released.run("export"), fresh.run("export"));
+});
+
 test("each reads the other's export whole", () => {
   for (const [from, to] of [
     [releasedDevice(), deviceWithoutModel()],
@@ -79,6 +104,8 @@ test("a folder that a released device ingested is adopted, and that device follo
     writeFileSync(join(folder, "tides.md"), `---\ntags: sea\n---\n${tides}`);
     writeFileSync(join(folder, "ferry.md"), `${ferry} ${hour}.`);
     device.run("ingest", folder);
+    // The other device must not see it on its own disk, where it would be a second folder.
+    rmSync(folder, { recursive: true });
     converge(released, fresh);
   };
   ingest(released, "six");

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use waybook_core::{Erased, Error, Key, Stored};
+use waybook_core::{Erased, Error, InChat, Key, Stored};
 
 use super::requests::{Cut, One};
 use crate::ops::{self, Call, Listed};
@@ -90,8 +90,18 @@ pub(super) struct Get {
     include_trashed: bool,
 }
 
-pub(super) fn get(call: &Call, Get { content_hash, include_trashed }: Get) -> Result<PeerMemory> {
-    Ok(Cut::default().one(&call.get(&content_hash, include_trashed)?))
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Got {
+    #[serde(flatten)]
+    memory: PeerMemory,
+    /// Only for an exchange of a chat
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chat: Option<InChat>,
+}
+
+pub(super) fn get(call: &Call, Get { content_hash, include_trashed }: Get) -> Result<Got> {
+    let (memory, chat) = call.get_hit(&content_hash, include_trashed)?;
+    Ok(Got { memory: Cut::default().one(&memory), chat })
 }
 
 pub(super) fn delete(call: &Call, One { content_hash, .. }: One) -> Result<Trashed> {

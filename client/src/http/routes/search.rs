@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Hit, Key, ScoreParts, TagMatch, Tags};
+use waybook_core::{Hit, InChat, Key, ScoreParts, TagMatch, Tags};
 
 use super::requests::Cut;
 use crate::ops::{Call, Search, Selection, renamed};
@@ -23,6 +23,7 @@ replies! {
     SearchResult {
         memory: PeerMemory, similarity_score: Option<f64>, relevance_reason: String, score: f32,
         parts: ScoreParts, rivals: Vec<Key>, later: Vec<Key>, other_project: Option<String>,
+        chat: Option<InChat>,
     }
 }
 
@@ -119,6 +120,7 @@ fn answer(call: &Call, search: Search, asked: (String, &str), showing: Showing) 
         rivals: hit.rivals.clone(),
         later: hit.later.clone(),
         other_project: hit.other_project.clone(),
+        chat: hit.chat.clone(),
     };
     Ok(Answer {
         results: found.hits.iter().map(result).collect(),

@@ -21,7 +21,7 @@ replies! {
         database_size_mb: f64, embedding_model: Option<String>, pending_embeddings: usize,
     }
     Overview {
-        counts: Counts, conflicts: usize, sync: SyncStatus, tags: Vec<Name>, types: Vec<Name>,
+        counts: Counts, chats: usize, conflicts: usize, sync: SyncStatus, tags: Vec<Name>, types: Vec<Name>,
         projects: Vec<Name>,
     }
     Name { name: String, count: usize }
@@ -63,7 +63,7 @@ pub(super) fn overview(call: &Call, _: Nothing) -> Result<Overview> {
     let [tags, types, projects] = [call.tags()?, all.types, all.projects].map(|names| {
         names.into_iter().take(MOST_NAMES).map(|(name, count)| Name { name, count }).collect()
     });
-    Ok(Overview { counts: all.counts, conflicts, sync, tags, types, projects })
+    Ok(Overview { counts: all.counts, chats: all.chats, conflicts, sync, tags, types, projects })
 }
 
 /// `instance` tells this process's stamps from those of the one before.

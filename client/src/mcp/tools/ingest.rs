@@ -5,7 +5,7 @@ use waybook_core::{FileNote, IngestReport};
 
 use crate::ops::{self, Call};
 use crate::reports::preview;
-use crate::settings::expand_tilde;
+use crate::variables::expand_tilde;
 
 const DEFAULT_MAX_FILES: usize = 100;
 /// Each list of files in a reply is cut to this many, of this many characters.

@@ -19,20 +19,26 @@ const MIN_CONTENT_CHARS: usize = 300;
     "include_superseded",
 ]))]
 pub(super) struct Arguments {
-    /// Return this memory, uncut
+    /// Return this memory or chat exchange, uncut
     content_hash: Option<String>,
     #[serde(flatten)]
     request: ops::List,
 }
 
 pub(super) fn run(call: &Call, Arguments { content_hash, request }: Arguments) -> Result<Value> {
-    let listed = match &content_hash {
-        Some(key) => Listed::new(vec![call.get(key, request.trash)?], 1, &request.pages()),
+    let (asked, place) =
+        content_hash.as_ref().map(|key| call.get_hit(key, request.trash)).transpose()?.unzip();
+    let listed = match asked {
+        Some(memory) => Listed::new(vec![memory], 1, &request.pages()),
         None => call.list(request)?,
     };
     let share = content_hash.is_none().then(|| share(&listed.memories));
     let listed = listed.map(|memory| shown(memory, share));
     let mut reply = json!(listed);
+    if let Some(place) = place.flatten() {
+        reply["chat"] = json!(place);
+        reply["notice"] = "To read on, pass the chat's previous or next as content_hash.".into();
+    }
     if listed.memories.iter().any(|memory| memory.truncated) {
         reply["notice"] = "Long texts are truncated. Pass a content_hash to read one whole.".into();
     }

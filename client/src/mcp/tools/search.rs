@@ -3,22 +3,25 @@ use std::fmt::Write;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Found, Hit, State};
+use waybook_core::{Found, Hit, InChat, State};
 
 use crate::mcp::tool::Reply;
 use crate::ops::{self, Call, Mode};
 use crate::reports::{
-    REPLY_CHARS, as_data, conflict, excerpt, fair_share, is_rated_down, joined, preview,
-    score_parts, search_notes, short_key,
+    REPLY_CHARS, as_data, conflict, day, excerpt, fair_share, is_rated_down, joined, on_one_line,
+    preview, score_parts, search_notes, short_key,
 };
 
 const CUT_NOTICE: &str =
     "Truncated to fit. Read one whole with memory_list(content_hash), or lower the limit.";
+const CHAT_NOTICE: &str = "memory_list(content_hash) gives an exchange whole, and those around it.";
 
 /// Of a hit that does not fit, this is enough to see so.
 const WEAK_CHARS: usize = 100;
 /// Of a long text after the best, the part that matches.
 const FURTHER_CHARS: usize = 400;
+/// An exchange can run to pages, and is read whole by its hash.
+const EXCHANGE_CHARS: usize = 1200;
 
 /// Below this much text for each hit, dates, tags and scores give way.
 const MIN_CONTENT_CHARS: usize = 60;
@@ -99,16 +102,29 @@ impl Answer {
             let share = match (self.is_terse, self.found.is_weak, number) {
                 (true, true, _) => share.min(WEAK_CHARS),
                 (true, false, 2..) => share.min(FURTHER_CHARS),
+                _ if hit.chat.is_some() => share.min(EXCHANGE_CHARS),
                 _ => share,
             };
             let content = excerpt(&as_data(&hit.memory.content), &hit.passage, share);
             let key = as_data(hit.memory.key.as_str());
             let _ = write!(text, "\n\n{number}. {content}\n   Hash: {key}");
+            if let Some(InChat { chat, .. }) = &hit.chat {
+                let project = chat.project.iter().map(|it| format!(", {it}")).collect::<String>();
+                let facts = format!(
+                    "{} ({}, {}{project})",
+                    chat.id,
+                    chat.client,
+                    day(hit.memory.created_at)
+                );
+                let _ = write!(text, "\n   Chat: {}", on_one_line(&facts, 400));
+            }
             for line in self.details(hit).iter().filter(|_| has_details) {
                 let _ = write!(text, "\n   {}", as_data(line));
             }
         }
-        for note in search_notes(&self.found).into_iter().chain(is_cut.then(|| CUT_NOTICE.into())) {
+        let has_chats = has_details && hits.iter().any(|hit| hit.chat.is_some());
+        let notice = is_cut.then_some(CUT_NOTICE).or(has_chats.then_some(CHAT_NOTICE));
+        for note in search_notes(&self.found).into_iter().chain(notice.map(Into::into)) {
             let _ = write!(text, "\n\nNote: {note}");
         }
         text
@@ -117,10 +133,20 @@ impl Answer {
     fn details(&self, hit: &Hit) -> Vec<String> {
         let memory = &hit.memory;
         let mut lines = vec![format!("Created: {}", memory.created_at)];
+        if let Some(InChat { chat, number, .. }) = &hit.chat {
+            let whose = if chat.is_subagent { "a sub-agent's chat" } else { "the chat" };
+            let (count, title) = (chat.exchanges, preview(&chat.title, 100));
+            let _ = write!(lines[0], ", exchange {number} of {count} in {whose} \"{title}\"");
+        }
         if !memory.tags.is_empty() {
             let _ = write!(lines[0], " [{}]", preview(&memory.tags.join(", "), 400));
         }
-        lines.extend(hit.other_project.as_ref().map(|it| format!("Project: {}", preview(it, 200))));
+        lines.extend(
+            hit.other_project
+                .as_ref()
+                .filter(|_| hit.chat.is_none())
+                .map(|it| format!("Project: {}", preview(it, 200))),
+        );
         lines.extend(memory.location().map(|it| format!("File: {}", preview(&it, 300))));
         lines.extend(memory.title().map(|title| format!("Title: {}", preview(title, 200))));
         if !self.query.is_empty() && self.mode != Mode::Exact {

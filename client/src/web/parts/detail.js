@@ -32,11 +32,15 @@ const load = oneAtATime(async () => {
   if (!key) return;
   try {
     const path = memoryPath(key);
-    /** @type {[Memory, Versions]} */
-    const [memory, versions] = await Promise.all([
-      call("GET", withQuery(path, { include_trashed: true })),
-      call("GET", withQuery(`${path}/versions`, { max_chars: EXCERPT_CHARS })),
-    ]);
+    /** @type {Memory} */
+    const memory = await call("GET", withQuery(path, { include_trashed: true }));
+    const { chat } = memory;
+    if (chat) {
+      if (key === wanted) fill(key, [memory, place().view], () => describeExchange(memory, chat));
+      return;
+    }
+    /** @type {Versions} */
+    const versions = await call("GET", withQuery(`${path}/versions`, { max_chars: EXCERPT_CHARS }));
     const around = withQuery(`${path}/graph`, { radius: 1, max_chars: EXCERPT_CHARS });
     /** @type {Graph | null} */
     const graph = memory.state === "trashed" ? null : await call("GET", around);
@@ -107,6 +111,27 @@ function describe(memory, versions, graph) {
     ]),
     versionList(versions),
     graph && linkList(key, graph),
+  ];
+}
+
+/**
+ * @param {Memory} exchange
+ * @param {InChat} chat
+ */
+function describeExchange({ content_hash: key, content, metadata, created_at_iso }, chat) {
+  /** @type {(label: string, to: string | null) => HTMLElement} */
+  const step = (label, to) => button(label, () => openMemory(to ?? key), { disabled: !to });
+  return [
+    toolbar(step("Previous", chat.previous), step("Next", chat.next), button("Erase…", () => erase(key), { className: "danger" })),
+    h("h2", { dir: "auto" }, chat.title),
+    h("p", { className: "content", dir: "auto" }, content),
+    facts([
+      ["Exchange", `${chat.number} of ${chat.exchanges}`],
+      ["Client", chat.client],
+      ["Project", typeof metadata.project === "string" && metadata.project],
+      ["Asked", moment(created_at_iso)],
+      ["Chat", h("code", {}, chat.id)],
+    ]),
   ];
 }
 

@@ -25,6 +25,7 @@ export function welcome() {
         h("a", { className: "button", href: addressOf("ingest") }, "Choose some files"),
       ),
     ),
+    way("Search your past chats", "This reads the histories that your clients keep here:", copyable("waybook chats import")),
     way("Bring what you have", "From another memory server's export or database:", copyable("waybook import FILE")),
     way("Join your other devices", "With the invite from one that syncs already:", copyable("waybook sync join -")),
   );

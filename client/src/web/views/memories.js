@@ -41,8 +41,8 @@ function ask(changes) {
 
 const load = oneAtATime(async () => {
   if (!known) return;
-  const isEmpty = known.counts.memories === 0;
-  bar.element.hidden = isEmpty;
+  const isEmpty = known.counts.memories === 0 && !asked.query;
+  bar.element.hidden = isEmpty && known.chats === 0;
   bar.show(known);
   months.hidden = isEmpty || asked.query !== "";
   if (isEmpty) render(results, "welcome", () => [welcome()]);

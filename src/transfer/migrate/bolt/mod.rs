@@ -15,14 +15,18 @@ use super::{BoltLogin, Place};
 use crate::Result;
 use crate::model::{Key, Link};
 use crate::store::{BATCH, Store};
+use crate::transfer::export::Line;
 use crate::transfer::formats::fields::{Fields, Problem};
 use crate::transfer::formats::memorygraph::FORMAT_NAME;
+use crate::transfer::formats::waybook;
 use crate::transfer::scratch::Draft;
 use crate::transfer::{Item, Job, Sink};
 
 const MEMORY: &str = "Memory";
 /// A relationship needs two nodes, so one with this label stands in for a memory that is not there.
 const MISSING: &str = "WaybookMissing";
+/// MemoryGraph has no place for chats. Such a node holds a line of the export.
+const CHAT: &str = "WaybookChat";
 
 /// A transaction is cut short at this much text.
 const BATCH_BYTES: usize = 1 << 20;
@@ -98,6 +102,16 @@ impl<'a> Graph<'a> {
             );
             self.connection.for_each(&query, |row| give("relationship", row, &read_link))?;
         }
+        self.connection.for_each(
+            &format!("MATCH (m:{CHAT}) RETURN [properties(m)] AS row"),
+            |row| {
+                give("node", row, &|fields, _| {
+                    let line =
+                        fields.take("line").and_then(|it| serde_json::from_str(it.as_str()?).ok());
+                    waybook::item(&mut Fields::new(line.unwrap_or_default(), <_>::default(), false))
+                })
+            },
+        )?;
         Ok(FORMAT_NAME)
     }
 
@@ -106,7 +120,8 @@ impl<'a> Graph<'a> {
         if std::mem::replace(&mut self.has_schema, true) {
             return Vec::new();
         }
-        let mut statements = [MEMORY, MISSING].into_iter().flat_map(|it| self.dialect.schema(it));
+        let mut statements =
+            [MEMORY, MISSING, CHAT].into_iter().flat_map(|it| self.dialect.schema(it));
         let failure =
             statements.find_map(|statement| self.connection.change_schema(statement).err());
         failure
@@ -179,9 +194,22 @@ impl Changes<'_> {
             }
             (Some(Item::Link(link)), _) => self.add_link(&link)?,
             (_, Some(Item::Link(old))) => self.drop_link(&old),
+            (Some(Item::Exchange(it)), _) if differs => {
+                self.put_chat(&pair.key, &Line::Exchange(&it))
+            }
+            (Some(Item::Forgotten(keys)), _) if differs => {
+                self.put_chat(&pair.key, &Line::Forgotten { hashes: &keys })
+            }
+            (None, Some(Item::Exchange(_))) => self.batch.add(Step::DropChat, json!(pair.key)),
             _ => {}
         }
         Ok(())
+    }
+
+    fn put_chat(&mut self, key: &Key, line: &Line<'_>) {
+        let line = json!(line).to_string();
+        self.batch.bytes += line.len();
+        self.batch.add(Step::PutChat, json!({"id": key, "line": line}));
     }
 
     fn is_dropped(&self, key: &Key) -> Result<bool> {
@@ -224,6 +252,8 @@ enum Step {
     DropLink { from: &'static str },
     AddLink { from: &'static str, to: &'static str, link_type: String },
     DropStandIns,
+    PutChat,
+    DropChat,
 }
 
 impl Step {
@@ -231,6 +261,8 @@ impl Step {
         let for_each_row = match self {
             Self::PutMemory => format!("MERGE (m:{MEMORY} {{id: row.id}}) SET m = row"),
             Self::DropMemory => format!("MATCH (m:{MEMORY} {{id: row}}) DETACH DELETE m"),
+            Self::PutChat => format!("MERGE (m:{CHAT} {{id: row.id}}) SET m = row"),
+            Self::DropChat => format!("MATCH (m:{CHAT} {{id: row}}) DETACH DELETE m"),
             Self::PutStandIn => format!("MERGE (m:{MISSING} {{id: row}})"),
             Self::DropLink { from } => {
                 format!("MATCH (a:{from} {{id: row.start}})-[r]->() WHERE r.id = row.id DELETE r")

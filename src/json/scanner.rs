@@ -3,21 +3,21 @@
 
 use std::io::{self, BufRead};
 
-use crate::model::limits;
-
-pub(super) struct Scanner<R> {
+pub(crate) struct Scanner<R> {
     input: R,
     /// The number of the line that is being read.
-    pub(super) line: usize,
+    pub(crate) line: usize,
+    /// The most bytes that a row may have.
+    limit: usize,
 }
 
 impl<R: BufRead> Scanner<R> {
-    pub(super) fn new(input: R, line: usize) -> Self {
-        Self { input, line }
+    pub(crate) fn new(input: R, line: usize, limit: usize) -> Self {
+        Self { input, line, limit }
     }
 
     /// The next byte that means something. Commas only separate, so they count as space.
-    pub(super) fn peek(&mut self) -> io::Result<Option<u8>> {
+    pub(crate) fn peek(&mut self) -> io::Result<Option<u8>> {
         loop {
             match self.input.fill_buf()?.first().copied() {
                 Some(byte) if byte <= b' ' || byte == b',' => self.pass(byte),
@@ -27,7 +27,7 @@ impl<R: BufRead> Scanner<R> {
     }
 
     /// Moves past `expected`, if that comes next.
-    pub(super) fn skip(&mut self, expected: u8) -> io::Result<bool> {
+    pub(crate) fn skip(&mut self, expected: u8) -> io::Result<bool> {
         let is_next = self.peek()? == Some(expected);
         if is_next {
             self.pass(expected);
@@ -37,7 +37,7 @@ impl<R: BufRead> Scanner<R> {
 
     /// The next value, or as much of it as a row may have and a byte more. `None` if there is no
     /// whole value here.
-    pub(super) fn value(&mut self) -> io::Result<Option<Vec<u8>>> {
+    pub(crate) fn value(&mut self) -> io::Result<Option<Vec<u8>>> {
         self.peek()?;
         let (mut value, mut depth, mut in_text, mut is_escaped) =
             (Vec::new(), 0_usize, false, false);
@@ -55,7 +55,7 @@ impl<R: BufRead> Scanner<R> {
                 _ => {}
             }
             self.pass(byte);
-            if value.len() <= limits::REQUEST_BYTES {
+            if value.len() <= self.limit {
                 value.push(byte);
             }
             if depth == 0 && !in_text && matches!(byte, b'"' | b'}' | b']') {

@@ -1,8 +1,11 @@
 //! Parses JSON, and also what Python writes for JSON: `NaN`, `Infinity` and lone surrogates.
 
+mod scanner;
+
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+pub(crate) use scanner::Scanner;
 use serde_json::Value;
 
 static TEXT_OR_ODD_NUMBER: LazyLock<Regex> =
@@ -18,7 +21,7 @@ fn pattern(text: &str) -> Regex {
 
 /// Returns the value, and whether it had to be repaired: odd numbers become `null`, and lone
 /// surrogates the replacement character.
-pub(super) fn parse(json: &str) -> serde_json::Result<(Value, bool)> {
+pub(crate) fn parse(json: &str) -> serde_json::Result<(Value, bool)> {
     let error = match serde_json::from_str(json) {
         Ok(value) => return Ok((value, false)),
         Err(error) => error,
