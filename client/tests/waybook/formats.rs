@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Home, Server, TOKEN, fixture};
 
-const FORMATS: [u8; 2] = [1, 2];
+const FORMATS: [u8; 3] = [1, 2, 3];
 
 fn frozen(format: u8, name: &str) -> PathBuf {
     fixture(&format!("format-{format}")).join(name)
@@ -66,6 +66,17 @@ fn a_replica_shows_its_late_edits_places_and_summaries_as_it_did() {
 }
 
 #[test]
+fn a_replica_has_its_chats_and_keeps_out_the_one_that_was_forgotten() {
+    let home = Home::without_model();
+    install(3, &["replica.db"], &home.path());
+    assert_eq!(home.exported(), frozen_export(3));
+    assert!(home.run(&["search", "midnight", "--source", "chats"]).contains("chat-of-codex"));
+
+    let report = home.json(&["chats", "import", fixture("chats/gemini.json").to_str().unwrap()]);
+    assert_eq!((&report["exchanges"], &report["forgotten"]), (&json!(0), &json!(2)));
+}
+
+#[test]
 fn an_export_imports_whole() {
     for format in FORMATS {
         let home = Home::without_model();
@@ -83,7 +94,7 @@ fn a_sealed_log_is_read_whole_with_its_vectors() {
         let server = Server::ours_with(&["--data", data.path().to_str().unwrap()]);
         let synced = home.json(&["sync", "init", &server.url, "--token", TOKEN]);
         assert_eq!(home.exported(), frozen_export(format));
-        // The second was written without a model.
+        // The others were written without a model.
         if format == 1 {
             assert_eq!(synced["pushed"], 0);
             assert_eq!(home.json(&["health"])["unembedded"], 0);
