@@ -75,8 +75,7 @@ class Mcp:
         return hashes(self.call("memory_search", query=query, limit=limit, **arguments))
 
     def peak_mib(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+        return peak_mib(self.process.pid)
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().split()
@@ -175,6 +174,12 @@ def fetch_peer_model(home: Home) -> None:
     for path in ("onnx/model.onnx", "tokenizer.json"):
         address = f"{hub}/Xenova/all-MiniLM-L6-v2/resolve/main/{path}"
         urllib.request.urlretrieve(address, folder / Path(path).name)
+
+
+def peak_mib(process: int) -> float:
+    """One that has ended has none."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
 
 
 def hashes(reply: str) -> list[str]:

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import agent_work
+import chats
 import consolidation
 import hooks
 import languages
@@ -17,6 +18,7 @@ from harness import Bench
 PARTS = {
     "agentwork": agent_work.run,
     "hooks": hooks.run,
+    "chats": chats.run,
     "recall": recall.run,
     "rerank": recall.run_reranked,
     "languages": languages.run,
