@@ -89,7 +89,8 @@ fn searches() -> Target {
 
 /// Also with a right checksum, which chance would never find.
 fn invites(bytes: &[u8]) {
-    for text in [String::from_utf8_lossy(bytes).into(), Invite::text_of(bytes.into())] {
+    let sealed = ['1', '2'].map(|format| Invite::text_of(format, bytes.into()));
+    for text in sealed.into_iter().chain([String::from_utf8_lossy(bytes).into()]) {
         if let Ok(invite) = text.parse::<Invite>() {
             assert_eq!(invite.reveal().parse::<Invite>().unwrap(), invite);
         }

@@ -61,9 +61,9 @@ pub use model::{
 };
 pub use progress::Progress;
 pub use replica::{
-    Background, Brief, ChatSwitches, Checkout, Conflict, ConsolidationStatus, Erased, Forgotten,
-    Health, Listing, Options, Overview, Page, Project, Quality, QualityReport, Replica, Similar,
-    Statistics, Stored, Unlink, Versions, Wait,
+    Background, Books, Brief, ChatSwitches, Checkout, Conflict, ConsolidationStatus, Erased,
+    Forgotten, Health, Listing, Options, Overview, Page, Project, Quality, QualityReport, Replica,
+    Similar, Statistics, Stored, Unlink, Versions, Wait,
 };
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
 pub use store::{Counts, Integrity};

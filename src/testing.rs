@@ -97,6 +97,16 @@ impl Device {
         Self { replica: Replica::open_with(options, clock.ambient(seed)).unwrap(), clock, folder }
     }
 
+    /// With a shared book, as a member with this name.
+    pub(crate) fn member(seed: u64, name: &str, model: Option<ModelOptions>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Replica::open_shared(Options::new(folder.path())).unwrap();
+        let device = Self::open(folder, seed, model);
+        let (user, machine) = (Some(name.into()), Some("a-private-laptop".into()));
+        let origin = crate::Origin { user, device: machine, ..Default::default() };
+        Self { replica: device.used_by(crate::Author::default().with_origin(origin)), ..device }
+    }
+
     /// Another device, made by copying this one's data.
     pub(crate) fn copy(&self, seed: u64) -> Self {
         let folder = tempfile::tempdir().unwrap();

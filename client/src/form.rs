@@ -30,6 +30,12 @@ impl Form {
         Self(settings.into_generator().into_root_schema_for::<T>().into())
     }
 
+    /// Describes one more, which its front end takes away before the rest is read.
+    pub(crate) fn with_argument(mut self, (name, description): (&str, &str)) -> Self {
+        self.0["properties"][name] = json!({"type": "string", "description": description});
+        self
+    }
+
     /// The doc comment of the request's type.
     pub(crate) fn description(&self) -> String {
         description(&self.0).unwrap_or_default()

@@ -5,7 +5,7 @@ use waybook_core::{Error, NextStep};
 /// An error may quote an argument, which may be megabytes long.
 const MESSAGE_CHARS: usize = 5000;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Hints {
     /// The book, if a flag or a variable named it rather than `config.toml`.
     pub(crate) book: Option<String>,

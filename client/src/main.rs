@@ -8,6 +8,7 @@ mod hints;
 mod histories;
 mod hook;
 mod http;
+mod keys;
 mod mcp;
 mod ops;
 mod peer;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 use waybook_core::{Key, Memory, Metadata, Origin, Place, State, Time};
 
-use crate::reports::excerpt;
+use crate::reports::{author, excerpt};
 
 #[derive(Clone, Serialize, JsonSchema)]
 #[schemars(rename = "Memory")]
@@ -28,6 +28,12 @@ pub(crate) struct PeerMemory {
     places: Vec<Place>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) origin: Option<Option<Origin>>,
+    /// The shared book that it was found in
+    #[serde(skip_serializing_if = "Option::is_none")]
+    book: Option<String>,
+    /// Who says that they wrote it there
+    #[serde(skip_serializing_if = "Option::is_none")]
+    author: Option<String>,
     #[serde(skip_serializing_if = "Not::not")]
     pub(crate) truncated: bool,
 }
@@ -55,6 +61,8 @@ impl PeerMemory {
             superseded_by: memory.superseded_by.clone(),
             places: memory.places.clone(),
             origin: Some(memory.origin.clone()),
+            book: memory.book.clone(),
+            author: author(memory),
             truncated: memory.content.chars().nth(max_chars).is_some(),
         }
     }

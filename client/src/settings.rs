@@ -17,7 +17,7 @@ use crate::{histories, project};
 pub(crate) const CONFIG_FILE: &str = "config.toml";
 const CONFIG_FORMAT: i64 = 1;
 const BOOKS_FOLDER: &str = "books";
-const DEFAULT_BOOK: &str = "default";
+pub(crate) const DEFAULT_BOOK: &str = "default";
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -63,6 +63,8 @@ pub(crate) struct Settings {
     pub(crate) hints: Hints,
     /// The one to use where a caller names none.
     pub(crate) book: String,
+    /// Whether a flag named that, and so for this command alone.
+    pub(crate) is_book_flagged: bool,
     device: Option<String>,
     user: Option<String>,
     profile: Option<String>,
@@ -89,6 +91,7 @@ impl Settings {
         let checked = |name: Option<String>| {
             name.as_deref().map(book_name).transpose().map_err(|problem| anyhow!(problem))
         };
+        let is_book_flagged = book.is_some();
         let chosen_book = checked(book.or(variable("WAYBOOK_BOOK")))?;
         // A token must not go to another book's server, nor into its invite.
         let is_configured_book = chosen_book.as_ref().is_none_or(|chosen| {
@@ -100,6 +103,7 @@ impl Settings {
             token: variable("WAYBOOK_TOKEN").or(config.token.filter(|_| is_configured_book)),
             log_filter: variable("WAYBOOK_LOG").or(config.log).unwrap_or_else(|| "warn".into()),
             book: checked(chosen_book.clone().or(config.book))?.unwrap_or(DEFAULT_BOOK.into()),
+            is_book_flagged,
             hints: Hints { book: chosen_book },
             device: config.device,
             user: config.user,
@@ -131,19 +135,46 @@ impl Settings {
     /// Those that exist on this device.
     pub(crate) fn books(&self) -> Vec<String> {
         let folders = self.home.join(BOOKS_FOLDER).read_dir().into_iter().flatten().flatten();
-        let named = folders.filter_map(|folder| folder.file_name().into_string().ok());
+        let mut named = Vec::from_iter(folders.filter_map(|it| it.file_name().into_string().ok()));
+        named.retain(|name| book_name(name).is_ok() && name != DEFAULT_BOOK);
+        named.sort();
         let names = [DEFAULT_BOOK.into()].into_iter().chain(named);
-        names.filter(|name| self.options_of(name).has_replica()).collect()
+        names.filter(|name| Options::new(self.folder_of(name)).has_replica()).collect()
+    }
+
+    /// The default one always does, though its files are made at first use.
+    pub(crate) fn has_book(&self, name: &str) -> bool {
+        name == DEFAULT_BOOK || Options::new(self.folder_of(name)).has_replica()
+    }
+
+    /// Says that there is no such book, and names those that exist.
+    pub(crate) fn lack_of(&self, book: &str) -> String {
+        let existing = Some(self.books().join(", ")).filter(|it| !it.is_empty());
+        format!(
+            "there is no book {book}; this device has: {}",
+            existing.as_deref().unwrap_or("none")
+        )
+    }
+
+    pub(crate) fn is_shared(&self, book: &str) -> bool {
+        Options::new(self.folder_of(book)).is_shared() && self.has_book(book)
+    }
+
+    pub(crate) fn shared_books(&self) -> Vec<String> {
+        self.books().into_iter().filter(|name| self.is_shared(name)).collect()
+    }
+
+    pub(crate) fn folder_of(&self, book: &str) -> PathBuf {
+        if book == DEFAULT_BOOK {
+            self.home.clone()
+        } else {
+            self.home.join(BOOKS_FOLDER).join(book)
+        }
     }
 
     /// All but the model, which books share.
     pub(crate) fn options_of(&self, book: &str) -> Options {
-        let folder = if book == DEFAULT_BOOK {
-            self.home.clone()
-        } else {
-            self.home.join(BOOKS_FOLDER).join(book)
-        };
-        let mut options = Options::new(folder).with_zone(TimeZone::system());
+        let mut options = Options::new(self.folder_of(book)).with_zone(TimeZone::system());
         options.token = self.token.clone().filter(|_| book == self.book);
         let home = self.home.clone();
         let followed = move || {

@@ -29,7 +29,7 @@ pub use error::LogError;
 pub use http::http_client;
 pub use known::Known;
 pub use log::{Log, Portions};
-pub use store::{DEFAULT_SPACE, Grant, SqlLog, Store, TokenHash};
+pub use store::{DEFAULT_SPACE, Grant, Rights, SqlLog, Store, TokenHash};
 
 /// Prepares to use the log at `address`, without touching the network.
 ///

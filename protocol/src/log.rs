@@ -34,6 +34,11 @@ pub trait Log: Send + Sync {
         if known.is_whole() { self.append(known.head, entries) } else { Ok(Appended::Behind) }
     }
 
+    /// Whether the token may read, but not append. A log that cannot tell says no.
+    fn is_read_only(&self) -> Result<bool, LogError> {
+        Ok(false)
+    }
+
     /// What the way to this log carries in a few seconds, as far as that has been seen.
     fn portions(&self) -> Portions {
         Portions::LARGEST

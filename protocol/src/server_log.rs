@@ -103,6 +103,10 @@ impl Log for ServerLog {
         Ok(outcome)
     }
 
+    fn is_read_only(&self) -> Result<bool, LogError> {
+        Ok(self.call_version_2(wire::READ_ONLY_PATH, &())?.unwrap_or(false))
+    }
+
     fn portions(&self) -> Portions {
         self.remote.portions()
     }

@@ -1,4 +1,4 @@
-//! The server's HTTP API. Version 2 adds two paths to those of version 1.
+//! The server's HTTP API. Version 2 adds three paths to those of version 1.
 //!
 //! Each operation is a `POST` with a bearer token. Requests and answers are encoded with postcard,
 //! which goes by the order of fields, so any change to these types needs new paths. A failure is
@@ -24,6 +24,8 @@ pub const WAIT_PATH: &str = "/v1/wait";
 pub const READ_UNKNOWN_PATH: &str = "/v2/read";
 /// Takes an [`AppendIfKnown`], and answers with an [`Appended`](crate::Appended).
 pub const APPEND_IF_KNOWN_PATH: &str = "/v2/append";
+/// Takes nothing, and answers with whether the token may only read.
+pub const READ_ONLY_PATH: &str = "/v2/read-only";
 
 /// The size of a full append, with room for each entry's ids.
 pub const MAX_REQUEST_BYTES: usize = MAX_PAGE_BYTES + 64 * MAX_PAGE_ENTRIES;

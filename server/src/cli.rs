@@ -93,9 +93,12 @@ pub(crate) enum TokenAction {
         /// The space that it opens, which need not exist yet
         #[arg(long, value_name = "NAME", default_value = DEFAULT_SPACE, value_parser = name)]
         space: String,
-        /// A note to recognise it by
-        #[arg(long, value_name = "TEXT", value_parser = name)]
+        /// Whose it is, or another note to recognise it by
+        #[arg(long, visible_alias = "name", value_name = "TEXT", value_parser = name)]
         label: Option<String>,
+        /// Let it read the space, and write nothing
+        #[arg(long)]
+        read_only: bool,
         #[command(flatten)]
         options: TokenOptions,
     },
@@ -106,7 +109,7 @@ pub(crate) enum TokenAction {
     },
     /// Refuse a token from its next request on
     Revoke {
-        /// The token's id, as `token list` shows it
+        /// The token's id, as `token list` shows it, or a label that no other has
         id: String,
         #[command(flatten)]
         options: TokenOptions,

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     NoRoom,
     /// A file or a database failed.
     Storage,
+    /// The book may not be changed, or not in this way.
+    Forbidden,
 }
 
 /// A remedy that a front end may have a command or a button for.
@@ -79,6 +81,7 @@ impl Error {
             | Self::OutdatedKey
             | Self::Unfinished(_)
             | Self::Cancelled => ErrorKind::Conflict,
+            Self::ReadOnly | Self::NotForSharing(_) => ErrorKind::Forbidden,
             Self::Remote(_) => ErrorKind::Remote,
             Self::Model(_) | Self::Busy { .. } => ErrorKind::Unavailable,
             Self::DiskFull => ErrorKind::NoRoom,
@@ -132,6 +135,7 @@ impl Error {
             Self::OutdatedKey => {
                 "sync the device that rekeyed; if that is gone, agree to merge, and rekey again"
             }
+            Self::ReadOnly => "ask for an invite that may write, or keep to your own book",
             Self::Unfinished(_) => "see what waits, and why",
             _ => return None,
         })

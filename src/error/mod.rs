@@ -123,6 +123,12 @@ pub enum Error {
          before that. Joining would let the device that was shut out back in, so nothing was changed"
     )]
     OutdatedKey,
+    /// The token of this shared book may not write.
+    #[error("this book is read-only for you, since its token may not write. Nothing was changed")]
+    ReadOnly,
+    /// These are kept in private books alone.
+    #[error("{0} are never written to a shared book")]
+    NotForSharing(&'static str),
     /// A round of sync ended with work left.
     #[error("sync did not finish: {0}")]
     Unfinished(String),

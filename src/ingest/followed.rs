@@ -20,6 +20,9 @@ pub(super) struct Following {
     /// The documents that this device has removed, as it lacks their files. If one is back, that is
     /// because another device has it, and it stays.
     pub(super) absent: BTreeSet<String>,
+    /// Hides this device's folders in the names of a shared book's documents.
+    #[serde(default)]
+    pub(super) salt: String,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -49,7 +52,8 @@ struct KeptGuard {
 
 impl Following {
     pub(super) fn read(store: &Store) -> Result<Self> {
-        Ok(store.read(|db| db.setting(FOLLOWING))?.unwrap_or_default())
+        let new = || Self { salt: hex::encode(store.ambient().random::<16>()), ..Self::default() };
+        Ok(store.read(|db| db.setting(FOLLOWING))?.unwrap_or_else(new))
     }
 
     /// Keeps what other processes have added since it was read as `before`.

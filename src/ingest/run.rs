@@ -86,8 +86,9 @@ impl<'a> Run<'a> {
         };
 
         let (mut done, total) = (0, files.len());
-        let naming =
-            Naming { ingest, device: author.origin.device.as_deref(), following: &self.before };
+        let (device, is_shared) =
+            (author.origin.device.as_deref(), store.read(|db| db.is_shared())?);
+        let naming = Naming { ingest, device, is_shared, following: &self.before };
         let mut trees = naming.trees(&root, files);
         // A refresh may read thousands of files that are followed one by one, and much alike.
         for tree in trees.iter_mut().filter(|tree| !(self.is_refresh && tree.is_one_file())) {
@@ -103,7 +104,10 @@ impl<'a> Run<'a> {
                 let (name, source_file) = (tree.name_of(below), name::written(path));
                 if !self.is_read_elsewhere(&name.full, path) {
                     let step = || progress.step("Reading files", done, Some(total));
-                    let spot = name.given_to(Spot { source_file, ..Spot::default() });
+                    let mut spot = name.given_to(Spot { source_file, ..Spot::default() });
+                    if is_shared {
+                        spot.source_file = spot.name();
+                    }
                     self.read_file(&reader, path, spot, tree.is_one_file(), &step)?;
                 }
                 done += 1;

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use super::followed::Following;
 use super::name::{self, Kind, Name, Repository, spelled};
 use super::{Ingest, walk};
+use crate::model::Key;
+
+const TAG_CHARS: usize = 8;
 
 pub(super) struct Tree {
     /// The real path of the folder or file.
@@ -29,6 +32,7 @@ pub(super) struct Tree {
 pub(super) struct Naming<'a> {
     pub(super) ingest: &'a Ingest,
     pub(super) device: Option<&'a str>,
+    pub(super) is_shared: bool,
     pub(super) following: &'a Following,
 }
 
@@ -69,13 +73,21 @@ impl Naming<'_> {
         };
         let name =
             self.following.name_for(&own_name).unwrap_or_else(|| match Kind::of(&own_name) {
-                Kind::Released => name::on_device(self.device, &own_name),
+                Kind::Released => self.on_device(&own_name),
                 _ => own_name.clone(),
             });
-        let as_plain_folder = name::on_device(self.device, &spelled(base));
+        let as_plain_folder = self.on_device(&spelled(base));
         let former_names = Vec::from_iter((as_plain_folder != name).then_some(as_plain_folder));
         let (base, files) = (base.into(), BTreeMap::new());
         Tree { base, files, checkout, own_name, name, former_names, shown_parts }
+    }
+
+    /// A team learns neither the device nor the folders above, and members may have equal paths.
+    fn on_device(self, path: &str) -> String {
+        let split = path.rsplit_once('/').filter(|_| self.is_shared);
+        let Some((above, last)) = split else { return name::on_device(self.device, path) };
+        let tag = Key::of_parts([self.following.salt.as_str(), above]);
+        name::on_device(Some(&tag.as_str()[..TAG_CHARS]), &format!("/{last}"))
     }
 }
 

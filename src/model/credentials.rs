@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 /// A kind of credential: its name, a lowercase text that every match contains, and its pattern.
-pub(super) const KINDS: [(&str, &str, &str); 12] = [
+pub(super) const KINDS: [(&str, &str, &str); 13] = [
     ("a private key", "private key", r"-----BEGIN [A-Z ]*PRIVATE KEY"),
     ("an AWS access key", "akia", r"\bAKIA[0-9A-Z]{16}\b"),
     ("a GitHub token", "_", r"\b(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})"),
@@ -14,7 +14,8 @@ pub(super) const KINDS: [(&str, &str, &str); 12] = [
     ("an API key", "sk-", r"\bsk-[\w-]{20,}"),
     ("an API key", "k_", r"\b[sr]k_(live|test)_\w{16,}"),
     ("a JSON web token", "eyj", r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
-    ("a Waybook invite", "waybook1", r"\bwaybook1[\w-]{40,}"),
+    ("a Waybook invite", "waybook", r"\bwaybook[12][\w-]{40,}"),
+    ("a Waybook token", "wb", r"\bwb[a-z]?_\w*[0-9a-f]{48}"),
     ("a password in an address", "://", r"://[^\s:/@]+:[^\s:/@]{3,}@"),
     ("a password", "pass", r#"(?i)pass(word|wd|phrase)["']?(\s*[:=]\s*\S{6,}|\s+is\s+\S*\d\S*)"#),
     ("a secret", "", r#"(?i)(secret|token|api[_ -]?key)\w*["']?\s*[:=]\s*["']?[\w+/.-]{12,}"#),
@@ -51,6 +52,7 @@ mod tests {
             format!("sk_live_{filler}"),
             format!("eyJ{filler}.{filler}.{filler}"),
             format!("waybook1{filler}"),
+            format!("wb_0a1b_{}", "0a1b".repeat(16)),
             "postgres://app:hunter2@db/app".to_owned(),
             "The wifi password is hunter2".to_owned(),
             format!("API_KEY={filler}"),

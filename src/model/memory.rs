@@ -49,6 +49,9 @@ pub struct Memory {
     /// The projects and stores that hold it, if there are several. The metadata names the first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub places: Vec<Place>,
+    /// The shared book in which a search or a brief has found it.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub book: Option<String>,
 }
 
 /// Where a memory can be seen.
@@ -115,6 +118,11 @@ impl Memory {
     pub(crate) const REFLEXION_TYPES: [&str; 2] = ["reflexion", "reflection"];
     pub(crate) const UNRATED_QUALITY: f64 = 0.5;
 
+    /// The kind of credential that its text seems to hold.
+    pub fn credential(&self) -> Option<&'static str> {
+        super::credentials::credential_in(&self.content)
+    }
+
     pub(crate) fn new(key: Key, content: String, created_at: Time) -> Self {
         Self {
             key,
@@ -128,6 +136,7 @@ impl Memory {
             archived_at: None,
             trashed_at: None,
             ratings: Vec::new(),
+            book: None,
             last_used: None,
             sources: Vec::new(),
             origin: None,

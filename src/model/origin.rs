@@ -23,6 +23,11 @@ pub struct Origin {
 impl Origin {
     const PART_CHARS: usize = 200;
 
+    /// As a shared book has it.
+    pub(crate) fn public(&self) -> Self {
+        Self { user: self.user.clone(), ..Self::default() }
+    }
+
     /// As it is stored. A name that is too long must not cost anyone a memory, so it is cut.
     pub(crate) fn kept(&self) -> Option<Self> {
         let cut = |part: &Option<String>| {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::Replica;
+use super::{Books, Replica};
 use crate::model::{Filter, Memory, Verdict};
 use crate::{Error, Result};
 
@@ -30,6 +30,40 @@ pub struct Brief {
     pub recent: Vec<Memory>,
 }
 
+impl Brief {
+    fn sections(&mut self) -> [&mut Vec<Memory>; 4] {
+        [&mut self.pinned, &mut self.preferences, &mut self.decisions, &mut self.recent]
+    }
+}
+
+impl Books {
+    /// Like [`Replica::brief`], from all of them. Without a `project`, it is for the one that each
+    /// book's author works in. The user's own preferences stay before the team's.
+    pub fn brief(&self, project: Option<&str>) -> Result<Brief> {
+        let of = |book: &Replica| {
+            let named = project.map(|name| book.project_named(name)).transpose()?;
+            book.brief(named.as_deref().or(book.author().project()))
+        };
+        let mut brief = of(&self.own)?;
+        let keys = brief.sections().into_iter().flatten().map(|it| it.key.clone());
+        let mut taken = HashSet::<_>::from_iter(keys);
+        for book in &self.shared {
+            let Ok(mut more) = of(book).inspect_err(|error| tracing::warn!("{error}")) else {
+                continue;
+            };
+            for (section, more) in brief.sections().into_iter().zip(more.sections()) {
+                section.extend(more.drain(..).filter(|it| taken.insert(it.key.clone())));
+            }
+        }
+        for section in [&mut brief.pinned, &mut brief.decisions, &mut brief.recent] {
+            if section.iter().any(|it| it.book.is_some()) {
+                section.sort_by_key(|it| std::cmp::Reverse(it.created_at));
+            }
+        }
+        Ok(brief)
+    }
+}
+
 impl Replica {
     /// The brief for a project, or for work outside any. It loads no model, and counts as no use.
     pub fn brief(&self, project: Option<&str>) -> Result<Brief> {
@@ -47,7 +81,9 @@ impl Replica {
 
         let (mut brief, size) = self.storage().read(|db| {
             let size = db.counts()?.memories;
-            let others = if size <= SMALL_BOOK { db.projects()?.stored } else { Vec::new() };
+            // A team's preferences for another project are not the user's.
+            let has_others = size <= SMALL_BOOK && self.shared_name().is_none();
+            let others = if has_others { db.projects()?.stored } else { Vec::new() };
             let others = Vec::from_iter(others.iter().map(|name| Some(name.as_str())));
             let mut taken = HashSet::new();
             let mut section = |projects: &[Option<&str>], filters: &[Filter]| {
@@ -81,6 +117,7 @@ impl Replica {
         if size <= SMALL_BOOK {
             self.bring_up_to_date(&mut brief)?;
         }
+        brief.sections().into_iter().flatten().for_each(|it| it.book.clone_from(&self.0.name));
         Ok(brief)
     }
 
@@ -88,9 +125,7 @@ impl Replica {
     fn bring_up_to_date(&self, brief: &mut Brief) -> Result<()> {
         let Some(space) = self.0.embedder.known_space() else { return Ok(()) };
         let mut taken = HashSet::new();
-        for section in
-            [&mut brief.pinned, &mut brief.preferences, &mut brief.decisions, &mut brief.recent]
-        {
+        for section in brief.sections() {
             let changes =
                 self.0.searcher.changes_to(self.storage(), space, &Vec::from_iter(&*section))?;
             let current =

@@ -45,6 +45,7 @@ impl Replica {
     /// Takes in what is new in clients' histories, and changes none of their files. Each chat is
     /// found by keywords once it is read, and [`Self::embed_chats`] adds its meaning.
     pub fn import_chats(&self, import: &ChatImport, progress: &dyn Progress) -> Result<ChatReport> {
+        self.storage().read(|db| db.check_private("chats"))?;
         self.storage().in_bulk(|| chats::import(self.storage(), import, progress))
     }
 
@@ -121,13 +122,15 @@ impl Replica {
 
     /// Sets [`ChatSwitches::follow`].
     pub fn follow_chats(&self, is_on: bool) -> Result<()> {
-        self.storage().write(|tx| tx.set_setting(FOLLOWS, &is_on))
+        self.storage()
+            .write(|tx| tx.check_private("chats").and_then(|()| tx.set_setting(FOLLOWS, &is_on)))
     }
 
     /// Sets [`ChatSwitches::sync`]. A device of the first release cannot read chats, and cannot
     /// rekey while the log has any.
     pub fn sync_chats(&self, is_on: bool) -> Result<()> {
-        self.storage().write(|tx| tx.set_uploads_chats(is_on))
+        self.storage()
+            .write(|tx| tx.check_private("chats").and_then(|()| tx.set_uploads_chats(is_on)))
     }
 
     pub(super) fn import_followed_chats(&self, progress: &dyn Progress) -> Result<()> {

@@ -99,8 +99,7 @@ impl Replica {
             Filter { memory_type: Some(Memory::SUMMARY_TYPE.into()), ..Filter::default() };
         self.storage().read(|db| {
             let (counts, timetable) = (db.counts()?, Timetable::read(db)?);
-            let (summaries, schedule) =
-                (db.select(&summaries, false, (0, 0))?.1, self.0.options.schedule);
+            let (summaries, schedule) = (db.select(&summaries, false, (0, 0))?.1, self.schedule());
             Ok(ConsolidationStatus {
                 counts,
                 summaries,
@@ -118,6 +117,7 @@ impl Replica {
 
     /// Has the scheduler of a running process take up `horizon` at its next look.
     pub fn schedule_consolidation(&self, horizon: Horizon) -> Result<()> {
+        self.storage().read(|db| db.check_private("scheduled runs"))?;
         Timetable::change(self.storage(), |timetable| {
             timetable.make_due(horizon, self.calendar().now())
         })
@@ -131,8 +131,7 @@ impl Replica {
 
     /// Makes the run that is due, if one is and no other process is at it.
     pub(crate) fn consolidate_if_due(&self, progress: &dyn Progress) -> Result<()> {
-        let (store, now, schedule) =
-            (self.storage(), self.calendar().now(), self.0.options.schedule);
+        let (store, now, schedule) = (self.storage(), self.calendar().now(), self.schedule());
         let timetable = store.read(Timetable::read)?;
         if schedule == Schedule::Off || (timetable.has_started() && timetable.due(now).is_none()) {
             return Ok(());
@@ -181,6 +180,11 @@ impl Replica {
             Timetable::change(self.storage(), |timetable| timetable.remember(run, &plan.report))?;
         }
         plan.apply(self.storage(), run, self.author(), progress)
+    }
+
+    /// Every member's device would summarise a shared book, and archive what only others use.
+    fn schedule(&self) -> Schedule {
+        if self.shared_name().is_some() { Schedule::Off } else { self.0.options.schedule }
     }
 
     fn share_uses(&self, now: Time) -> Result<()> {

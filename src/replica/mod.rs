@@ -1,6 +1,7 @@
 //! The one handle that every front end calls. Each file adds one family of operations.
 
 mod background;
+mod books;
 mod brief;
 mod bulk;
 mod chats;
@@ -20,6 +21,7 @@ mod projects;
 mod quality;
 mod reading;
 mod recall;
+mod sharing;
 mod syncing;
 #[cfg(test)]
 mod tests;
@@ -33,6 +35,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use background::Background;
+pub use books::Books;
 pub use brief::Brief;
 pub use chats::{ChatSwitches, Forgotten};
 pub use consolidation::ConsolidationStatus;
@@ -72,7 +75,7 @@ pub struct Options {
     pub model: Option<ModelOptions>,
     /// The zone in which dates and expressions such as `yesterday` are read.
     pub zone: TimeZone,
-    /// A sync token to use instead of the saved one.
+    /// A sync token to use instead of the saved one, unless the book is shared.
     pub token: Option<String>,
     /// What [`Replica::run_in_background`] consolidates.
     pub schedule: Schedule,
@@ -113,11 +116,13 @@ impl Options {
 /// Clones share one handle. Any number of threads and processes may use a replica at once, and
 /// each sees the others' writes at its next call. A write is on disk when it returns.
 #[derive(Clone)]
-pub struct Replica(Arc<Shared>, Arc<Author>);
+pub struct Replica(Arc<Inner>, Arc<Author>);
 
-struct Shared {
+struct Inner {
     options: Options,
     store: Store,
+    /// Of a shared book.
+    name: Option<String>,
     embedder: Arc<Embedder>,
     searcher: Searcher,
     /// Kept back, so that a search never waits for the disk.
@@ -134,17 +139,22 @@ impl Replica {
         let folder = &options.folder;
         create_private_folder(folder)?;
         let store = Store::open(&folder.join(REPLICA_FILE), &folder.join(BACKUPS_FOLDER), ambient)?;
+        let name = sharing::name_if_shared(&options, &store)?;
         let own_model = || Arc::new(Embedder::new(options.model.clone()));
         let embedder = options.shared_model.clone().map_or_else(own_model, |model| model.0);
         let (searcher, unsaved_uses) = Default::default();
         Ok(Self(
-            Arc::new(Shared { options, store, embedder, searcher, unsaved_uses }),
+            Arc::new(Inner { options, store, name, embedder, searcher, unsaved_uses }),
             Arc::default(),
         ))
     }
 
-    /// This replica, as it is used by `author`. It is as cheap as a clone.
-    pub fn used_by(&self, author: Author) -> Self {
+    /// This replica, as it is used by `author`. It is as cheap as a clone. A shared book is told
+    /// nothing of their origin but their name.
+    pub fn used_by(&self, mut author: Author) -> Self {
+        if self.shared_name().is_some() {
+            author.origin = author.origin.public();
+        }
         Self(Arc::clone(&self.0), Arc::new(author))
     }
 
@@ -163,12 +173,17 @@ impl Replica {
         &self.0.options.folder
     }
 
+    /// Whether its file is still the one that was opened. If not, every call fails.
+    pub fn is_in_place(&self) -> bool {
+        self.storage().check_path().is_ok()
+    }
+
     pub(crate) fn storage(&self) -> &Store {
         &self.0.store
     }
 }
 
-impl Shared {
+impl Inner {
     fn save_uses(&self) -> Result<()> {
         let uses = std::mem::take(&mut *self.unsaved_uses.lock());
         if uses.is_empty() {
@@ -182,7 +197,7 @@ impl Shared {
     }
 }
 
-impl Drop for Shared {
+impl Drop for Inner {
     fn drop(&mut self) {
         if let Err(error) = self.save_uses() {
             tracing::warn!("use counts were not saved: {error}");

@@ -76,7 +76,7 @@ impl Replica {
     pub fn working_in(&self, checkout: &Checkout) -> Result<Self> {
         let look = |db: &Snapshot<'_>| Ok((db.projects()?, Sighting::of(db, checkout)?));
         let (mut projects, seen) = self.storage().read(look)?;
-        if seen.is_new || !seen.news(&projects).is_empty() {
+        if self.shared_name().is_none() && (seen.is_new || !seen.news(&projects).is_empty()) {
             // The next call tries again, and this one must not fail for it.
             match self.storage().write_in_passing(|tx| learn(tx, checkout)) {
                 Ok(learned) => projects = learned,

@@ -4,9 +4,9 @@ use derive_setters::Setters;
 use serde::Serialize;
 
 use super::Replica;
-use crate::model::{Filter, Memory, limits};
-use crate::search::{Context, Found, Search};
-use crate::store::{Flags, Label, Usage};
+use crate::model::{Filter, Memory};
+use crate::search::{Found, Search};
+use crate::store::{Flags, Label};
 use crate::{Error, Result};
 
 /// Which memories to list.
@@ -109,30 +109,11 @@ impl Replica {
 
     /// Searches. Without a model it goes by keywords, and says so in [`Found::keywords_only`].
     pub fn search(&self, search: &Search) -> Result<Found> {
-        limits::check_bytes("query", search.query.len(), limits::QUERY_BYTES)?;
-        if !(0.0..=1.0).contains(&search.quality_boost) {
-            return Err(Error::invalid("quality_boost", "it must be from 0 to 1"));
-        }
-        self.0.save_uses_for(&search.filter)?;
-        let calendar = self.calendar();
-        let context = Context {
-            store: self.storage(),
-            embedder: &self.0.embedder,
-            calendar: &calendar,
-            project: self.author().project(),
-        };
-        let found = self.0.searcher.search(&context, search)?;
-
-        let mut uses = self.0.unsaved_uses.lock();
-        for hit in found.hits.iter().filter(|hit| search.counts_as_use && hit.chat.is_none()) {
-            let count = uses.get(&hit.id).map_or(0, |usage| usage.count) + 1;
-            uses.insert(hit.id, Usage { count, last_at: calendar.now() });
-        }
-        Ok(found)
+        self.alone().search(search)
     }
 }
 
-impl super::Shared {
+impl super::Inner {
     pub(super) fn save_uses_for(&self, filter: &Filter) -> Result<()> {
         if filter.unused_since.is_some() { self.save_uses() } else { Ok(()) }
     }

@@ -1,7 +1,7 @@
 //! What an agent is told at a request, without having asked. A wrong memory costs more here than in
 //! a search, so most requests get none.
 
-use super::Replica;
+use super::{Books, Replica};
 use crate::Result;
 use crate::model::{Verdict, has_more_than_stop_words, indexed_terms, is_foreign, query_terms};
 use crate::search::{Hit, Search};
@@ -30,20 +30,27 @@ impl Replica {
     /// The few memories that clearly bear on a request to an agent, best first. Finding them counts
     /// as no use. It waits for a model that is on disk, and otherwise goes by keywords.
     pub fn recall(&self, request: &str) -> Result<Vec<Hit>> {
+        self.alone().recall(request)
+    }
+}
+
+impl Books {
+    /// Like [`Replica::recall`], from all of them.
+    pub fn recall(&self, request: &str) -> Result<Vec<Hit>> {
         let query = ends_of(without_command(request.trim()));
         let (terms, replies) = (query_terms(&query), query_terms(REPLIES));
         if !has_more_than_stop_words(&query) || terms.iter().all(|term| replies.contains(term)) {
             return Ok(Vec::new());
         }
         // To a model of English, all texts in another language are alike.
-        let is_understood = !(self.0.embedder.knows_only_english() && is_foreign(&query));
+        let is_understood = !(self.own.0.embedder.knows_only_english() && is_foreign(&query));
         let search = Search::new(query)
             .with_only_fitting(true)
             .with_counts_as_use(false)
             .with_include_chats(false);
         let found = self.search(&search.with_limit(MOST_HITS))?;
 
-        let scale = self.0.embedder.scale();
+        let scale = self.own.0.embedder.scale();
         let closest = scale.relevant + CLOSENESS * (scale.related - scale.relevant);
         let least = found.chance + (SHARE_OF_CHANCE * found.chance).min(ABOVE_CHANCE);
         let has_most_terms = |hit: &Hit| {

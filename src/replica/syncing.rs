@@ -10,7 +10,7 @@ use crate::error::AtPath;
 use crate::lease::Lease;
 use crate::sync::{
     self, Credentials, Engine, Invite, Keyring, Remote, SealingKey, SyncReport, SyncStatus,
-    Verification, outdated,
+    Verification, outdated, rights,
 };
 use crate::{Error, Progress, Result};
 
@@ -23,6 +23,11 @@ pub(super) struct Connection {
 impl Connection {
     pub(super) fn open(settings: (Keyring, Remote)) -> Result<Self> {
         Ok(Self { log: settings.1.connect()?, settings })
+    }
+
+    fn round(&self, engine: &Engine<'_>) -> Result<SyncReport> {
+        rights::learn(engine.store, engine.log, &self.settings.1)?;
+        engine.round()
     }
 }
 
@@ -45,30 +50,31 @@ impl Replica {
     ///
     /// It fails with [`Error::OtherLog`] if the memories here have been synced with another log,
     /// and with [`Error::OutdatedKey`] if the invite is from before a rekey that is known here.
+    /// Only a [shared](Self::open_shared) book takes a shared one's invite, and it takes no other.
     pub fn join(&self, invite: &Invite, progress: &dyn Progress) -> Result<SyncReport> {
-        let choose_keys = |saved| invite.keys(saved);
-        self.adopt(invite.remote.clone(), progress, choose_keys, |engine, saved| {
+        let (remote, choose_keys) = (self.remote_in(invite)?, |saved| invite.keys(saved));
+        self.adopt(remote.clone(), progress, choose_keys, |engine, saved| {
             let keys = saved.map(|it| &it.keys);
             engine.store.read(|db| outdated::check_key(db, keys, &invite.key))?;
             let is_same_log = engine.check_same_log()?;
             outdated::replace_keys(engine.store, keys.filter(|_| is_same_log), &invite.key)?;
-            saved.map_or(Ok(()), |_| self.follow_to(&invite.remote, saved))
+            saved.map_or(Ok(()), |_| self.follow_to(&remote, saved))
         })
     }
 
     /// Like [`Self::join`], whichever log and key the memories here have been synced with.
     pub fn join_and_merge(&self, invite: &Invite, progress: &dyn Progress) -> Result<SyncReport> {
-        let choose_keys = |saved| invite.keys(saved);
-        self.adopt(invite.remote.clone(), progress, choose_keys, |engine, saved| {
+        let (remote, choose_keys) = (self.remote_in(invite)?, |saved| invite.keys(saved));
+        self.adopt(remote.clone(), progress, choose_keys, |engine, saved| {
             outdated::replace_keys(engine.store, None, &invite.key)?;
-            self.follow_to(&invite.remote, saved)
+            self.follow_to(&remote, saved)
         })
     }
 
     /// What another device needs to join. Whoever has it can read and change every memory.
     pub fn invite(&self) -> Result<Invite> {
         let (keys, remote) = self.sync_settings()?;
-        Ok(Invite { remote, key: keys.key })
+        Ok(Invite { remote, key: keys.key, book: self.shared_name().map(Into::into) })
     }
 
     /// Runs one full round, taking turns with any background sync.
@@ -124,6 +130,7 @@ impl Replica {
             self.save_credentials(&credentials, &turn)?;
         }
         self.full_round(progress)?;
+        self.storage().read(|db| db.check_not_read_only())?;
         if self.storage().read(|db| db.has_newer_entries())? {
             let problem = "the log has entries of a newer release, which only that can seal anew";
             return Err(Error::Unfinished(problem.into()));
@@ -142,11 +149,14 @@ impl Replica {
         }
         sync::start_over(self.storage())?;
         sync::forget_outcomes(self.storage())?;
+        rights::forget(self.storage())?;
         std::fs::remove_file(&path).at(&path)
     }
 
     pub(super) fn round(&self, connection: &Connection, progress: &dyn Progress) -> Result<()> {
-        self.in_turn(connection, progress, |engine| self.noted(engine.round(), true).map(drop))
+        self.in_turn(connection, progress, |engine| {
+            self.noted(connection.round(&engine), true).map(drop)
+        })
     }
 
     /// Works on a connection that was opened earlier, unless sync was set up anew since.
@@ -177,12 +187,22 @@ impl Replica {
         self.storage().check_path()?;
         let Credentials { keys, remote, .. } = self.credentials()?.ok_or(Error::NoRemote)?;
         let mut remote = remote.ok_or(Error::NoRemote)?;
-        if let Some(token) = &self.0.options.token
+        // A standing token is the user's own, and a shared book's server may be anybody's.
+        if let Some(token) = self.0.options.token.as_ref().filter(|_| self.shared_name().is_none())
             && !self.storage().read(|db| outdated::is_token_outdated(db, token))?
         {
             remote.token.clone_from(token);
         }
         Ok((keys, remote))
+    }
+
+    fn remote_in(&self, invite: &Invite) -> Result<Remote> {
+        let problem = match (self.shared_name(), invite.shared_book()) {
+            (None, Some(_)) => "the invite is to a shared book, and this one is private for good",
+            (Some(_), None) => "the invite is to a private book, and this one is shared for good",
+            _ => return Ok(invite.remote(self.credentials()?.and_then(|it| it.remote))),
+        };
+        Err(Error::invalid("book", problem))
     }
 
     /// A token that is given outright wins over the one that the options have now.
@@ -211,13 +231,13 @@ impl Replica {
         let engine = self.engine(&connection, progress);
         engine.check_key().and_then(|()| prepare(&engine, saved.as_ref()))?;
         self.save_credentials(&Credentials::new(keys, Some(remote)), &turn)?;
-        self.noted(engine.round(), false)
+        self.noted(connection.round(&engine), false)
     }
 
     fn full_round(&self, progress: &dyn Progress) -> Result<SyncReport> {
         let connection = Connection::open(self.sync_settings()?)?;
         let engine = self.engine(&connection, progress);
-        self.noted(engine.retry_set_aside().and_then(|()| engine.round()), false)
+        self.noted(engine.retry_set_aside().and_then(|()| connection.round(&engine)), false)
     }
 
     fn noted(&self, outcome: Result<SyncReport>, is_unasked: bool) -> Result<SyncReport> {

@@ -30,6 +30,7 @@ impl Replica {
     /// Stores a short note on finished work, in its own words and without credentials. It replaces
     /// an earlier note of the same work. Returns `None` if there is nothing new to note.
     pub fn note_work(&self, work: &Work) -> Result<Option<Memory>> {
+        self.storage().read(|db| db.check_private("notes on finished work"))?;
         let Some(text) = work.note() else { return Ok(None) };
         let (memory_type, project) =
             (Some(Memory::WORK_NOTE_TYPE.to_owned()), work.project.clone());

@@ -41,21 +41,19 @@ struct Follower<'a> {
     casts_doubt: bool,
 }
 
-/// Lifts what follows up on the best of `ranked`, and notes that on it.
-pub(super) fn follow_up(
+/// Lifts what follows up on the first of `ranked`, and notes that on it.
+pub(super) fn follow_up<'a>(
     db: &Snapshot<'_>,
     index: &Index,
     scale: Scale,
-    ranked: &mut [Candidate],
+    mut ranked: impl Iterator<Item = &'a mut Candidate>,
 ) -> Result<()> {
     let is_note =
         |it: &Candidate| it.parts.context == 0.0 && !index.belongings.of(it.id).is_document;
-    let Some((first, others)) = ranked.split_first_mut().filter(|it| is_note(it.0)) else {
-        return Ok(());
-    };
+    let Some(first) = ranked.next().filter(|it| is_note(it)) else { return Ok(()) };
     let Some(fact) = statement(db, first.id)? else { return Ok(()) };
     let mut followers = Vec::new();
-    for candidate in others.iter_mut().filter(|it| is_note(it) && it.parts.rating >= 0.0) {
+    for candidate in ranked.filter(|it| is_note(it) && it.parts.rating >= 0.0) {
         let Some(sequel) = Sequel::of(db, index, scale, (first.id, &fact), candidate.id)? else {
             continue;
         };
@@ -85,7 +83,6 @@ pub(super) fn follow_up(
         candidate.lift((wanted - candidate.parts.sum()).max(0.0));
         first.later.extend(casts_doubt.then_some(memory.key));
     }
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
     Ok(())
 }
 

@@ -22,31 +22,44 @@ pub(super) struct Fit {
     pub(super) chance: f32,
 }
 
-pub(super) fn fit(
-    ranked: &[Candidate],
-    signals: &Signals<'_>,
-    index: &Index,
-    scope: &Scope,
-) -> Fit {
-    let is_document = |id| index.belongings.of(id).is_document;
-    let (memories, written) = (scope.size(), scope.ids().filter(|&id| !is_document(id)).count());
-    let chance_of = |it: &Candidate| {
+/// What was searched in one book.
+pub(super) struct Rivals<'a> {
+    index: &'a Index,
+    signals: &'a Signals<'a>,
+    memories: usize,
+    /// Those that are no chunks.
+    written: usize,
+}
+
+impl<'a> Rivals<'a> {
+    pub(super) fn new(index: &'a Index, scope: &Scope, signals: &'a Signals<'a>) -> Self {
+        let written = scope.ids().filter(|&id| !index.belongings.of(id).is_document).count();
+        Self { index, signals, memories: scope.size(), written }
+    }
+}
+
+/// Each of `ranked` comes with its place among `books`.
+pub(super) fn fit(ranked: &[(usize, Candidate)], books: &[Rivals<'_>]) -> Fit {
+    let memories: usize = books.iter().map(|it| it.memories).sum();
+    let written: usize = books.iter().map(|it| it.written).sum();
+    let chance_of = |(at, it): &(usize, Candidate)| {
         // Chunks give way to what was written as a memory, and so are no rivals of it.
-        let rivals = if is_document(it.id) { memories } else { written };
+        let is_document = books[*at].index.belongings.of(it.id).is_document;
+        let rivals = if is_document { memories } else { written };
         // About the highest of that many draws from a normal distribution.
-        signals.probe.as_ref().map_or(0.0, |_| (2.0 * (rivals as f32).ln()).sqrt())
+        books[*at].signals.probe.as_ref().map_or(0.0, |_| (2.0 * (rivals as f32).ln()).sqrt())
     };
     let chance = ranked.first().map_or(0.0, chance_of);
-    let stands_out = |it: &Candidate| {
-        it.parts.sum() - it.parts.kind >= chance_of(it)
+    let stands_out = |placed @ (at, it): &(usize, Candidate)| {
+        it.parts.sum() - it.parts.kind >= chance_of(placed)
             || it.parts.change > 0.0
-            || signals.keywords.has_all_terms(it.id)
+            || books[*at].signals.keywords.has_all_terms(it.id)
     };
-    let best = ranked.first().map_or(0.0, |it| it.parts.sum());
+    let best = ranked.first().map_or(0.0, |(_, it)| it.parts.sum());
     let least = best - (best / 2.0).clamp(MARGINS.0, MARGINS.1);
-    let is_near = |it: &Candidate| it.parts.sum() >= least || it.parts.change > 0.0;
+    let is_near = |(_, it): &(usize, Candidate)| it.parts.sum() >= least || it.parts.change > 0.0;
     if memories <= FEW {
-        let last = ranked.iter().rposition(|it| is_near(it) || it.parts.project >= 0.0);
+        let last = ranked.iter().rposition(|it| is_near(it) || it.1.parts.project >= 0.0);
         return Fit {
             count: last.map_or(0, |last| last + 1),
             fewest: FEW,

@@ -66,35 +66,33 @@ impl Question<'_> {
         if rerank || quality_boost > 0.0 { limit.max(REORDERED) } else { limit }
     }
 
-    pub(super) fn hits(
+    pub(super) fn hit(
         &self,
         db: &Snapshot<'_>,
         index: &Index,
-        candidates: Vec<Candidate>,
-    ) -> Result<Vec<Hit>> {
+        candidate: Candidate,
+    ) -> Result<Option<Hit>> {
+        let Candidate { id, score, mut parts, later } = candidate;
+        let Some(memory) = db.memory_by_id(id)? else { return Ok(None) };
+        let closest = self.vector.map(|it| similar::best_passage(db, Texts::Memories, id, it));
+        let (similarity, closest) = closest.transpose()?.flatten().unzip();
+        parts.similarity = similarity;
+        let passage = self.passage(&memory.content, closest);
+        let rivals = db.rivals(&memory)?.into_iter().map(|it| it.key).collect();
         let own = index.belongings.names_of(self.search.filter.project.as_deref().or(self.project));
-        let mut hits = Vec::new();
-        for Candidate { id, score, mut parts, later } in candidates {
-            let Some(memory) = db.memory_by_id(id)? else { continue };
-            let closest = self.vector.map(|it| similar::best_passage(db, Texts::Memories, id, it));
-            let (similarity, closest) = closest.transpose()?.flatten().unzip();
-            parts.similarity = similarity;
-            let passage = self.passage(&memory.content, closest);
-            let rivals = db.rivals(&memory)?.into_iter().map(|it| it.key).collect();
-            let other_project = index.belongings.other_project(id, &own);
-            hits.push(Hit {
-                memory,
-                score,
-                parts,
-                passage,
-                rivals,
-                later,
-                other_project,
-                chat: None,
-                id,
-            });
-        }
-        Ok(hits)
+        let (other_project, chat) = (index.belongings.other_project(id, &own), None);
+        Ok(Some(Hit {
+            memory,
+            score,
+            parts,
+            passage,
+            rivals,
+            later,
+            other_project,
+            chat,
+            book: 0,
+            id,
+        }))
     }
 
     /// Reranks, weighs in ratings, and judges whether anything fits. If so, `fewest` hits stay.

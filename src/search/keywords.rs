@@ -40,7 +40,6 @@ pub(super) trait Corpus {
 /// A row's sum of weights, and how many of the terms it has.
 pub(super) type Total = (f32, u8);
 
-#[derive(Default)]
 pub(super) struct Matches {
     /// Where each of a query's terms occurs, with its weight there.
     terms: Vec<Vec<(u32, f32)>>,
@@ -50,45 +49,52 @@ pub(super) struct Matches {
 
 impl Matches {
     pub(super) fn find<C: Corpus>(db: &Snapshot<'_>, corpus: &C, words: &[Word]) -> Result<Self> {
-        let lexicon = &db.lexicon(C::TEXTS);
+        Ok(Self::find_among(&[(db, corpus)], words)?.remove(0))
+    }
+
+    /// Those in each of several books. A word is as rare as it is in all together.
+    pub(super) fn find_among<C: Corpus>(
+        books: &[(&Snapshot<'_>, &C)],
+        words: &[Word],
+    ) -> Result<Vec<Self>> {
         let mut words: Vec<&Word> = words.iter().collect();
         words.sort_by_key(|word| std::cmp::Reverse(word.term.len()));
-        let mut languages = Vec::new();
-        for language in Language::all() {
-            languages.extend(lexicon.has_term_starting(&language.mark())?.then_some(language));
-        }
-        let (rows, terms) = corpus.size();
+        let (rows, terms) = (books.iter().map(|(_, corpus)| corpus.size()))
+            .fold((0, 0), |sums, (rows, terms)| (sums.0 + rows, sums.1 + terms));
         let (total, mean_length) = (rows as f32, (terms as f32 / rows.max(1) as f32).max(1.0));
         let unit = (2.0 + total).ln();
-        let mut guesses = 0;
-        let weigh = |word: &&Word| {
-            let (mut occurrences, mut certainty) =
-                (occurrences_of(lexicon, word, &languages)?, 1.0);
-            if occurrences.is_empty() && guesses < MAX_GUESSES {
+        let trust = (unit / TELLING_STORE.ln()).min(1.0);
+        let mut all = Vec::from_iter(books.iter().map(|_| Self { terms: Vec::new(), trust }));
+        if words.is_empty() {
+            return Ok(all);
+        }
+        let vocabularies = books.iter().map(|(db, _)| Vocabulary::of(db.lexicon(C::TEXTS)));
+        let (vocabularies, mut guesses) = (vocabularies.collect::<Result<Vec<_>>>()?, 0);
+        for word in words.into_iter().take(MAX_TERMS) {
+            let exact = vocabularies.iter().map(|it| Ok((it.occurrences(word)?, 1.0)));
+            let mut found = exact.collect::<Result<Vec<_>>>()?;
+            if found.iter().all(|it| it.0.is_empty()) && guesses < MAX_GUESSES {
                 guesses += 1;
-                let mut readings =
-                    spelling::forms(lexicon, word.prose.as_deref().unwrap_or(""), &languages)?;
-                if readings.is_empty() {
-                    (readings, certainty) = spelling::readings(lexicon, &word.term)?;
-                }
-                for reading in readings {
-                    occurrences.extend(lexicon.occurrences(&reading)?);
-                }
-                occurrences.sort_unstable();
+                found = vocabularies.iter().map(|it| it.guess(word)).collect::<Result<_>>()?;
             }
-            let by_memory = || occurrences.chunk_by(|a, b| a == b);
-            let holders = (by_memory().count() as f32).min(total);
-            let rarity = certainty * (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln() / unit;
-            let weights = by_memory().filter_map(|repeats| {
-                let length = corpus.length(repeats[0])? as f32 / mean_length;
-                let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
-                let count = repeats.len() as f32;
-                Some((repeats[0] as u32, rarity * count * (SATURATION + 1.0) / (count + damping)))
-            });
-            Ok(weights.collect())
-        };
-        let terms = words.iter().take(MAX_TERMS).map(weigh).collect::<Result<_>>()?;
-        Ok(Self { terms, trust: (unit / TELLING_STORE.ln()).min(1.0) })
+            let holders = found.iter().flat_map(|it| it.0.chunk_by(|a, b| a == b)).count();
+            let holders = (holders as f32).min(total);
+            let rarity = (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln() / unit;
+            for ((matches, (_, corpus)), (occurrences, certainty)) in
+                all.iter_mut().zip(books).zip(found)
+            {
+                let weights = occurrences.chunk_by(|a, b| a == b).filter_map(|repeats| {
+                    let length = corpus.length(repeats[0])? as f32 / mean_length;
+                    let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
+                    let count = repeats.len() as f32;
+                    let weight =
+                        certainty * rarity * count * (SATURATION + 1.0) / (count + damping);
+                    Some((repeats[0] as u32, weight))
+                });
+                matches.terms.push(weights.collect());
+            }
+        }
+        Ok(all)
     }
 
     /// What a sum of weights says beyond chance. It keeps their order, and tends to the sum less
@@ -133,24 +139,53 @@ impl Matches {
     }
 }
 
-/// The memories that hold a word in any form, in order, each as often as it holds it.
-fn occurrences_of(
-    lexicon: &Lexicon<'_>,
-    word: &Word,
-    languages: &[Language],
-) -> Result<Vec<MemoryId>> {
-    let mut by_stem = Vec::new();
-    for stem in word.prose.iter().flat_map(|word| languages.iter().flat_map(|it| it.readings(word)))
-    {
-        by_stem.extend(lexicon.occurrences(&stem)?);
+/// A book's terms, and the languages that it has stems of.
+struct Vocabulary<'a> {
+    lexicon: Lexicon<'a>,
+    languages: Vec<Language>,
+}
+
+impl<'a> Vocabulary<'a> {
+    fn of(lexicon: Lexicon<'a>) -> Result<Self> {
+        let mut languages = Vec::new();
+        for language in Language::all() {
+            languages.extend(lexicon.has_term_starting(&language.mark())?.then_some(language));
+        }
+        Ok(Self { lexicon, languages })
     }
-    by_stem.sort_unstable();
-    let mut all = lexicon.occurrences(&word.term)?;
-    if !by_stem.is_empty() {
-        // Where the word has a stem, that has counted it already.
-        all.retain(|id| by_stem.binary_search(id).is_err());
-        all.extend(by_stem);
-        all.sort_unstable();
+
+    /// The memories that hold a word in any form, in order, each as often as it holds it.
+    fn occurrences(&self, word: &Word) -> Result<Vec<MemoryId>> {
+        let (Self { lexicon, languages }, mut by_stem) = (self, Vec::new());
+        let stems =
+            word.prose.iter().flat_map(|word| languages.iter().flat_map(|it| it.readings(word)));
+        for stem in stems {
+            by_stem.extend(lexicon.occurrences(&stem)?);
+        }
+        by_stem.sort_unstable();
+        let mut all = lexicon.occurrences(&word.term)?;
+        if !by_stem.is_empty() {
+            // Where the word has a stem, that has counted it already.
+            all.retain(|id| by_stem.binary_search(id).is_err());
+            all.extend(by_stem);
+            all.sort_unstable();
+        }
+        Ok(all)
     }
-    Ok(all)
+
+    /// The same for its other spellings, and how sure it is that they are meant.
+    fn guess(&self, word: &Word) -> Result<(Vec<MemoryId>, f32)> {
+        let (Self { lexicon, languages }, mut certainty) = (self, 1.0);
+        let mut readings =
+            spelling::forms(lexicon, word.prose.as_deref().unwrap_or(""), languages)?;
+        if readings.is_empty() {
+            (readings, certainty) = spelling::readings(lexicon, &word.term)?;
+        }
+        let mut occurrences = Vec::new();
+        for reading in readings {
+            occurrences.extend(lexicon.occurrences(&reading)?);
+        }
+        occurrences.sort_unstable();
+        Ok((occurrences, certainty))
+    }
 }

@@ -2,6 +2,7 @@
 
 mod belonging;
 mod best;
+mod books;
 mod cached;
 mod changes;
 mod chats;
@@ -11,6 +12,8 @@ mod fitting;
 mod hits;
 mod index;
 mod keywords;
+mod meaning;
+mod memories;
 mod neighbours;
 mod query;
 mod ranking;
@@ -23,10 +26,12 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 mod vectors;
+mod yardstick;
 
+pub(crate) use books::{Book, Context};
 pub(crate) use neighbours::{Neighbours, Points, Reach};
 pub use query::{Found, Hit, Mode, ScoreParts, Search};
-pub(crate) use searcher::{Context, Searcher};
+pub(crate) use searcher::Searcher;
 pub(crate) use similar::{Kin, NewText, are_alike};
 
 /// Runs `other` on a second thread while `work` runs on this one.

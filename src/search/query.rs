@@ -92,6 +92,9 @@ pub struct Found {
     pub unembedded: usize,
     /// Why the hits were not reranked, though that was asked for.
     pub not_reranked: Option<String>,
+    /// The shared books that could not be read, each with the reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread_books: Vec<String>,
     /// Whether even the best hit seems unrelated to the query.
     pub is_weak: bool,
     /// The score that the best hit could have by chance, where only fitting ones were asked for.
@@ -120,7 +123,10 @@ pub struct Hit {
     /// Set if it is no memory, but an exchange of this chat in the shape of one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chat: Option<InChat>,
-    /// Among memories, or among exchanges.
+    /// Among those that were searched.
+    #[serde(skip)]
+    pub(crate) book: usize,
+    /// Among that one's memories, or among exchanges.
     #[serde(skip)]
     pub(crate) id: MemoryId,
 }

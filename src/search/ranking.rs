@@ -20,7 +20,7 @@ pub(super) fn rank(
     wanted: usize,
 ) -> Vec<(MemoryId, ScoreParts)> {
     let probe = signals.probe.as_ref();
-    let own_parts = |id: MemoryId| scope.allowed[id].then(|| signals.parts(probe, id)).flatten();
+    let own_parts = |id: MemoryId| scope.allowed[id].then(|| signals.final_parts(id)).flatten();
     let conversations = Conversations::new(index, signals.keywords.matches);
     let mut seed_count = wanted.saturating_add(EXTRA_SEEDS);
     loop {

@@ -10,7 +10,9 @@ use super::belonging::{Belonging, Belongings};
 use super::hits::Question;
 use super::index::{Index, Scope};
 use super::keywords::{Matches, Total};
-use super::vectors::{Probe, Vectors};
+use super::meaning::Meaning;
+use super::vectors::Probe;
+use super::yardstick::Yardstick;
 use crate::model::{Calendar, Time, TimeWindow, Verdict, is_address, subject_code};
 use crate::store::{CatalogEntry, MemoryId};
 
@@ -21,6 +23,7 @@ pub(super) struct Signals<'a> {
     index: &'a Index,
     pub(super) probe: Option<Probe>,
     meaning: Meaning,
+    yardstick: Option<&'a Yardstick>,
     pub(super) keywords: Keywords<'a>,
     subject: Subject,
     date: Date,
@@ -42,12 +45,24 @@ impl<'a> Signals<'a> {
             index,
             meaning: Meaning::new(&index.vectors, probe.as_ref(), typical),
             probe,
+            yardstick: None,
             keywords: Keywords::new(question, matches, index.entries.len()),
             subject: Subject(question.terms.iter().map(|term| subject_code(term)).collect()),
             date: Date::named_in(&question.search.query, calendar),
             project: Project::new(index, question),
             heeds_ratings: question.search.heeds_ratings,
         }
+    }
+
+    pub(super) fn measured_by(self, yardstick: Option<&'a Yardstick>) -> Self {
+        Self { yardstick, ..self }
+    }
+
+    /// For the few that are worth it: exact, and comparable with those of other books.
+    pub(super) fn final_parts(&self, id: MemoryId) -> Option<ScoreParts> {
+        let parts = self.parts(self.probe.as_ref(), id)?;
+        let common = self.yardstick.and_then(|it| it.meaning_of(&self.index.vectors, id));
+        Some(ScoreParts { meaning: common.unwrap_or(parts.meaning), ..parts })
     }
 
     /// A memory has no score if neither vectors nor terms reach it. `probe` may be a rough one.
@@ -66,51 +81,6 @@ impl<'a> Signals<'a> {
             rating: rating(belonging.verdict.filter(|_| self.heeds_ratings)),
             ..ScoreParts::default()
         })
-    }
-}
-
-/// How far its similarity to the query stands out, in standard deviations.
-pub(super) struct Meaning {
-    mean: f32,
-    per_deviation: f32,
-}
-
-impl Meaning {
-    /// A long text's meaning is this much its best passage's, and otherwise that of the whole.
-    const BEST_PASSAGE_SHARE: f32 = 0.7;
-    /// A keyword hit that has no vectors yet is taken to be fairly close.
-    pub(super) const UNKNOWN: f32 = 2.0;
-    /// The spread of similarities is estimated from this many memories.
-    pub(super) const SAMPLE: usize = 512;
-    /// A small store borrows this many memories with the usual deviation.
-    const PRIOR: (f32, f32) = (10.0, 0.1);
-
-    pub(super) fn new(
-        vectors: &Vectors,
-        probe: Option<&Probe>,
-        sample: impl Iterator<Item = usize>,
-    ) -> Self {
-        let (prior_count, prior_deviation) = (Self::PRIOR.0, Self::PRIOR.1 * vectors.spread());
-        let (mut count, mut sum, mut squares) =
-            (prior_count, 0.0, prior_count * prior_deviation.powi(2));
-        for similarity in sample.filter_map(|id| Self::similarity(vectors, probe?, id)) {
-            (count, sum, squares) = (count + 1.0, sum + similarity, squares + similarity.powi(2));
-        }
-        let mean = sum / count;
-        Self { mean, per_deviation: (squares / count - mean * mean).max(1e-6).sqrt().recip() }
-    }
-
-    #[inline(always)]
-    pub(super) fn of(&self, vectors: &Vectors, probe: &Probe, id: MemoryId) -> Option<f32> {
-        Some((Self::similarity(vectors, probe, id)? - self.mean) * self.per_deviation)
-    }
-
-    #[inline]
-    fn similarity(vectors: &Vectors, probe: &Probe, id: MemoryId) -> Option<f32> {
-        let mut similarities = vectors.rows(id).map(|row| vectors.centred(probe, row));
-        let whole = similarities.next()?;
-        let best_passage = similarities.reduce(f32::max).unwrap_or(whole);
-        Some(whole + Self::BEST_PASSAGE_SHARE * (best_passage - whole))
     }
 }
 

@@ -60,6 +60,47 @@ impl Probe {
     }
 }
 
+/// The mean of a store's vectors. Without taking it away, comparisons are dominated by what all of
+/// its memories have in common.
+#[derive(Default)]
+pub(super) struct Centre {
+    mean: Vec<f32>,
+    fixed: Vec<i16>,
+    squared: f32,
+}
+
+impl Centre {
+    /// Of several stores, each with its share of all their memories.
+    pub(super) fn of<'a>(stores: impl Iterator<Item = (&'a Vectors, f32)>) -> Self {
+        let mut mean = Vec::new();
+        for (Vectors { centre, .. }, share) in stores {
+            mean.resize(mean.len().max(centre.mean.len()), 0.0);
+            mean.iter_mut().zip(&centre.mean).for_each(|(sum, part)| *sum += share * part);
+        }
+        Self::at(mean)
+    }
+
+    fn at(mean: Vec<f32>) -> Self {
+        let squared = mean.iter().map(|part| part * part).sum();
+        Self { fixed: Vector::from_unit(&mean).fixed().collect(), squared, mean }
+    }
+
+    pub(super) fn probe(&self, unit: &[f32]) -> Probe {
+        let along_mean = unit.iter().zip(&self.mean).map(|(a, b)| a * b).sum();
+        let fixed = Vector::from_unit(unit).fixed().collect();
+        Probe { fixed, along_mean, swept: Vec::new(), rough: None }
+    }
+
+    /// What taking it from a vector and a row adds to their dot product.
+    fn offset(&self, along_mean: f32, row: &RowInfo) -> f32 {
+        self.squared - along_mean - row.along_mean
+    }
+
+    fn distance(&self, along_mean: f32) -> f32 {
+        (1.0 - 2.0 * along_mean + self.squared).max(0.01).sqrt()
+    }
+}
+
 #[derive(Clone, Copy)]
 struct RowInfo {
     /// Turns a dot product in fixed point into a cosine.
@@ -78,10 +119,7 @@ pub(super) struct Vectors {
     sketches: Sketches,
     /// Each memory's rows. The first stands for its whole text, and any others for its passages.
     rows: Vec<Range<u32>>,
-    /// Without it, comparisons are dominated by what all of a store's memories have in common.
-    mean: Vec<f32>,
-    mean_fixed: Vec<i16>,
-    mean_squared: f32,
+    centre: Centre,
     rows_when_centred: usize,
     /// The cosine of texts that have nothing in common.
     unrelated: f32,
@@ -161,9 +199,7 @@ impl Vectors {
         let squared_mean = self.unrelated + (1.0 - self.unrelated) / count.max(1.0);
         let of_the_cone = (1.0 - (1.0 - self.unrelated / squared_mean).sqrt()) / count.max(1.0);
         let weight = of_the_cone.max((count + MEAN_PRIOR_COUNT).recip());
-        self.mean = sum.into_iter().map(|part| part * weight).collect();
-        self.mean_fixed = Vector::from_unit(&self.mean).fixed().collect();
-        self.mean_squared = self.mean.iter().map(|part| part * part).sum();
+        self.centre = Centre::at(sum.into_iter().map(|part| part * weight).collect());
         self.rows_when_centred = self.info.len();
         (0..self.info.len()).for_each(|row| self.measure(row));
         true
@@ -171,9 +207,8 @@ impl Vectors {
 
     /// Prepares to compare `unit` with about this many memories.
     pub(super) fn probe(&self, unit: &[f32], memories: usize) -> Probe {
-        let along_mean = unit.iter().zip(&self.mean).map(|(a, b)| a * b).sum();
-        let fixed: Vec<i16> = Vector::from_unit(unit).fixed().collect();
-        let mut probe = Probe { fixed, along_mean, swept: Vec::new(), rough: None };
+        let mut probe = self.centre.probe(unit);
+        let along_mean = probe.along_mean;
         let is_worth_a_shortlist =
             memories > MIN_SHORTLIST.max(self.rows.len() / SHORTLIST_ONE_IN) * 2;
         if !self.sketches.is_empty() && is_worth_a_shortlist && unit.len() == self.width {
@@ -188,11 +223,11 @@ impl Vectors {
 
     /// About the cosine of `unit` with each row. It undoes [`Self::centred`].
     fn estimates(&self, unit: &[f32], along_mean: f32) -> Vec<f32> {
-        let offsets: Vec<f32> = unit.iter().zip(&self.mean).map(|(a, b)| a - b).collect();
+        let offsets: Vec<f32> = unit.iter().zip(&self.centre.mean).map(|(a, b)| a - b).collect();
         let distance = offsets.iter().map(|it| it * it).sum::<f32>().sqrt();
         let mut cosines = self.sketches.cosines(&offsets);
         for (cosine, info) in cosines.iter_mut().zip(&self.info) {
-            *cosine = *cosine * distance / info.closeness - self.centring(along_mean, info);
+            *cosine = *cosine * distance / info.closeness - self.centre.offset(along_mean, info);
         }
         cosines
     }
@@ -220,12 +255,13 @@ impl Vectors {
     #[inline]
     pub(super) fn centred(&self, probe: &Probe, row: usize) -> f32 {
         let info = &self.info[row];
-        (self.cosine(probe, row) + self.centring(probe.along_mean, info)) * info.closeness
+        (self.cosine(probe, row) + self.centre.offset(probe.along_mean, info)) * info.closeness
     }
 
-    /// What taking the mean from a vector and a row adds to their dot product.
-    fn centring(&self, along_mean: f32, row: &RowInfo) -> f32 {
-        self.mean_squared - along_mean - row.along_mean
+    /// The same from another centre than the store's own. It takes twice as long.
+    pub(super) fn centred_on(&self, centre: &Centre, probe: &Probe, row: usize) -> f32 {
+        let info = self.seen_from(centre, row);
+        (self.cosine(probe, row) + centre.offset(probe.along_mean, &info)) * info.closeness
     }
 
     /// The cosine of two memories as seen from the mean: about 0 if they are unrelated.
@@ -235,17 +271,19 @@ impl Vectors {
         let [first, second] = [one, other].map(|row| self.info[row]);
         let scale = first.scale * second.scale * Vector::ONE * Vector::ONE;
         let cosine = scan::dot(&widened, self.row(other)) as f32 * scale;
-        let offset = self.centring(first.along_mean, &second);
+        let offset = self.centre.offset(first.along_mean, &second);
         Some((cosine + offset) * first.closeness * second.closeness)
     }
 
     /// The same for a probe and a memory.
     pub(super) fn kinship_with(&self, probe: &Probe, id: MemoryId) -> Option<f32> {
-        Some(self.centred(probe, self.rows(id).next()?) / self.distance_from_mean(probe.along_mean))
+        Some(self.centred(probe, self.rows(id).next()?) / self.centre.distance(probe.along_mean))
     }
 
-    fn distance_from_mean(&self, along_mean: f32) -> f32 {
-        (1.0 - 2.0 * along_mean + self.mean_squared).max(0.01).sqrt()
+    fn seen_from(&self, centre: &Centre, row: usize) -> RowInfo {
+        let scale = self.info[row].scale;
+        let along_mean = scan::dot(&centre.fixed, self.row(row)) as f32 * scale;
+        RowInfo { scale, along_mean, closeness: centre.distance(along_mean).recip() }
     }
 
     fn row(&self, row: usize) -> &[i8] {
@@ -270,11 +308,10 @@ impl Vectors {
     }
 
     fn measure(&mut self, row: usize) {
-        let along_mean = scan::dot(&self.mean_fixed, self.row(row)) as f32 * self.info[row].scale;
-        let distance = self.distance_from_mean(along_mean);
-        self.info[row] = RowInfo { along_mean, closeness: distance.recip(), ..self.info[row] };
+        self.info[row] = self.seen_from(&self.centre, row);
         if self.rows_when_centred >= SKETCH_FROM_ROWS {
-            let offsets: Vec<f32> = self.unit(row).zip(&self.mean).map(|(a, b)| a - b).collect();
+            let offsets: Vec<f32> =
+                self.unit(row).zip(&self.centre.mean).map(|(a, b)| a - b).collect();
             self.sketches.put(row, &offsets);
         }
     }

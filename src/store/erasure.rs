@@ -119,6 +119,7 @@ impl Transaction<'_> {
 
     /// Erases every record of a key, as the user asked.
     pub(crate) fn erase(&self, kind: Kind, key: &Key) -> Result<()> {
+        self.check_may_edit()?;
         let ids = self.record_ids(kind, key)?.into_iter();
         self.spread(ids.map(|id| (id, Erasure::Primary)).collect(), false)
     }

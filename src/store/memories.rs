@@ -91,7 +91,7 @@ impl Snapshot<'_> {
         self.sql.for_each(&query, params![], |row| visit(read_whole(row)?.1))
     }
 
-    pub(super) fn key_of(&self, id: MemoryId) -> Result<Option<Key>> {
+    pub(crate) fn key_of(&self, id: MemoryId) -> Result<Option<Key>> {
         let keys = self.sql.column::<String>("SELECT key FROM memories WHERE id = ?", params![id]);
         Ok(keys?.pop().map(Key::new))
     }

@@ -25,12 +25,13 @@ mod schema;
 mod scrubbing;
 mod selection;
 mod settings;
+mod sharing;
 mod succession;
 mod texts;
 mod usage;
 mod versions;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -104,6 +105,7 @@ pub(crate) struct Transaction<'a> {
     stale_summaries: RefCell<BTreeSet<MemoryId>>,
     /// The records that it has edited, which are pushed before any backlog.
     fresh: RefCell<Vec<RecordId>>,
+    follows_others: Cell<bool>,
 }
 
 impl<'a> Deref for Transaction<'a> {
@@ -122,8 +124,16 @@ impl Transaction<'_> {
         work: impl FnOnce(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
         let (snapshot, now) = (Snapshot { sql }, ambient.now());
-        let (stale_summaries, fresh) = Default::default();
-        let tx = Transaction { snapshot, ambient, now, is_awaited, stale_summaries, fresh };
+        let (stale_summaries, fresh, follows_others) = Default::default();
+        let tx = Transaction {
+            snapshot,
+            ambient,
+            now,
+            is_awaited,
+            stale_summaries,
+            fresh,
+            follows_others,
+        };
         let outcome = work(&tx)?;
         tx.reread_stale_summaries()?;
         tx.note_as_fresh(&tx.fresh.take()).map(|()| outcome)
@@ -141,6 +151,7 @@ impl Store {
         let identity = FileIdentity::of(path)?;
         schema::migrate(&mut writer, schema::MIGRATIONS, backups, |sql| {
             Transaction::run(sql, &ambient, &|| false, |tx| {
+                tx.follow_others();
                 tx.stamp_if_empty()?;
                 tx.derive_memories().and_then(|()| tx.derive_marks())
             })

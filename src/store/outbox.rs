@@ -57,7 +57,7 @@ pub(crate) struct Unpushed {
 
 impl Snapshot<'_> {
     pub(crate) fn has_pushable(&self) -> Result<bool> {
-        Ok(!self.pushable(Queue::All, 1)?.is_empty())
+        Ok(!self.pushable(Queue::All, 1)?.is_empty() && !self.is_read_only()?)
     }
 
     pub(crate) fn pushable(&self, queue: Queue, limit: usize) -> Result<Vec<RecordId>> {

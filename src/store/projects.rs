@@ -38,8 +38,12 @@ impl Snapshot<'_> {
 }
 
 impl Transaction<'_> {
-    /// Notes an alias on the newest memories of its project, but for any that `goes`.
+    /// Notes an alias on the newest memories of its project, but for any that `goes`. A shared book
+    /// gets none: it would tell of a member's folders and forks.
     pub(crate) fn note_alias(&self, alias: &Alias, goes: &dyn Fn(&Key) -> bool) -> Result<()> {
+        if self.is_shared()? {
+            return Ok(());
+        }
         for name in [&alias.from, &alias.to] {
             let filter = Filter::default().with_project(name);
             let ids = [self.select_all(&filter, false)?, self.select_all(&filter, true)?].concat();

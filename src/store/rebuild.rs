@@ -25,6 +25,7 @@ impl Store {
         // Outside the transaction, which could not go on after it has met a damaged page.
         self.writer(Database::PATIENCE)?.locked(|sql| salvage(sql, total))?;
         self.write(|tx| {
+            tx.follow_others();
             tx.start_afresh()?;
             tx.derive_all(total, progress)?;
             tx.reread_stale_summaries()?;

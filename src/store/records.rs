@@ -52,6 +52,7 @@ impl Transaction<'_> {
         let may_be_refused = twins.adds_content();
         let records = twins.commit(self.ambient)?;
         for record in &records {
+            self.check_may_edit()?;
             let bytes = record.encode();
             if may_be_refused && bytes.len() > Record::MAX_BYTES {
                 let limit = format!("{} MiB; rewrite its text", Record::MAX_BYTES >> 20);
@@ -67,6 +68,7 @@ impl Transaction<'_> {
     ///
     /// Returns `None`, having changed nothing, if it contradicts what is here and cannot merge.
     pub(crate) fn absorb(&self, arrival: Arrival) -> Result<Option<bool>> {
+        self.follow_others();
         let Arrival { record: incoming, bytes, item } = arrival;
         let (id, known) = (incoming.id, self.digest(incoming.id)?);
         if known == Some(incoming.digest()) {

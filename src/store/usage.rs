@@ -40,12 +40,14 @@ impl Transaction<'_> {
     }
 
     /// Tells other devices the day of a memory's last use, once that day is over. So a search
-    /// never causes a push by itself, and no device archives what another relies on.
+    /// never causes a push by itself, and no device archives what another relies on. What one
+    /// reads is no business of one's team.
     pub(crate) fn share_past_use(&self, id: MemoryId) -> Result<()> {
         let day = self.usage(id)?.map(|usage| usage.last_at.start_of_utc_day());
         let Some(day) = day.filter(|&day| day < self.now.start_of_utc_day()) else { return Ok(()) };
         if let Some(memory) = self.memory_by_id(id)?
             && memory.last_used.unwrap_or(memory.created_at) <= day.minus_days(SHARED_EVERY_DAYS)
+            && !self.is_shared()?
         {
             self.edit_memory(&memory.key, |editor, _| editor.set_used(day))?;
         }

@@ -37,10 +37,13 @@ impl Engine<'_> {
     /// Fails if this replica has synced its memories, and the log holds nothing that it read then.
     /// Returns whether it does hold that.
     pub(crate) fn check_same_log(&self) -> Result<bool> {
-        let (landmarks, counts, has_chats) = self
-            .store
-            .read(|db| Ok((cursor::landmarks(db)?, db.counts()?, db.has_exchanges()?)))?;
-        let is_free = landmarks.is_empty() || (counts.memories + counts.trashed == 0 && !has_chats);
+        let (landmarks, is_free) = self.store.read(|db| {
+            let (landmarks, counts) = (cursor::landmarks(db)?, db.counts()?);
+            let is_empty = counts.memories + counts.trashed == 0 && !db.has_exchanges()?;
+            // A shared book stands for its team, also while it is empty.
+            let is_free = landmarks.is_empty() || (is_empty && !db.is_shared()?);
+            Ok((landmarks, is_free))
+        })?;
         for head in landmarks {
             if self.read(&Known { after: u64::MAX, head: Some(head), ..Known::default() })?.agrees {
                 return Ok(true);

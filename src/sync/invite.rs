@@ -8,23 +8,41 @@ use super::{Keyring, Remote, SealingKey};
 use crate::{Error, Result};
 
 const PREFIX: &str = "waybook";
-const FORMAT: char = '1';
+const PRIVATE: char = '1';
+/// The first release refuses it, and so cannot upload its private book to a team.
+const SHARED: char = '2';
 const CHECKSUM_BYTES: usize = 4;
 
 /// The address, token and key that another device needs. It is also the recovery secret.
 ///
-/// As text it is `waybook1`, then base64 of those in postcard, followed by a checksum.
+/// As text it is `waybook1`, then base64 of those in postcard, followed by a checksum. That of a
+/// shared book is `waybook2`, and has the book's name after them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invite {
     pub(crate) remote: Remote,
     pub(crate) key: SealingKey,
+    pub(crate) book: Option<String>,
 }
 
 impl Invite {
     /// The invite as one line. There is no `Display`, so that it cannot be logged by accident.
     pub fn reveal(&self) -> String {
-        let bytes = postcard::to_stdvec(&(self.key.0, &self.remote));
-        Self::text_of(bytes.expect("writing to a vector cannot fail"))
+        let (format, bytes) = match &self.book {
+            None => (PRIVATE, postcard::to_stdvec(&(self.key.0, &self.remote))),
+            Some(book) => (SHARED, postcard::to_stdvec(&(self.key.0, &self.remote, book))),
+        };
+        Self::text_of(format, bytes.expect("writing to a vector cannot fail"))
+    }
+
+    /// The name of its book, if that is a shared one. It is what the sender says.
+    pub fn shared_book(&self) -> Option<&str> {
+        self.book.as_deref()
+    }
+
+    /// The same with another token. With an empty one, a device that joins again keeps its own.
+    pub fn with_token(mut self, token: &str) -> Self {
+        self.remote.token = token.trim().into();
+        self
     }
 
     /// Whether the two open the same entries, whatever their addresses and tokens.
@@ -37,10 +55,23 @@ impl Invite {
         saved.filter(|it| it.key == self.key).unwrap_or_else(|| Keyring::new(self.key.clone()))
     }
 
-    pub(crate) fn text_of(mut bytes: Vec<u8>) -> String {
-        bytes.extend_from_slice(&Sha256::digest(&bytes)[..CHECKSUM_BYTES]);
-        format!("{PREFIX}{FORMAT}{}", URL_SAFE_NO_PAD.encode(bytes))
+    /// The remote of a device that joins. Its token goes to no other address.
+    pub(crate) fn remote(&self, saved: Option<Remote>) -> Remote {
+        let is_kept = |it: &Remote| self.remote.token.is_empty() && it.url == self.remote.url;
+        saved.filter(is_kept).unwrap_or_else(|| self.remote.clone())
     }
+
+    pub(crate) fn text_of(format: char, mut bytes: Vec<u8>) -> String {
+        bytes.extend(checksum(format, &bytes));
+        format!("{PREFIX}{format}{}", URL_SAFE_NO_PAD.encode(bytes))
+    }
+}
+
+/// That of a shared book covers the format, so that no slip makes the one kind into the other.
+fn checksum(format: char, body: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    let salt = if format == SHARED { &[SHARED as u8][..] } else { &[] };
+    let digest = Sha256::new_with_prefix(salt).chain_update(body).finalize();
+    std::array::from_fn(|index| digest[index])
 }
 
 impl FromStr for Invite {
@@ -52,20 +83,19 @@ impl FromStr for Invite {
         let text = text.replace(|c: char| c.is_whitespace() || "\"'`\u{feff}".contains(c), "");
         let mut rest =
             (text.strip_prefix(PREFIX)).ok_or_else(|| invalid("this is not one"))?.chars();
-        match rest.next() {
-            Some(FORMAT) => {}
-            Some(digit @ '2'..='9') => {
+        let format = match rest.next() {
+            Some(format @ (PRIVATE | SHARED)) => format,
+            Some(digit @ '3'..='9') => {
                 let found = u64::from(digit) - u64::from('0');
                 return Err(Error::NewerFormat { what: "the invite", found });
             }
             _ => return Err(invalid("this is not one")),
-        }
+        };
         let decode = |bytes: Vec<u8>| {
-            let (body, checksum) = bytes.split_last_chunk::<CHECKSUM_BYTES>()?;
-            let (key, remote) = postcard::from_bytes(body).ok()?;
-            Sha256::digest(body)
-                .starts_with(checksum)
-                .then_some(Self { remote, key: SealingKey(key) })
+            let (body, sum) = bytes.split_last_chunk()?;
+            let ((key, remote), name) = postcard::take_from_bytes(body).ok()?;
+            let book = (format == SHARED).then(|| postcard::from_bytes(name)).transpose().ok()?;
+            (*sum == checksum(format, body)).then_some(Self { remote, key: SealingKey(key), book })
         };
         (URL_SAFE_NO_PAD.decode(rest.as_str()).ok().and_then(decode))
             .ok_or_else(|| invalid("it is incomplete or mistyped; copy the whole line again"))
@@ -78,7 +108,7 @@ mod tests {
 
     fn invite() -> Invite {
         let remote = Remote::new("https://sync.example.com", "a-token", false).unwrap();
-        Invite { remote, key: SealingKey([9; 32]) }
+        Invite { remote, key: SealingKey([9; 32]), book: None }
     }
 
     #[test]
@@ -98,6 +128,14 @@ mod tests {
                 assert!(!error.contains(&text[10..20]), "{error}");
             }
         }
+    }
+
+    #[test]
+    fn no_change_of_its_digit_makes_one_kind_into_the_other() {
+        let shared = Invite { book: Some("team".into()), ..invite() };
+        assert_eq!(shared.reveal().parse::<Invite>().unwrap(), shared);
+        assert!(shared.reveal().replace("waybook2", "waybook1").parse::<Invite>().is_err());
+        assert!(invite().reveal().replace("waybook1", "waybook2").parse::<Invite>().is_err());
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod invite;
 pub(crate) mod outdated;
 mod pull;
 mod push;
+pub(crate) mod rights;
 mod round;
 mod seal;
 #[cfg(test)]

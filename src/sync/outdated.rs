@@ -6,7 +6,7 @@ use super::{Keyring, SealingKey};
 use crate::store::{Setting, Snapshot, Store};
 use crate::{Error, Result};
 
-type Fingerprint = [u8; 8];
+pub(super) type Fingerprint = [u8; 8];
 
 const KEYS: Setting<Vec<Fingerprint>> = Setting::named("sync outdated keys");
 const TOKEN: Setting<Fingerprint> = Setting::named("sync outdated token");
@@ -51,7 +51,7 @@ pub(crate) fn replace_token(store: &Store, standing: Option<&str>, chosen: &str)
     })
 }
 
-fn fingerprint(token: &str) -> Fingerprint {
+pub(super) fn fingerprint(token: &str) -> Fingerprint {
     let digest = Sha256::digest(token.trim());
     std::array::from_fn(|index| digest[index])
 }

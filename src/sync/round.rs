@@ -70,8 +70,10 @@ pub(super) enum Pushed {
 impl Engine<'_> {
     pub(crate) fn round(&self) -> Result<SyncReport> {
         let mut round = self.begin()?;
+        let is_read_only = self.store.read(|db| db.is_read_only())?;
+        let outcome = if is_read_only { round.catch_up() } else { round.exchange() };
         // An erasure that arrived must leave the files even if the rest of the round failed.
-        round.exchange().and(self.store.scrub())?;
+        outcome.and(self.store.scrub())?;
         self.store.read(|db| {
             let set_aside = db.entries_set_aside()?.len();
             let held_back = db.unpushed_count()? - db.pushable(Queue::All, usize::MAX)?.len();
@@ -81,11 +83,7 @@ impl Engine<'_> {
 
     /// Reads the log to its end, and writes nothing to it.
     pub(crate) fn pull_only(&self) -> Result<()> {
-        let mut round = self.begin()?;
-        while !round.has_caught_up() {
-            round.attempt(Round::pull)?;
-        }
-        Ok(())
+        self.begin()?.catch_up()
     }
 
     /// Reads the entries that were set aside again, in case they can be opened now.
@@ -101,6 +99,13 @@ impl Engine<'_> {
 }
 
 impl Round<'_> {
+    fn catch_up(&mut self) -> Result<()> {
+        while !self.has_caught_up() {
+            self.attempt(Self::pull)?;
+        }
+        Ok(())
+    }
+
     fn exchange(&mut self) -> Result<()> {
         let mut must_read = true;
         loop {

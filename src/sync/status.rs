@@ -25,6 +25,8 @@ pub struct SyncStatus {
     pub state: &'static str,
     /// The remote's address, if sync is set up.
     pub remote: Option<String>,
+    /// Whether this is a shared book whose token may not write.
+    pub is_read_only: bool,
     /// Records with changes that the log does not have yet.
     pub waiting: usize,
     /// Entries in the log that could not be read.
@@ -73,11 +75,13 @@ pub(crate) fn status(
     let waiting = if remote.is_some() { db.unpushed_count()? } else { 0 };
     let set_aside = db.entries_set_aside()?;
     let (last_success, last_error) = (db.setting(LAST_SUCCESS)?, db.setting(LAST_FAILURE)?);
+    let is_read_only = db.is_read_only()?;
     let state = match () {
         () if remote.is_none() => "off",
         () if last_error.is_some() => "failing",
         () if is_process_stopped => "waiting",
-        () if waiting > 0 || !set_aside.is_empty() || last_success.is_none() => "waiting",
+        () if waiting > 0 && !is_read_only => "waiting",
+        () if !set_aside.is_empty() || last_success.is_none() => "waiting",
         () => "synced",
     };
     let worst = set_aside.iter().map(|entry| entry.obstacle).max_by_key(|&it| it as u8);
@@ -94,6 +98,7 @@ pub(crate) fn status(
     Ok(SyncStatus {
         state,
         remote,
+        is_read_only,
         waiting,
         set_aside,
         set_aside_remedy,

@@ -11,7 +11,7 @@ use super::reconcile::{Outcome, reconcile};
 use super::{Item, Job, Row, Sink};
 use crate::Result;
 use crate::error::AtPath;
-use crate::model::{Key, Link, Memory, ProjectOf, Tags, credential_in};
+use crate::model::{Key, Link, Memory, ProjectOf, Tags};
 use crate::store::{Store, Transaction};
 
 /// A batch of long texts is cut short, to keep memory use and the transaction small.
@@ -199,7 +199,7 @@ impl Merger<'_> {
                 Ok(Item::Forgotten(_)) | Err(_) => None,
             };
             let suspect = match &item {
-                Ok(Item::Memory(it)) => credential_in(&it.content).map(|_| it.key.clone()),
+                Ok(Item::Memory(it)) => it.credential().map(|_| it.key.clone()),
                 _ => None,
             };
             let outcome = match item {

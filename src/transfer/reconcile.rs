@@ -4,10 +4,10 @@
 use sha2::{Digest, Sha256};
 
 use super::Item;
-use crate::Result;
 use crate::model::{Key, Link, Memory, Notes, Place, Time};
 use crate::record::MemoryEditor;
 use crate::store::{Taken, Transaction};
+use crate::{Error, Result};
 
 #[derive(PartialEq)]
 pub(super) enum Outcome {
@@ -28,6 +28,20 @@ pub(super) fn reconcile(
     notes: &Notes,
     is_undated: bool,
 ) -> Result<Outcome> {
+    let (item, notes) = match item {
+        Item::Memory(memory) if memory.has_type(&[Memory::WORK_NOTE_TYPE]) && tx.is_shared()? => {
+            return Ok(Outcome::Rejected(Error::NotForSharing("notes on work").to_string()));
+        }
+        Item::Memory(mut memory) if tx.is_shared()? => {
+            (memory.origin, memory.last_used) =
+                (memory.origin.and_then(|it| it.public().kept()), None);
+            (Item::Memory(memory), &Notes { aliases: Vec::new(), ..notes.clone() })
+        }
+        Item::Exchange(_) | Item::Forgotten(_) if tx.is_shared()? => {
+            return Ok(Outcome::Rejected(Error::NotForSharing("chats").to_string()));
+        }
+        item => (item, notes),
+    };
     let within_limits = match &item {
         Item::Memory(memory) => memory.check_limits().and_then(|()| notes.check_limits(memory)),
         Item::Link(link) => link.check_limits(),

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import agent_work
+import books
 import chats
 import consolidation
 import hooks
@@ -19,6 +20,7 @@ PARTS = {
     "agentwork": agent_work.run,
     "hooks": hooks.run,
     "chats": chats.run,
+    "books": books.run,
     "recall": recall.run,
     "rerank": recall.run_reranked,
     "languages": languages.run,

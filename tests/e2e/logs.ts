@@ -40,7 +40,7 @@ export async function tursoServer(t: Ending): Promise<string> {
 }
 
 /** The system hands out no port in this range by itself, and tests claim one by holding the next. */
-async function claimPort(t: Ending): Promise<number> {
+export async function claimPort(t: Ending): Promise<number> {
   for (let port = 20_000; ; port += 2) {
     const claim = createServer().listen(port + 1, "127.0.0.1");
     t.after(() => claim.close());

@@ -1,5 +1,6 @@
 //! What a command works with.
 
+use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,8 +9,19 @@ use waybook_core::{Key, Memory};
 
 use super::output::{self, Text};
 use super::progress::Bar;
+use crate::hints::Hints;
 use crate::ops::{Call, Caller, Files, Scope, Shelf, Upkeep};
 use crate::settings::Settings;
+
+/// Says of an error that it concerns another book than the command's, which its hint must name.
+#[derive(Debug)]
+pub(super) struct InBook(pub(super) Hints);
+
+impl fmt::Display for InBook {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the book {}", self.0.book.as_deref().unwrap_or_default())
+    }
+}
 
 pub(super) struct Context {
     pub(super) call: Call,

@@ -119,7 +119,7 @@ impl Hook {
         {
             return Ok(());
         }
-        context.call.whole_book()?.pull_within(PULL_PATIENCE);
+        context.call.pull_within(PULL_PATIENCE)?;
         let text = brief_report(&context.call.brief(None)?, self.budget);
         if text.is_none() && std::io::stdout().is_terminal() {
             output::note("There is nothing to tell an agent about this folder's project yet.");
@@ -130,7 +130,7 @@ impl Hook {
 
 fn recall(input: &Input, context: &Context) -> Result<()> {
     let settings = context.settings();
-    if !settings.options_of(&settings.book).has_replica() {
+    if !settings.options_of(&settings.book).has_replica() && settings.shared_books().is_empty() {
         return Ok(());
     }
     let mut hits = context.call.recall(&input.request())?;

@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout and all else to stderr.
 
 mod arguments;
+mod books;
 mod chats;
 mod completions;
 mod consolidate;
@@ -10,6 +11,7 @@ mod editing;
 mod graph;
 mod hook;
 mod ingest;
+mod keys;
 mod migrate;
 mod model;
 mod names;
@@ -111,8 +113,11 @@ commands! {
     Migrate(migrate::Migrate),
     Validate(migrate::Validate),
     Sync(sync::Sync),
+    Books(books::Books),
+    Share(books::Share),
     Mcp(serving::Mcp),
     Serve(serving::Serve),
+    Keys(keys::Keys),
     Health(upkeep::Health),
     Doctor(doctor::Doctor),
     Model(model::Model),
@@ -148,13 +153,14 @@ pub(crate) fn run() -> u8 {
         };
         let context =
             Context { is_json: json, ..Context::new(settings, upkeep, folder.as_deref()) };
-        let outcome = command.run(&context);
+        let outcome = command.run(&context).map_err(|error| context.call.locate(error));
         context.call.shelf.close();
         outcome
     });
     let failure = outcome.err().filter(|error| !output::is_closed_pipe(error));
     let Some(error) = failure else { return 0 };
     let misuse = error.downcast_ref().and_then(|it| misuse(it, &Cli::command(), &matches));
+    let hints = error.downcast_ref::<context::InBook>().map_or(hints, |it| it.0.clone());
     output::report_failure(hints.explain(misuse.as_ref().unwrap_or(&error)));
     if misuse.is_some() { 2 } else { 1 }
 }

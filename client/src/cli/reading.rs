@@ -7,7 +7,7 @@ use super::Context;
 use super::arguments::{Filters, fraction, positive};
 use super::output::{self, Text, day, minute, remarks};
 use crate::ops::{self, Listed, Mode, Selection};
-use crate::reports::{is_rated_down, on_one_line, score_parts, search_notes};
+use crate::reports::{author, is_rated_down, on_one_line, score_parts, search_notes};
 
 /// Find memories by meaning and keywords
 #[derive(Args)]
@@ -86,7 +86,9 @@ impl Search {
 }
 
 fn marks(hit: &Hit) -> String {
+    let by = author(&hit.memory).map(|name| format!(", by {name}")).unwrap_or_default();
     let marks = [
+        hit.memory.book.as_ref().map(|name| format!("book {name}{by}")),
         hit.chat
             .as_ref()
             .map(|it| format!("{} chat {}", it.chat.client, on_one_line(&it.chat.id, 100))),
@@ -164,7 +166,8 @@ impl Show {
                 text.optional_field("Next", next.as_ref());
             });
         }
-        let versions = call.versions(&self.key)?;
+        let holder = memory.book.as_ref().map(|name| call.in_book(name)).transpose()?;
+        let versions = holder.as_ref().unwrap_or(call).versions(&self.key)?;
         (data["state"], data["versions"]) = (json!(memory.state()), json!(versions));
         context.report(&data, |text| {
             describe(text, &memory);
@@ -184,6 +187,7 @@ impl Show {
 fn describe(text: &mut Text, memory: &Memory) {
     text.line(format_args!("{}\n", memory.content.trim_end()));
     text.field("Key", &memory.key);
+    text.optional_field("Book", memory.book.as_ref());
     text.optional_field("Type", memory.memory_type.as_ref());
     text.optional_field("Tags", Some(memory.tags.join(", ")).filter(|tags| !tags.is_empty()));
     text.field("Created", minute(memory.created_at));
@@ -214,5 +218,5 @@ fn origin(origin: &Origin) -> String {
         ("branch ", &origin.branch),
     ];
     let known = parts.iter().filter_map(|(lead, name)| Some(format!("{lead}{}", name.as_ref()?)));
-    Vec::from_iter(known).join(", ")
+    on_one_line(&Vec::from_iter(known).join(", "), usize::MAX)
 }

@@ -87,12 +87,18 @@ impl Erase {
         let call = &context.call;
         let keys = if self.trash { call.trash()? } else { self.keys };
         if !self.yes && !keys.is_empty() {
-            let extent = extent(&call.erase(&keys, true)?);
+            let extent = extent(&call.erase(&keys, true)?.erased);
             confirm(&extent, &keys, |key| Ok(call.get_hit(key, true)?.0.content))?;
         }
-        let erased = call.erase(&keys, false)?;
-        context.report(&erased, |text| {
-            text.line(format_args!("Erased {}.", extent(&erased)));
+        let erasure @ ops::Erasure { erased, shared_copies } = &call.erase(&keys, false)?;
+        context.report(erasure, |text| {
+            text.line(format_args!("Erased {}.", extent(erased)));
+            for (book, keys) in shared_copies {
+                let keys = Vec::from_iter(keys.iter().map(output::short)).join(" ");
+                text.line(format_args!(
+                    "The shared book {book} has it too: `waybook --book {book} erase {keys}`"
+                ));
+            }
             if erased.memories > 0 {
                 name_backups(text, &erased.backups);
             }

@@ -57,6 +57,8 @@ impl Setup {
             !is_about_hooks || clients.iter().any(|&client| folders.hooks_file(client).is_some()),
             invalid("hooks", "only claude-code, codex, gemini and cursor have hooks")
         );
+        let problem = "agents search shared books along with your own, so set them up for that";
+        ensure!(self.remove || context.call.shared_book().is_none(), invalid("--book", problem));
         let setup = setup::Setup {
             folders,
             installation: Installation::current(context.settings())?,

@@ -134,7 +134,12 @@ pub(super) struct Backup {
 
 impl Backup {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let file = context.call.whole_book()?.backup(self.file.as_deref())?.display().to_string();
+        let (replica, settings) = (context.call.whole_book()?, context.settings());
+        ensure!(
+            self.file.is_some() || settings.has_book(&settings.book),
+            "there is nothing to back up"
+        );
+        let file = replica.backup(self.file.as_deref())?.display().to_string();
         context.report(&json!({"file": file}), |text| text.line(&file))
     }
 }

@@ -96,10 +96,10 @@ pub(super) struct Health;
 
 impl Health {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (replica, health) = (context.call.whole_book()?, context.call.health()?);
+        let (settings, health) = (context.settings(), context.call.health()?);
         context.report(&health, |text| {
             let counts = health.counts;
-            text.field("Folder", replica.folder().display());
+            text.field("Folder", settings.folder_of(&settings.book).display());
             text.field("Size", indicatif::HumanBytes(health.size_bytes));
             let hidden =
                 format_args!("{} archived, {} superseded", counts.archived, counts.superseded);

@@ -56,7 +56,7 @@ pub(crate) struct Doctor<'a> {
 
 impl Doctor<'_> {
     pub(crate) fn examine(&self) -> Vec<Check> {
-        let (mut checks, sound) = self.replica();
+        let (mut checks, sound) = self.replica(&self.settings.book);
         let [model, runtime] = self.model(&self.settings.model);
         let has_model = model.status == Status::Ok;
         checks.extend([model, runtime]);
@@ -72,8 +72,21 @@ impl Doctor<'_> {
         for remedy in checks.iter_mut().filter_map(|check| check.remedy.as_mut()) {
             *remedy = self.settings.hints.in_book(remedy);
         }
+        let shared = self.settings.shared_books().into_iter();
+        checks.extend(shared.filter(|it| *it != self.settings.book).map(|it| self.shared_book(it)));
         checks.extend(sound.iter().flat_map(|_| clients::check_all()));
         checks
+    }
+
+    /// The first of its checks that has a remedy, or else that of its sync.
+    fn shared_book(&self, name: String) -> Check {
+        let (checks, sound) = self.replica(&name);
+        let fault = checks.into_iter().find(|check| check.remedy.is_some());
+        let check = fault.or_else(|| Some(self.sync(&sound?)));
+        let Check { status, seen, remedy, .. } =
+            check.unwrap_or_else(|| Check::new("", Status::Skipped, "it is gone"));
+        let remedy = remedy.map(|it| Hints { book: Some(name.clone()) }.in_book(&it));
+        Check { name: format!("book {name}"), status, seen, remedy }
     }
 
     fn model(&self, model: &ModelOptions) -> [Check; 2] {

@@ -7,7 +7,6 @@ use waybook_core::{Error, Listing, Mode, Replica, Result, Search};
 
 use super::{Check, Doctor, Status};
 use crate::reports::{count, memories, on_one_line};
-use crate::settings::Settings;
 
 const FIX: &str = "run `waybook doctor --fix`";
 
@@ -17,9 +16,12 @@ const PROBE_HITS: usize = 100;
 
 impl Doctor<'_> {
     /// Also returns the replica, if it is sound.
-    pub(super) fn replica(&self) -> (Vec<Check>, Option<Replica>) {
-        let Settings { book, model, .. } = self.settings;
-        let options = self.settings.options_of(book).with_model(model.clone());
+    pub(super) fn replica(&self, book: &str) -> (Vec<Check>, Option<Replica>) {
+        if !self.settings.has_book(book) {
+            let missing = Check::new("replica", Status::Warning, self.settings.lack_of(book));
+            return (vec![missing], None);
+        }
+        let options = self.settings.options_of(book).with_model(self.settings.model.clone());
         let folder = options.folder.clone();
         let examined = Replica::open(options).and_then(|replica| {
             let integrity = replica.check_integrity(self.progress)?;

@@ -1,4 +1,4 @@
-//! Who may come in. The key keeps out other users and programs; `Host` and `Origin` keep out other
+//! Who may come in. A key keeps out other users and programs; `Host` and `Origin` keep out other
 //! sites in the user's browser, even where there is no key. Nothing here is ambient: there is no
 //! cookie, and no answer to a cross-origin preflight.
 
@@ -6,15 +6,18 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::key::ApiKey;
+use super::public_url::PublicUrl;
 use super::refusal::Refusal;
 use super::{page, routes};
+use crate::keys::{KeyFile, Permit};
+use crate::ops::Scope;
 
 /// Trusted Types without a policy make the browser refuse to parse any string as markup.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -31,24 +34,43 @@ const ON_EVERY_REPLY: [(&str, &str); 6] = [
 ];
 
 pub(crate) struct Access {
-    /// Without one, anyone on this machine is let in.
+    /// The server's own, which may do all. Without one, anyone on this machine is let in.
     pub(crate) key: Option<ApiKey>,
+    pub(crate) scoped_keys: KeyFile,
     pub(crate) listens_on: IpAddr,
-    /// Names by which the server is reached, beside `localhost`.
+    /// Names by which the server is reached, beside `localhost` and the public one.
     pub(crate) hosts: Vec<String>,
+    /// It turns on OAuth.
+    pub(crate) public_url: Option<PublicUrl>,
 }
 
 pub(super) async fn check(
     State(access): State<Arc<Access>>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Response {
     let mut response = match access.admit(request.uri().path(), request.headers()) {
-        Ok(()) => next.run(request).await,
-        Err(refusal) => refusal.into_response(),
+        Ok(permit) => {
+            request.extensions_mut().insert(permit.clone());
+            let mut response = next.run(request).await;
+            // A tool has put its refusal into a reply that looks like any other.
+            if let Some(&needed) = permit.lacks.get() {
+                *response.status_mut() = StatusCode::FORBIDDEN;
+                access.challenge(&mut response, Some("insufficient_scope"), needed);
+            }
+            response
+        }
+        Err(refusal) => {
+            let mut response = refusal.into_response();
+            if response.status() == StatusCode::UNAUTHORIZED {
+                let error = shown_keys(request.headers()).next().map(|_| "invalid_token");
+                access.challenge(&mut response, error, Scope::Write);
+            }
+            response
+        }
     };
     for (name, value) in ON_EVERY_REPLY {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }
@@ -59,28 +81,61 @@ pub(super) fn is_public(path: &str) -> bool {
 }
 
 impl Access {
-    fn admit(&self, path: &str, headers: &HeaderMap) -> Result<(), Refusal> {
+    /// What a key may do. A grant's token counts only at the `resource` that it was issued for.
+    pub(super) fn scope_of(
+        &self,
+        shown: &[u8],
+        resource: Option<&str>,
+    ) -> anyhow::Result<Option<Scope>> {
+        if self.key.as_ref().is_some_and(|key| key.matches(shown)) {
+            return Ok(Some(Scope::Admin));
+        }
+        Ok(self.scoped_keys.read()?.scope_of(shown, resource))
+    }
+
+    fn admit(&self, path: &str, headers: &HeaderMap) -> Result<Permit, Refusal> {
         let forbid = |detail| Err(Refusal::new(StatusCode::FORBIDDEN, detail));
         let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+        let public = self.public_url.as_ref();
         if !self.is_our_host(host) {
             return forbid("the Host header is not this server's; name it with --allow-host");
         }
-        if !headers.get_all(ORIGIN).iter().all(|origin| is_same_origin(origin, host)) {
+        let is_ours =
+            |origin| is_same_origin(origin, host) || public.is_some_and(|it| origin == it.origin());
+        if !headers.get_all(ORIGIN).iter().all(is_ours) {
             return forbid("the Origin header is another site's");
         }
-        if is_public(path) {
-            return Ok(());
+        if is_public(path) || PublicUrl::is_for_oauth(path) {
+            return Ok(Permit::new(Scope::Read));
         }
         // Another site's images, scripts and links send no `Origin`.
         if headers.get("sec-fetch-site").is_some_and(|it| it != "same-origin" && it != "none") {
             return forbid("the request comes from another site");
         }
-        match &self.key {
-            Some(key) if !shown_keys(headers).any(|shown| key.matches(shown)) => Err(Refusal::new(
-                StatusCode::UNAUTHORIZED,
-                "the API key is missing or wrong; send it as X-API-Key or as a bearer token",
-            )),
-            _ => Ok(()),
+        if self.key.is_none() {
+            return Ok(Permit::new(Scope::Admin));
+        }
+        let resource = public.filter(|_| matches!(path, "/mcp" | "/mcp/")).map(PublicUrl::resource);
+        for shown in shown_keys(headers) {
+            if let Some(scope) =
+                self.scope_of(shown, resource.as_deref()).map_err(Refusal::for_stranger)?
+            {
+                return Ok(Permit::new(scope));
+            }
+        }
+        let detail = "the API key is missing or wrong; send it as X-API-Key or as a bearer token";
+        Err(Refusal::new(StatusCode::UNAUTHORIZED, detail))
+    }
+
+    /// Tells an OAuth client where to ask for access, and for how much.
+    fn challenge(&self, response: &mut Response, error: Option<&str>, needed: Scope) {
+        let Some(public) = &self.public_url else { return };
+        let error = error.map(|error| format!("error=\"{error}\", ")).unwrap_or_default();
+        let (metadata, scope) = (public.resource_metadata(), PublicUrl::scopes_of(needed));
+        let challenge =
+            format!("Bearer {error}resource_metadata=\"{metadata}\", scope=\"{scope}\"");
+        if let Ok(value) = challenge.parse() {
+            response.headers_mut().insert(WWW_AUTHENTICATE, value);
         }
     }
 
@@ -92,7 +147,8 @@ impl Access {
         let is_ours = |address: IpAddr| {
             address.is_loopback() || address == self.listens_on || self.listens_on.is_unspecified()
         };
-        let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]);
+        let public = self.public_url.as_ref().map(PublicUrl::host);
+        let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]).chain(public);
         name.trim_matches(['[', ']']).parse().is_ok_and(is_ours)
             || names.any(|ours| ours.eq_ignore_ascii_case(name) || ours.eq_ignore_ascii_case(host))
     }

@@ -17,12 +17,14 @@ use waybook_core::{Error, Metadata, limits};
 use super::progress;
 use super::refusal::Refusal;
 use super::route::Route;
-use crate::ops::{Call, Files};
+use crate::keys::Permit;
+use crate::ops::{Call, Files, Scope};
 
 type Answer = Result<Response, Refusal>;
 
 pub(super) async fn answer(route: Arc<Route>, mut call: Call, request: Request) -> Answer {
     let (mut parts, body) = request.into_parts();
+    call.caller.limit_to(parts.extensions.get().map_or(Scope::Read, |it: &Permit| it.scope));
     let (mut values, mut upload) = (query(&parts)?, None);
     if route.is_upload {
         let name = values.get("name").and_then(Value::as_str).unwrap_or_default();
@@ -37,10 +39,10 @@ pub(super) async fn answer(route: Arc<Route>, mut call: Call, request: Request) 
 
     let run = move |call: Call| {
         let _kept_until_it_is_read = upload;
-        route.run(&call, values).map_err(|error| Refusal::of(&error, call.hints()))
+        route.run(&call, values)
     };
     if progress::is_wanted(&parts.headers) {
-        return Ok(progress::stream(move |reporter| run(call.reporting_to(reporter))));
+        return progress::stream(move |reporter| run(call.reporting_to(reporter))).await;
     }
     let outcome = tokio::task::spawn_blocking(move || run(call)).await;
     Ok(Json(outcome.map_err(|_| Refusal::panicked())??).into_response())

@@ -3,9 +3,11 @@
 mod access;
 mod dispatch;
 mod key;
+mod oauth;
 mod openapi;
 mod page;
 mod progress;
+mod public_url;
 mod refusal;
 mod route;
 mod routes;
@@ -25,6 +27,7 @@ use axum::routing::{any, get, on};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
 pub(crate) use key::ApiKey;
+pub(crate) use public_url::PublicUrl;
 use refusal::Refusal;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -79,6 +82,10 @@ fn router(shelf: &Arc<Shelf>, mcp: Server, access: Access) -> Result<Router> {
         let (route, call) = (Arc::new(route), Call::new(shelf, caller.clone()));
         router = router.route(path, on(method, |request| dispatch::answer(route, call, request)));
     }
+    let access = Arc::new(access);
+    if let Some(url) = &access.public_url {
+        router = router.merge(oauth::router(&access, url));
+    }
     Ok(router
         .route("/openapi.json", get(document))
         .fallback(async |method: Method, uri: Uri| {
@@ -88,7 +95,7 @@ fn router(shelf: &Arc<Shelf>, mcp: Server, access: Access) -> Result<Router> {
             let (media_type, bytes) = file.ok_or(Refusal::new(StatusCode::NOT_FOUND, detail))?;
             Ok::<_, Refusal>(([(CONTENT_TYPE, media_type)], bytes))
         })
-        .layer(from_fn_with_state(Arc::new(access), access::check)))
+        .layer(from_fn_with_state(access, access::check)))
 }
 
 /// Keeps no sessions, so a call needs no handshake, and clients outlive a restart.

@@ -9,7 +9,7 @@ use serde::Serialize;
 use waybook_core::{Error, ErrorKind};
 
 use crate::hints::Hints;
-use crate::ops::Forbidden;
+use crate::ops::{Forbidden, InSharedBook};
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Refusal {
@@ -34,6 +34,19 @@ impl Refusal {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, detail)
     }
 
+    pub(super) fn is_about_rights(&self) -> bool {
+        self.status == StatusCode::FORBIDDEN
+    }
+
+    /// The reason may name a path, so only the log has it.
+    pub(super) fn for_stranger(error: anyhow::Error) -> Self {
+        tracing::error!("{error:#}");
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "the keys cannot be read; the server's log has more",
+        )
+    }
+
     pub(super) fn of(error: &anyhow::Error, hints: &Hints) -> Self {
         let status = match error.downcast_ref().map(Error::kind) {
             Some(ErrorKind::Invalid) => StatusCode::BAD_REQUEST,
@@ -43,6 +56,8 @@ impl Refusal {
             Some(ErrorKind::Remote) => StatusCode::BAD_GATEWAY,
             Some(ErrorKind::Unavailable) => StatusCode::SERVICE_UNAVAILABLE,
             Some(ErrorKind::NoRoom) => StatusCode::INSUFFICIENT_STORAGE,
+            Some(ErrorKind::Forbidden) => StatusCode::FORBIDDEN,
+            None if error.is::<InSharedBook>() => StatusCode::NOT_FOUND,
             None if error.is::<Forbidden>() => StatusCode::FORBIDDEN,
             // All else is about an argument.
             None if !error.is::<std::io::Error>() => StatusCode::BAD_REQUEST,

@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use waybook_core::Metadata;
 
+use super::refusal::Refusal;
 use crate::form::Form;
-use crate::ops::Call;
+use crate::ops::{BOOK_ARGUMENT, Call};
 
 type Run = dyn Fn(&Call, &Form, Metadata) -> Result<Value> + Send + Sync;
 
@@ -38,7 +39,8 @@ impl Route {
         let run = Box::new(move |call: &_, form: &Form, given| {
             Ok(serde_json::to_value(run(call, form.read(given)?)?)?)
         });
-        let (form, reply) = (Form::of::<A>(), SchemaGenerator::subschema_for::<R>);
+        let form = Form::of::<A>().with_argument(BOOK_ARGUMENT);
+        let reply = SchemaGenerator::subschema_for::<R>;
         Self { method, path, id, summary, is_upload: false, form, reply, run }
     }
 
@@ -46,7 +48,9 @@ impl Route {
         Self { is_upload: true, ..self }
     }
 
-    pub(super) fn run(&self, call: &Call, arguments: Metadata) -> Result<Value> {
-        (self.run)(call, &self.form, arguments)
+    pub(super) fn run(&self, call: &Call, mut arguments: Metadata) -> Result<Value, Refusal> {
+        let call = call.as_asked(&mut arguments)?;
+        let outcome = (self.run)(&call, &self.form, arguments);
+        outcome.map_err(|error| Refusal::of(&call.locate(error), call.hints()))
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use waybook_core::Metadata;
 
 use crate::form::Form;
-use crate::ops::Call;
+use crate::ops::{BOOK_ARGUMENT, Call, Scope};
 use crate::reports::as_data;
 use crate::settings::Profile;
 
@@ -29,6 +29,8 @@ type Run = dyn Fn(&Call, &Form, Metadata) -> Result<Reply> + Send + Sync;
 pub(super) struct Tool {
     pub(super) name: &'static str,
     pub(super) profile: Profile,
+    /// A key with less has no use for it, and is not offered it. The operations do the refusing.
+    pub(super) least_scope: Scope,
     effect: Effect,
     form: Form,
     run: Box<Run>,
@@ -42,7 +44,14 @@ impl Tool {
         run: impl Fn(&Call, A) -> Result<R> + Send + Sync + 'static,
     ) -> Self {
         let run = move |call: &_, form: &Form, given| run(call, form.read(given)?).map(Into::into);
-        Self { name, profile, effect, form: Form::of::<A>(), run: Box::new(run) }
+        let lists_book = effect != Effect::Reads || profile == Profile::Core;
+        let form =
+            if lists_book { Form::of::<A>().with_argument(BOOK_ARGUMENT) } else { Form::of::<A>() };
+        Self { name, profile, least_scope: Scope::Read, effect, form, run: Box::new(run) }
+    }
+
+    pub(super) fn offered_from(self, least_scope: Scope) -> Self {
+        Self { least_scope, ..self }
     }
 
     pub(super) fn run(&self, call: &Call, arguments: Metadata) -> Result<Reply> {

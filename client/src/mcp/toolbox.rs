@@ -9,7 +9,7 @@ use waybook_core::Metadata;
 use super::meter::Meter;
 use super::tool::{Reply, Tool};
 use super::{old_names, tools};
-use crate::ops::Call;
+use crate::ops::{Call, Forbidden, Scope};
 use crate::reports::as_data;
 use crate::settings::Profile;
 
@@ -19,30 +19,50 @@ pub(super) struct Toolbox {
     meter: Arc<Meter>,
 }
 
+pub(super) struct Failure {
+    pub(super) text: String,
+    /// The scope that the caller would have needed.
+    pub(super) lacks: Option<Scope>,
+}
+
+impl Failure {
+    fn of(call: &Call, opening: &str, error: anyhow::Error) -> Self {
+        let error = call.locate(error);
+        let text = match call.hints().explain(&error) {
+            (message, Some(remedy)) => format!("{opening}: {message}; {remedy}"),
+            (message, None) => format!("{opening}: {message}"),
+        };
+        Self { text: as_data(&text), lacks: Forbidden::scope_in(&error) }
+    }
+}
+
 impl Toolbox {
     pub(super) fn new(profile: Profile) -> Self {
         let meter = Arc::default();
         Self { profile, tools: tools::all(&meter, profile), meter }
     }
 
-    pub(super) fn listed(&self) -> impl Iterator<Item = &Tool> {
-        self.tools.iter().filter(|tool| tool.profile <= self.profile)
+    pub(super) fn listed(&self, scope: Scope) -> impl Iterator<Item = &Tool> {
+        self.tools
+            .iter()
+            .filter(move |tool| tool.profile <= self.profile && tool.least_scope <= scope)
     }
 
-    /// Runs a tool by its name or an old one, and returns its reply or the text of its failure.
-    pub(super) fn run(&self, call: &Call, name: &str, given: Metadata) -> Result<Reply, String> {
-        let failure = |opening: &str, error| {
-            as_data(&match call.hints().explain(&error) {
-                (message, Some(remedy)) => format!("{opening}: {message}; {remedy}"),
-                (message, None) => format!("{opening}: {message}"),
-            })
-        };
-        let (tool, given) = self.find_tool(name, given).map_err(|error| failure("Error", error))?;
+    /// Runs a tool by its name or an old one.
+    pub(super) fn run(
+        &self,
+        call: &Call,
+        name: &str,
+        mut given: Metadata,
+    ) -> Result<Reply, Failure> {
+        let call = &call.as_asked(&mut given).map_err(|error| Failure::of(call, "Error", error))?;
+        let (tool, given) =
+            self.find_tool(name, given).map_err(|error| Failure::of(call, "Error", error))?;
         let started = Instant::now();
         let outcome = tool.run(call, given);
         self.meter.record(tool.name, started.elapsed(), outcome.is_err());
         let opening = if tool.name == "memory_store" { "Error storing memory" } else { "Error" };
-        outcome.map_err(|error| failure(opening, error))
+        outcome.map_err(|error| Failure::of(call, opening, error))
     }
 
     fn find_tool(&self, name: &str, mut given: Metadata) -> Result<(&Tool, Metadata)> {

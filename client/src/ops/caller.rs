@@ -2,16 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use waybook_core::{Author, Checkout, Guard, Origin, Place};
 
+use crate::hints::Hints;
 use crate::project;
 use crate::settings::Settings;
 
 #[derive(Clone)]
 pub(crate) struct Caller {
-    pub(crate) book: String,
+    pub(super) book: String,
+    /// Whether the call has named its book, which is then read without the shared ones.
+    pub(super) has_named_book: bool,
+    pub(super) hints: Hints,
     pub(crate) origin: Origin,
-    pub(crate) scope: Scope,
+    pub(super) scope: Scope,
     pub(crate) files: Files,
     /// Without one, a change to a text applies to every project that shares it.
     place: Option<Place>,
@@ -20,12 +25,27 @@ pub(crate) struct Caller {
 }
 
 /// Each scope includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Scope {
+    /// Searches and lists
     Read,
+    /// Also stores, edits and deletes
     Write,
-    /// Also erases, migrates, and sees the invite.
+    /// Also erases, has files read by their path, and sees invites
     Admin,
 }
 
@@ -43,14 +63,34 @@ pub(crate) enum Files {
 pub(crate) enum Forbidden {
     #[error("this needs the {0} scope")]
     Scope(Scope),
-    #[error("this caller may not have files read")]
+    #[error("having files read by their path needs the admin scope")]
     Files,
+}
+
+impl Forbidden {
+    /// The least that would do.
+    pub(crate) fn scope_in(error: &anyhow::Error) -> Option<Scope> {
+        Some(match error.downcast_ref()? {
+            Self::Scope(needed) => *needed,
+            Self::Files => Scope::Admin,
+        })
+    }
 }
 
 impl Caller {
     pub(crate) fn new(settings: &Settings, scope: Scope, files: Files) -> Self {
         let (book, origin) = (settings.book.clone(), settings.origin());
-        Self { book, origin, scope, files, place: None, checkout: None, folder: None }
+        let (has_named_book, place, checkout, folder) = Default::default();
+        let hints = settings.hints.clone();
+        Self { book, has_named_book, hints, origin, scope, files, place, checkout, folder }
+    }
+
+    /// Leaves no more rights than a key of this scope has.
+    pub(crate) fn limit_to(&mut self, scope: Scope) {
+        self.scope = self.scope.min(scope);
+        if scope < Scope::Admin {
+            self.files = Files::None;
+        }
     }
 
     /// At work in the project of `folder`, or in none.

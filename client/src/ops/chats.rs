@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use waybook_core::{Chat, ChatReport, ChatSwitches, Error, Exchange, Forgotten, InChat, Memory};
 
-use super::{Call, Files, Forbidden, Scope, project};
+use super::{Call, Files, Forbidden, project};
 use crate::settings::chat_import;
 
 impl Call {
@@ -30,23 +30,27 @@ impl Call {
         Ok(self.reader()?.chat(id)?)
     }
 
-    /// What a hit's hash stands for: a memory, or else an exchange with its place.
+    /// What a hit's hash stands for: a memory, or else an exchange with its place, or else a
+    /// memory of a shared book.
     pub(crate) fn get_hit(
         &self,
         key: &str,
         include_trashed: bool,
     ) -> Result<(Memory, Option<InChat>)> {
-        match self.get(key, include_trashed) {
-            Err(error) if matches!(error.downcast_ref(), Some(Error::Exchange(_))) => {
-                let (exchange, place) = self.reader()?.exchange(key)?;
-                Ok((exchange.as_memory(), Some(place)))
+        self.get(key, include_trashed).map(|it| (it, None)).or_else(|error| {
+            match error.downcast_ref() {
+                Some(Error::Exchange(_)) => {
+                    let (exchange, place) = self.reader()?.exchange(key)?;
+                    Ok((exchange.as_memory(), Some(place)))
+                }
+                Some(Error::NotFound(_)) => Ok((self.in_shared_books(key).ok_or(error)?, None)),
+                _ => Err(error),
             }
-            memory => Ok((memory?, None)),
-        }
+        })
     }
 
     pub(crate) fn forget_chats(&self, ids: &[String], dry_run: bool) -> Result<Forgotten> {
-        Ok(self.book(Scope::Admin)?.forget_chats(ids, dry_run)?)
+        Ok(self.whole_book()?.forget_chats(ids, dry_run)?)
     }
 
     /// Sets those that are given, and returns both.
@@ -55,7 +59,8 @@ impl Call {
         follow: Option<bool>,
         sync: Option<bool>,
     ) -> Result<ChatSwitches> {
-        let replica = self.book(Scope::Admin)?;
+        let is_change = follow.or(sync).is_some();
+        let replica = if is_change { self.whole_book_to_change() } else { self.whole_book() }?;
         follow.map(|is_on| replica.follow_chats(is_on)).transpose()?;
         sync.map(|is_on| replica.sync_chats(is_on)).transpose()?;
         Ok(replica.chat_switches()?)

@@ -1,11 +1,13 @@
 //! The trash, and erasure.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use waybook_core::{Checkout, Erased, Key, Memory, Place, Replica, State};
 
-use super::{Call, Scope, Selection, own_project, project, time};
+use super::{Call, Selection, own_project, project, time};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct Delete {
@@ -23,6 +25,14 @@ pub(crate) struct Deleted {
     pub(crate) still_shared: usize,
     /// The current versions of a single one that was outdated.
     pub(crate) still_current: Vec<Key>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Erasure {
+    #[serde(flatten)]
+    pub(crate) erased: Erased,
+    /// By shared book, the same texts there. They are not erased
+    pub(crate) shared_copies: BTreeMap<String, Vec<Key>>,
 }
 
 impl Call {
@@ -61,8 +71,9 @@ impl Call {
         Ok(self.reader()?.trash()?.iter().map(Key::to_string).collect())
     }
 
-    pub(crate) fn erase(&self, keys: &[String], dry_run: bool) -> Result<Erased> {
-        Ok(self.book(Scope::Admin)?.erase(keys, dry_run)?)
+    pub(crate) fn erase(&self, keys: &[String], dry_run: bool) -> Result<Erasure> {
+        let (replica, shared_copies) = (self.whole_book()?, self.shared_copies(keys)?);
+        Ok(Erasure { erased: replica.erase(keys, dry_run)?, shared_copies })
     }
 }
 

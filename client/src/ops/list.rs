@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use waybook_core::{Brief, Error, Listing, Memory, Replica, State};
 
-use super::{Call, Selection, own_project, project};
+use super::{Call, Selection};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct List {
@@ -69,7 +69,8 @@ impl Call {
     pub(crate) fn list(&self, request: List) -> Result<Listed> {
         let replica = self.reader()?;
         let listing = request.listing(&replica)?;
-        let page = replica.list(&listing)?;
+        let mut page = replica.list(&listing)?;
+        page.memories.iter_mut().for_each(|it| it.book = replica.shared_name().map(Into::into));
         Ok(Listed::new(page.memories, page.total, &listing))
     }
 
@@ -80,13 +81,14 @@ impl Call {
     }
 
     pub(crate) fn get(&self, key: &str, include_trashed: bool) -> Result<Memory> {
-        let memory = self.reader()?.get(key)?;
+        let replica = self.reader()?;
+        let mut memory = replica.get(key)?;
+        memory.book = replica.shared_name().map(Into::into);
         ensure!(include_trashed || memory.state() != State::Trashed, Error::Trashed(memory.key));
         Ok(memory)
     }
 
-    pub(crate) fn brief(&self, named: Option<String>) -> Result<Brief> {
-        let replica = self.reader()?;
-        Ok(replica.brief(project(&replica, named)?.as_deref().or(own_project(&replica)))?)
+    pub(crate) fn brief(&self, project: Option<String>) -> Result<Brief> {
+        Ok(self.readers()?.books.brief(project.as_deref())?)
     }
 }

@@ -2,6 +2,7 @@
 //! arguments to clients, and the method of [`Call`] that runs it.
 
 mod backend;
+mod books;
 mod caller;
 mod chats;
 mod consolidate;
@@ -15,6 +16,7 @@ mod quality;
 mod reads;
 mod search;
 mod selection;
+mod sharing;
 mod shelf;
 mod status;
 mod store;
@@ -25,9 +27,10 @@ use std::sync::Arc;
 
 use anyhow::{Error as Failure, Result, ensure};
 pub(crate) use backend::{BackendConfig, BackendKind, End};
+pub(crate) use books::Removed;
 pub(crate) use caller::{Caller, Files, Forbidden, Scope};
 pub(crate) use consolidate::{Advice, Consolidate};
-pub(crate) use delete::{Delete, Deleted};
+pub(crate) use delete::{Delete, Deleted, Erasure};
 pub(crate) use graph::{LinkDetails, Linking, View};
 pub(crate) use ingest::{Ingest, PDF_COMMAND};
 pub(crate) use list::{List, Listed};
@@ -35,6 +38,8 @@ pub(crate) use names::Renaming;
 pub(crate) use quality::Rate;
 pub(crate) use search::{Mode, Search};
 pub(crate) use selection::Selection;
+pub(crate) use sharing::{BOOK_ARGUMENT, InSharedBook, lacks_remote};
+use shelf::IfMissing;
 pub(crate) use shelf::{Shelf, Upkeep};
 pub(crate) use store::{Filing, Reach, Store};
 pub(crate) use update::Edit;
@@ -60,20 +65,25 @@ impl Call {
     }
 
     pub(crate) fn hints(&self) -> &Hints {
-        &self.shelf.settings.hints
+        &self.caller.hints
     }
 
-    /// For what only the command line offers, such as setting up sync.
+    /// For what only the command line offers, such as an export. It makes no book.
     pub(crate) fn whole_book(&self) -> Result<Replica> {
-        self.book(Scope::Admin)
+        self.book(Scope::Admin, IfMissing::StandIn)
+    }
+
+    /// Likewise, for what must last, such as setting up sync.
+    pub(crate) fn whole_book_to_change(&self) -> Result<Replica> {
+        self.book(Scope::Admin, IfMissing::Make)
     }
 
     fn reader(&self) -> Result<Replica> {
-        self.book(Scope::Read)
+        self.book(Scope::Read, IfMissing::StandIn)
     }
 
     fn writer(&self) -> Result<Replica> {
-        let replica = self.book(Scope::Write)?;
+        let replica = self.book(Scope::Write, IfMissing::Make)?;
         self.shelf.push_at_close(&self.caller.book);
         Ok(replica)
     }
@@ -82,12 +92,21 @@ impl Call {
         if is_dry_run { self.reader() } else { self.writer() }
     }
 
-    fn book(&self, needed: Scope) -> Result<Replica> {
+    fn book(&self, needed: Scope, if_missing: IfMissing) -> Result<Replica> {
+        self.require(needed)?;
+        Ok(self.at_work(&self.shelf.open(&self.caller.book, if_missing)?))
+    }
+
+    fn require(&self, needed: Scope) -> Result<()> {
         ensure!(self.caller.scope >= needed, Forbidden::Scope(needed));
-        let replica = self.shelf.open(&self.caller.book)?.used_by(self.caller.author());
+        Ok(())
+    }
+
+    fn at_work(&self, replica: &Replica) -> Replica {
+        let replica = replica.used_by(self.caller.author());
         // A damaged book must still be open to what can be done about it.
-        let at_work = self.caller.checkout.as_ref().and_then(|it| replica.working_in(it).ok());
-        Ok(at_work.unwrap_or(replica))
+        let in_checkout = self.caller.checkout.as_ref().and_then(|it| replica.working_in(it).ok());
+        in_checkout.unwrap_or(replica)
     }
 
     /// Has a command wait for a missing model. If that cannot be had, the library goes on without.

@@ -1,13 +1,13 @@
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use waybook_core::{Model, ModelOptions, Replica};
 
-use super::{Call, Forbidden, Scope, embed_all};
+use super::{Call, Scope, embed_all};
 
 impl Call {
     /// Gives all books on this device the vectors of a model that is not in use yet. Returns how
     /// many memories lacked them.
     pub(crate) fn embed_books_with(&self, model: &ModelOptions) -> Result<usize> {
-        ensure!(self.caller.scope >= Scope::Admin, Forbidden::Scope(Scope::Admin));
+        self.require(Scope::Admin)?;
         let (settings, model) = (&self.shelf.settings, Model::new(model.clone()));
         let embed = |book: &String| {
             Replica::open(settings.options_of(book).sharing(&model))

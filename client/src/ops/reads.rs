@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use waybook_core::{
-    Conflict, ConsolidationStatus, Hit, Link, Overview, Project, Quality, QualityReport, Versions,
+    Conflict, ConsolidationStatus, Link, Overview, Project, Quality, QualityReport, Versions,
 };
 
 macro_rules! reads {
@@ -17,13 +17,11 @@ macro_rules! reads {
 
 reads! {
     analyze_quality(min: f64, max: f64) -> QualityReport;
-    change_stamp() -> u64;
     conflicts() -> Vec<Conflict>;
     consolidation_status() -> ConsolidationStatus;
     overview() -> Overview;
     projects() -> Vec<Project>;
     quality(key: &str) -> Quality;
-    recall(request: &str) -> Vec<Hit>;
     relationship_history(key: &str) -> Vec<Link>;
     tags() -> Vec<(String, usize)>;
     versions(key: &str) -> Versions;

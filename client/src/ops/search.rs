@@ -1,8 +1,9 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Found, Source};
+use waybook_core::{Found, Hit, Source};
 
+use super::sharing::Readers;
 use super::{Call, Selection};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -52,7 +53,7 @@ pub(crate) enum Mode {
 
 impl Call {
     pub(crate) fn search(&self, request: Search) -> Result<Found> {
-        let replica = self.reader()?;
+        let Readers { own: replica, books, unread } = self.readers()?;
         let mut search = waybook_core::Search::new(request.query.unwrap_or_default())
             .with_filter(request.selection.filter(&replica)?)
             .with_include_archived(request.include_archived)
@@ -76,10 +77,19 @@ impl Call {
         if request.mode != Some(Mode::Exact) && !search.query.is_empty() {
             self.await_model(&replica);
         }
-        let found = replica.search(&search)?;
+        let mut found = books.search(&search)?;
         let is_of_chats = request.source == Some(Source::Chats);
         let catch_up = if is_of_chats { Self::catch_up_on_all } else { Self::catch_up };
-        let may_find_more = found.unembedded > 0 && catch_up(self, &replica)?;
-        Ok(if may_find_more { replica.search(&search)? } else { found })
+        if found.unembedded > 0 && catch_up(self, &replica)? {
+            // A book that fails is named by the search.
+            books.iter().skip(1).for_each(|shared| drop(self.catch_up(shared)));
+            found = books.search(&search)?;
+        }
+        found.unread_books.extend(unread);
+        Ok(found)
+    }
+
+    pub(crate) fn recall(&self, request: &str) -> Result<Vec<Hit>> {
+        Ok(self.readers()?.books.recall(request)?)
     }
 }

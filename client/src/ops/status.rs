@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use waybook_core::{Health, Invite, Statistics, SyncReport, SyncStatus};
 
-use super::{Call, Scope};
+use super::{Call, IfMissing, Scope};
 
 impl Call {
     pub(crate) fn health(&self) -> Result<Health> {
@@ -27,11 +27,11 @@ impl Call {
     }
 
     pub(crate) fn sync(&self) -> Result<SyncReport> {
-        Ok(self.book(Scope::Write)?.sync(&*self.progress)?)
+        Ok(self.book(Scope::Write, IfMissing::StandIn)?.sync(&*self.progress)?)
     }
 
     pub(crate) fn invite(&self) -> Result<Invite> {
-        Ok(self.book(Scope::Admin)?.invite()?)
+        Ok(self.whole_book()?.invite()?)
     }
 
     fn with_hints(&self, mut status: SyncStatus) -> SyncStatus {

@@ -54,6 +54,9 @@ impl Filing {
         is_usual: bool,
     ) -> Result<Metadata> {
         self.project = project(replica, self.project)?;
+        if replica.shared_name().is_some() {
+            (self.conversation_id, self.client_hostname) = (None, None);
+        }
         self.store.take_if(|store| store == Filter::DEFAULT_STORE);
         let named = json!(self).as_object().cloned().unwrap_or_default();
         metadata.extend(named.into_iter().filter(|(_, value)| !value.is_null()));

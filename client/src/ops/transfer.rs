@@ -7,7 +7,7 @@ use waybook_core::{
     Backend, ImportOptions, ImportReport, MigrationOptions, MigrationReport, Validation,
 };
 
-use super::{Call, End, Files, Forbidden, Scope};
+use super::{Call, End, Files, Forbidden};
 
 impl Call {
     pub(crate) fn import(&self, file: &Path, options: &ImportOptions) -> Result<ImportReport> {
@@ -28,7 +28,9 @@ impl Call {
         options: MigrationOptions,
     ) -> Result<(MigrationReport, [Backend; 2])> {
         let writes_here = ends[1].is_this_replica() && !options.dry_run;
-        let ([source, target], replica) = (self.resolve(ends)?, self.writer_unless(!writes_here)?);
+        // A migration to a log may make the book's key.
+        let replica = self.writer_unless(options.dry_run)?;
+        let [source, target] = self.resolve(ends)?;
         let report = replica.migrate(&source, &target, options, &*self.progress)?;
         if writes_here {
             self.catch_up_on_all(&replica)?;
@@ -44,7 +46,7 @@ impl Call {
     /// A database's path is not guarded, since only an admin can name one.
     fn resolve(&self, [source, target]: [End; 2]) -> Result<[Backend; 2]> {
         ensure!(matches!(self.caller.files, Files::Any | Files::Guarded(_)), Forbidden::Files);
-        let replica = self.book(Scope::Admin)?;
+        let replica = self.whole_book()?;
         Ok([source.resolve(&replica)?, target.resolve(&replica)?])
     }
 }

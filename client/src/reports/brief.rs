@@ -2,7 +2,7 @@
 
 use waybook_core::{Brief, Memory};
 
-use super::{day, on_one_line, short_key};
+use super::{author, day, on_one_line, short_key};
 
 /// Characters. That is about a thousand tokens, and well below what clients cut off.
 pub(crate) const BRIEF_BUDGET: usize = 4000;
@@ -60,7 +60,12 @@ pub(crate) fn brief_report(brief: &Brief, budget: usize) -> Option<String> {
 }
 
 pub(super) fn line(memory: &Memory, quoted: &str) -> String {
-    format!("\n- {} {quoted} ({})", day(memory.created_at), short_key(&memory.key).escape_debug())
+    let by = author(memory).map(|name| format!(", by {}", quote(&name, usize::MAX)));
+    let book = memory.book.as_ref().map(|name| {
+        format!(" From the shared book {}{}.", quote(name, PROJECT_CHARS), by.unwrap_or_default())
+    });
+    let (day, key) = (day(memory.created_at), short_key(&memory.key).escape_debug());
+    format!("\n- {day} {quoted} ({key}){}", book.unwrap_or_default())
 }
 
 pub(super) fn of_project(name: &str, max_chars: usize) -> String {

@@ -23,7 +23,7 @@ use waybook_core::{
 };
 
 use crate::hints::Hints;
-use crate::ops::Deleted;
+use crate::ops::{Call, Deleted};
 
 pub(crate) const BACKEND: &str = "libsql";
 
@@ -64,7 +64,14 @@ pub(crate) fn search_notes(found: &Found) -> Vec<String> {
         found.not_reranked.as_ref().map(|reason| format!("The hits were not reranked: {reason}.")),
         found.is_weak.then(|| "Nothing fits well; these are only the nearest memories.".into()),
     ];
-    notes.into_iter().flatten().collect()
+    let unread = found.unread_books.iter().map(|it| format!("A shared book was left out. {it}."));
+    notes.into_iter().flatten().chain(unread).collect()
+}
+
+/// Who says that they wrote a memory of a shared book.
+pub(crate) fn author(memory: &Memory) -> Option<String> {
+    let name = memory.book.as_ref().and(memory.origin.as_ref())?.user.as_ref()?;
+    Some(harmless(on_one_line(name, 60)))
 }
 
 pub(crate) fn conflict_notice(stored: &Stored) -> Option<String> {
@@ -102,14 +109,15 @@ pub(crate) fn quality_distribution(report: &QualityReport) -> String {
 }
 
 /// What is wrong, each with its remedy.
-pub(crate) fn health_problems(health: &Health, hints: &Hints) -> Vec<String> {
+pub(crate) fn health_problems(health: &Health, call: &Call) -> Vec<String> {
     let Health { keywords_only, sync, waits, .. } = health;
     let problems = [
         keywords_only.as_ref().map(|reason| format!("Search goes by keyword only: {reason}.")),
         sync.last_error.as_ref().map(|it| format!("Sync fails: {}; {}.", it.message, it.remedy)),
-        set_aside(sync, hints).map(|(problem, remedy)| format!("{problem}: {remedy}.")),
+        set_aside(sync, call.hints()).map(|(problem, remedy)| format!("{problem}: {remedy}.")),
     ];
-    problems.into_iter().flatten().chain(waits.iter().map(wait_report)).collect()
+    let others = waits.iter().map(wait_report).chain(call.shared_problems());
+    problems.into_iter().flatten().chain(others).collect()
 }
 
 pub(crate) fn verdict(problems: &[String]) -> &'static str {

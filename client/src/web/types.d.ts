@@ -12,6 +12,8 @@ interface Memory {
   superseded_by: string[];
   truncated?: boolean;
   chat?: InChat;
+  book?: string;
+  author?: string;
 }
 
 interface InChat {

@@ -104,8 +104,13 @@ fn a_sealed_log_is_read_whole_with_its_vectors() {
 
 #[test]
 fn an_invite_is_understood() {
-    let invite = std::fs::read_to_string(frozen(1, "invite.txt")).unwrap();
-    assert_eq!(invite.parse::<waybook_core::Invite>().unwrap().reveal(), invite.trim());
+    for (file, book) in
+        [(frozen(1, "invite.txt"), None), (fixture("sharing/invite.txt"), Some("team"))]
+    {
+        let text = std::fs::read_to_string(file).unwrap();
+        let invite: waybook_core::Invite = text.parse().unwrap();
+        assert_eq!((&*invite.reveal(), invite.shared_book()), (text.trim(), book));
+    }
 }
 
 #[test]

@@ -27,7 +27,7 @@ const PROGRAM: &[&[&str]] = &[
     &["form", "settings"],
     &["hook"],
     &["ops", "setup"],
-    &["reports"],
+    &["keys", "reports"],
     &["peer"],
     &["doctor", "mcp"],
     &["http"],

@@ -22,4 +22,5 @@ mod released_api;
 mod setup;
 mod support;
 mod sync;
+mod teams;
 mod tools;

@@ -12,7 +12,7 @@ use std::time::Duration;
 use waybook_sql::params;
 
 pub use self::sql_log::SqlLog;
-pub use self::tokens::{Grant, TokenHash};
+pub use self::tokens::{Grant, Rights, TokenHash};
 use crate::executor::{Access, Executor, Failure, Rows, Statement};
 use crate::file::File;
 use crate::hrana::Hrana;

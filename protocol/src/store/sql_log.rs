@@ -99,6 +99,14 @@ impl Log for SqlLog {
         self.append_if(Condition::Known(known), entries)
     }
 
+    /// Turso says so only by refusing a write, and this one changes no row.
+    fn is_read_only(&self) -> Result<bool, LogError> {
+        match self.store.write([]) {
+            Err(LogError::Unauthorized(_)) => self.head().map(|_| true),
+            outcome => outcome.map(|[]| false),
+        }
+    }
+
     fn portions(&self) -> Portions {
         self.store.0.portions()
     }

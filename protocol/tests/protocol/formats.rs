@@ -59,6 +59,7 @@ fn version_1_of_the_wire_format_is_frozen() {
 #[test]
 fn version_2_of_the_wire_format_is_frozen() {
     assert_eq!([wire::READ_UNKNOWN_PATH, wire::APPEND_IF_KNOWN_PATH], ["/v2/read", "/v2/append"]);
+    assert_eq!(wire::READ_ONLY_PATH, "/v2/read-only");
     let known = || Known { after: 300, ahead: vec![(400, 500)], head: Some(mark(1)) };
     let frozen = "ac02 01 9003 f403 01 01 01010101010101010101010101010101";
     assert_frozen(wire::ReadUnknown { known: known(), max_bytes: 5 }, &format!("{frozen} 05"));

@@ -90,6 +90,21 @@ fn an_error_inside_a_200_is_explained_at_any_step() {
 }
 
 #[test]
+fn a_token_is_read_only_if_turso_takes_its_read_and_not_its_write() {
+    let message = "Operation was blocked: SQL write operations are forbidden (current session \
+                   doesn't have write permission)";
+    let error = json!({ "code": "BLOCKED", "message": message });
+    let reader = Double::start(move |request| {
+        like_sqld(request, request.json.to_string().contains("UPDATE").then_some((0, &error)))
+    });
+    assert_eq!(reader.log(TURSO, TOKEN).is_read_only(), Ok(true));
+    let writer = Double::start(|request| like_sqld(request, None));
+    assert_eq!(writer.log(TURSO, TOKEN).is_read_only(), Ok(false));
+    let revoked = Double::always(response(401, "", "why"));
+    assert!(matches!(revoked.log(TURSO, TOKEN).is_read_only(), Err(LogError::Unauthorized(_))));
+}
+
+#[test]
 fn each_status_of_turso_cloud_has_its_meaning() {
     for (status, body, expected) in [
         (400, r#"{"error":"why"}"#, LogError::Refused as fn(_) -> _),

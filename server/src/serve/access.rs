@@ -8,7 +8,7 @@ use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-use waybook_protocol::{DEFAULT_SPACE, LogError, Store, TokenHash};
+use waybook_protocol::{DEFAULT_SPACE, LogError, Rights, Store, TokenHash};
 
 use super::blocking;
 use super::bucket::Bucket;
@@ -44,6 +44,7 @@ pub(super) struct Allowance {
 /// The sender of an admitted request.
 pub(super) struct Caller {
     pub(super) space: String,
+    pub(super) rights: Rights,
     pub(super) allowance: Arc<Allowance>,
 }
 
@@ -77,7 +78,7 @@ impl Gate {
         if !within_rate {
             return Err(Refusal::TooManyRequests);
         }
-        let Some(space) = self.space_of(token).await? else {
+        let Some((space, rights)) = self.rights_of(token).await? else {
             self.known.lock().remove(&token);
             self.strangers.take(Instant::now());
             return Err(Refusal::BadToken);
@@ -90,15 +91,16 @@ impl Gate {
                 calls,
             })
         };
-        Ok(Caller { space, allowance: self.known.lock().entry(token).or_insert_with(new).clone() })
+        let allowance = self.known.lock().entry(token).or_insert_with(new).clone();
+        Ok(Caller { space, rights, allowance })
     }
 
-    async fn space_of(&self, token: TokenHash) -> Result<Option<String>, Refusal> {
+    async fn rights_of(&self, token: TokenHash) -> Result<Option<(String, Rights)>, Refusal> {
         if Some(token) == self.default_token {
-            return Ok(Some(DEFAULT_SPACE.into()));
+            return Ok(Some((DEFAULT_SPACE.into(), Rights::Write)));
         }
         let store = self.store.clone();
-        Ok(blocking(move || store.space_of(token)).await?)
+        Ok(blocking(move || store.rights_of(token)).await?)
     }
 }
 

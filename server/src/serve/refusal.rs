@@ -10,6 +10,8 @@ use waybook_protocol::LogError;
 pub(super) enum Refusal {
     #[error("it is missing, unknown or revoked")]
     BadToken,
+    #[error("it is read-only")]
+    ReadOnly,
     #[error("too many requests")]
     TooManyRequests,
     #[error("the request is larger than {0} bytes")]
@@ -46,6 +48,7 @@ impl Refusal {
     fn status(&self) -> StatusCode {
         match self {
             Self::BadToken => StatusCode::UNAUTHORIZED,
+            Self::ReadOnly => StatusCode::FORBIDDEN,
             Self::TooManyRequests => StatusCode::TOO_MANY_REQUESTS,
             Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Stalled => StatusCode::REQUEST_TIMEOUT,

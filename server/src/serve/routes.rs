@@ -12,7 +12,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde::de::DeserializeOwned;
-use waybook_protocol::{Appended, Page, wire};
+use waybook_protocol::{Appended, Page, Rights, wire};
 
 use super::access::{Caller, bearer};
 use super::operation::Operation;
@@ -34,6 +34,7 @@ pub(super) fn router(app: &Arc<App>) -> Router {
         .route(wire::READ_UNKNOWN_PATH, post(read::<wire::ReadUnknown>))
         .route(wire::APPEND_IF_KNOWN_PATH, post(append::<wire::AppendIfKnown<'static>>))
         .route(wire::WAIT_PATH, post(wait))
+        .route(wire::READ_ONLY_PATH, post(is_read_only))
         .route(HEALTH_PATH, get(async || "ok\n"))
         .route(METRICS_PATH, get(metrics))
         .fallback(async || Refusal::NoSuchPath)
@@ -46,7 +47,7 @@ async fn read<R: Operation<Page>>(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Refusal> {
-    let (caller, body) = admit(&app, &headers, body).await?;
+    let (caller, body) = admit(&app, &headers, body, Rights::Read).await?;
     let request: R = receive(&app, body, SMALL_REQUEST_BYTES).await?;
     let turn = app.transfers.wait_for_turn(&caller.allowance.transfers).await?;
     let page = caller.call(move |space| {
@@ -60,7 +61,7 @@ async fn append<R: Operation<(Appended, usize)>>(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Refusal> {
-    let (caller, body) = admit(&app, &headers, body).await?;
+    let (caller, body) = admit(&app, &headers, body, Rights::Write).await?;
     let turn = match body.size_hint().upper() {
         Some(bytes) if bytes <= SMALL_BYTES as u64 => None,
         _ => Some(app.transfers.wait_for_turn(&caller.allowance.transfers).await?),
@@ -81,7 +82,7 @@ async fn append<R: Operation<(Appended, usize)>>(
 }
 
 async fn wait(State(app): Shared, headers: HeaderMap, body: Body) -> Result<Response, Refusal> {
-    let (caller, body) = admit(&app, &headers, body).await?;
+    let (caller, body) = admit(&app, &headers, body, Rights::Read).await?;
     let wire::Wait { head, patience } = receive(&app, body, SMALL_REQUEST_BYTES).await?;
     tokio::select! {
         news = news::wait(&app, &caller.space, head, patience.min(wire::MAX_PATIENCE)) => {
@@ -89,6 +90,11 @@ async fn wait(State(app): Shared, headers: HeaderMap, body: Body) -> Result<Resp
         }
         () = app.stopped() => Err(Refusal::Stopping),
     }
+}
+
+async fn is_read_only(State(app): Shared, headers: HeaderMap) -> Result<Response, Refusal> {
+    let caller = app.gate.admit(&headers).await?;
+    Ok(answer(wire::encode(&(caller.rights == Rights::Read))?))
 }
 
 async fn metrics(State(app): Shared, headers: HeaderMap) -> Result<Response, Refusal> {
@@ -100,8 +106,15 @@ async fn metrics(State(app): Shared, headers: HeaderMap) -> Result<Response, Ref
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4")], text).into_response())
 }
 
-async fn admit(app: &App, headers: &HeaderMap, body: Body) -> Result<(Caller, Body), Refusal> {
-    match app.gate.admit(headers).await {
+async fn admit(
+    app: &App,
+    headers: &HeaderMap,
+    body: Body,
+    needed: Rights,
+) -> Result<(Caller, Body), Refusal> {
+    let with_rights =
+        |it: Caller| if it.rights >= needed { Ok(it) } else { Err(Refusal::ReadOnly) };
+    match app.gate.admit(headers).await.and_then(with_rights) {
         Ok(caller) => Ok((caller, body)),
         Err(refusal) => {
             body::discard(body).await;
@@ -121,7 +134,7 @@ fn answer(bytes: impl Into<Body>) -> Response {
 /// Counts and logs a request under a name of ours, since its path could hold anything.
 async fn observe(State(app): Shared, request: Request, next: Next) -> Response {
     let operation = match request.uri().path() {
-        wire::READ_PATH | wire::READ_UNKNOWN_PATH => "read",
+        wire::READ_PATH | wire::READ_UNKNOWN_PATH | wire::READ_ONLY_PATH => "read",
         wire::APPEND_PATH | wire::APPEND_IF_KNOWN_PATH => "append",
         wire::WAIT_PATH => "wait",
         HEALTH_PATH => "health",

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use tempfile::tempdir;
-use waybook_protocol::{LogError, MAX_BODY_BYTES};
+use waybook_protocol::{Known, LogError, MAX_BODY_BYTES};
 
 use crate::support::{
     LONG, METRICS_TOKEN, Server, TOKEN, entry, failure, folder_holds, push, read_all, run, stdout,
@@ -59,6 +59,26 @@ fn tokens_of_one_space_share_a_log_that_no_other_space_sees() {
     push(&*server.log(TOKEN), None, &[entry(1, "default")]);
     assert_eq!(read_all(&*second)[0].body, b"odd");
     assert_eq!(read_all(&*default)[0].body, b"default");
+}
+
+#[test]
+fn a_read_only_token_reads_and_waits_and_is_refused_any_append() {
+    let data = tempdir().unwrap();
+    let server = Server::on_folder(data.path(), &[]);
+    let create = ["token", "create", "--read-only", "--name", "ida"];
+    let (reader, writer) = (server.log(&stdout(run(&create, data.path()))), server.log(TOKEN));
+    let head = push(&*writer, None, &[entry(1, "news")]);
+    assert_eq!((reader.is_read_only(), writer.is_read_only()), (Ok(true), Ok(false)));
+    assert_eq!((reader.wait(None, LONG), &*read_all(&*reader)[0].body), (Ok(true), &b"news"[..]));
+
+    let (known, entries) = (Known { after: 1, head, ahead: Vec::new() }, [entry(1, "noise")]);
+    for refusal in [reader.append(head, &entries), reader.append_if_known(&known, &entries)] {
+        assert!(refusal.unwrap_err().to_string().contains("read-only"));
+    }
+    assert_eq!(read_all(&*writer)[0].body, b"news");
+    assert!(stdout(run(&["token", "list"], data.path())).contains("ida  (read-only)"));
+    stdout(run(&["token", "revoke", "ida"], data.path()));
+    assert!(matches!(reader.read(0, None), Err(LogError::Unauthorized(_))));
 }
 
 #[test]

@@ -114,6 +114,7 @@ pub(super) fn read(key: Key, body: String, document: &Document) -> Version {
     let is_respelled = spelling.is_some();
     let is_at_home = places.held == [Place::named_in(&metadata)];
     let memory = Memory {
+        book: None,
         key,
         content: spelling.unwrap_or(body),
         tags: tags(document),

@@ -2,3 +2,4 @@ mod editing;
 mod erasure;
 mod integrity;
 mod merge_table;
+mod sharing;

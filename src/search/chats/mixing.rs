@@ -6,9 +6,7 @@ use std::collections::HashSet;
 use crate::Result;
 use crate::model::{Embedding, Scale, indexed_terms, query_words};
 use crate::search::hits::squash;
-use crate::search::vectors::QueryVector;
 use crate::search::{Found, Hit};
-use crate::store::{Snapshot, Texts};
 
 /// What counts against a chat beside a memory.
 const CHAT: f32 = -3.0;
@@ -26,10 +24,10 @@ const MOST_WORDS: f32 = 0.6;
 
 /// Adds those of `chats` that are clearly better than the best memory, or fit where none does.
 pub(in crate::search) fn mix(
-    db: &Snapshot<'_>,
     found: &mut Found,
     mut chats: Vec<Hit>,
-    query: Option<&QueryVector>,
+    scale: Scale,
+    embedding_of: impl Fn(&Hit) -> Result<Option<Embedding>>,
 ) -> Result<()> {
     let best = found.hits.first().map(|it| it.parts.sum());
     let (handicap, most) = match best {
@@ -44,7 +42,11 @@ pub(in crate::search) fn mix(
         hit.parts.kind = handicap;
         hit.score = squash(hit.parts.sum());
         for memory in found.hits.iter().take(RIVALS) {
-            if says_the_same(db, memory, hit, query)? {
+            // In doubt it says the same, since that costs the chat only its place.
+            if has_its_words(memory, hit)
+                || (embedding_of(memory)?.zip(embedding_of(hit)?))
+                    .is_some_and(|(memory, chat)| is_in(&memory, &chat, scale))
+            {
                 hit.score = hit.score.min(memory.score);
             }
         }
@@ -56,28 +58,13 @@ pub(in crate::search) fn mix(
     Ok(())
 }
 
-/// In doubt it does, since that costs the chat no more than its place before the memory.
-fn says_the_same(
-    db: &Snapshot<'_>,
-    memory: &Hit,
-    chat: &Hit,
-    query: Option<&QueryVector>,
-) -> Result<bool> {
-    let answers_alike = 2.0 * memory.parts.keywords >= chat.parts.keywords;
-    if answers_alike || has_most_words(&chat.memory.content, &memory.memory.content) {
-        return Ok(true);
-    }
-    let Some(QueryVector { space, .. }) = query else { return Ok(false) };
-    let of_memory = db.embedding(Texts::Memories, memory.id, space.model)?;
-    let of_chat = db.embedding(Texts::Exchanges, chat.id, space.model)?;
-    Ok(of_memory.zip(of_chat).is_some_and(|(memory, chat)| is_in(&memory, &chat, space.scale)))
-}
-
 /// Only the starts of a few messages have vectors, so this is what tells for the rest.
-fn has_most_words(chat: &str, memory: &str) -> bool {
-    let (said, noted) = (HashSet::<_>::from_iter(indexed_terms(chat)), query_words(memory));
+fn has_its_words(memory: &Hit, chat: &Hit) -> bool {
+    let said = HashSet::<_>::from_iter(indexed_terms(&chat.memory.content));
+    let noted = query_words(&memory.memory.content);
     let shared = noted.iter().filter(|word| said.contains(&word.term));
-    shared.count() as f32 > MOST_WORDS * noted.len() as f32
+    2.0 * memory.parts.keywords >= chat.parts.keywords
+        || shared.count() as f32 > MOST_WORDS * noted.len() as f32
 }
 
 fn is_in(memory: &Embedding, chat: &Embedding, scale: Scale) -> bool {

@@ -13,7 +13,8 @@ pub(super) use mixing::{MOST_ALONE, mix};
 use super::best::best;
 use super::hits::{Candidate, Question};
 use super::keywords::Matches;
-use super::signals::{Date, Keywords, Meaning, Project};
+use super::meaning::Meaning;
+use super::signals::{Date, Keywords, Project};
 use super::{Hit, Mode, ScoreParts, exact, similar};
 use crate::Result;
 use crate::model::{Calendar, Projects, Word};
@@ -187,7 +188,18 @@ impl Chats<'_> {
             .filter(|it| !own.is_some_and(|own| projects.includes(own, it)));
         let (memory, chat, rivals) =
             (exchange.as_memory(), self.db.in_chat(&exchange)?, Vec::new());
-        Ok(Some(Hit { memory, score, parts, passage, rivals, later, other_project, chat, id }))
+        Ok(Some(Hit {
+            memory,
+            score,
+            parts,
+            passage,
+            rivals,
+            later,
+            other_project,
+            chat,
+            book: 0,
+            id,
+        }))
     }
 }
 

@@ -7,7 +7,7 @@ use derive_setters::Setters;
 use url::Url;
 use waybook_protocol::Address;
 
-use crate::sync::{Invite, Remote, SealingKey};
+use crate::sync::{Invite, Remote};
 use crate::{Error, Result};
 
 /// One end of a migration. Showing it shows no credential.
@@ -18,8 +18,8 @@ pub struct Backend(pub(super) Location);
 pub(super) enum Location {
     ThisReplica,
     File(PathBuf),
-    /// Without a key of its own, this replica's seals it.
-    Log(Remote, Option<SealingKey>),
+    /// Without an invite, this replica's key seals it.
+    Log(Remote, Option<Invite>),
     Bolt(Dialect, Url, BoltLogin),
 }
 
@@ -72,7 +72,7 @@ impl Backend {
 
     /// The sync log that an invite opens, on Turso or on a Waybook server.
     pub fn invited(invite: &Invite) -> Self {
-        Self(Location::Log(invite.remote.clone(), Some(invite.key.clone())))
+        Self(Location::Log(invite.remote.clone(), Some(invite.clone())))
     }
 
     /// A Neo4j database in MemoryGraph's layout.

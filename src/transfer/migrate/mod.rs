@@ -60,8 +60,9 @@ fn place<'a>(job: Job<'a>, home: &'a dyn Home, backend: &Backend) -> Result<Box<
     Ok(match &backend.0 {
         Location::ThisReplica => Box::new(file::File::new(job, home, job.folder)),
         Location::File(path) => Box::new(file::File::new(job, home, path)),
-        Location::Log(remote, key) => {
-            Box::new(log::SealedLog::new(job, home, remote, key.clone())?)
+        Location::Log(remote, invite) => {
+            let key = invite.as_ref().map(|it| it.key.clone());
+            Box::new(log::SealedLog::new(job, home, remote, key)?)
         }
         #[cfg(not(feature = "bolt"))]
         Location::Bolt(_, url, _) => {
@@ -128,6 +129,7 @@ pub(crate) fn migrate(
     }
     let to = place_of_target.open(dry_run)?;
     require_whole(target, &to)?;
+    check_not_shared(job, [source, target], &to.store)?;
     let was_empty =
         to.store.read(|db| Ok(db.counts()? == Counts::default() && !db.has_exchanges()?))?;
 
@@ -176,6 +178,20 @@ pub(crate) fn migrate(
         duration_seconds: started.elapsed().as_secs_f64(),
         ..report
     })
+}
+
+/// A team's log or replica takes only what has been written to its book by name.
+fn check_not_shared(job: Job<'_>, [source, target]: [&Backend; 2], into: &Store) -> Result<()> {
+    let is_shared = |store: &Store| store.read(|db| db.is_shared());
+    let is_own_move = is_shared(job.store)? && matches!(source.0, Location::ThisReplica);
+    let is_for_a_team = match &target.0 {
+        Location::ThisReplica => return into.read(|db| db.check_not_read_only()),
+        Location::Log(_, Some(invite)) => invite.shared_book().is_some(),
+        Location::Log(_, None) => is_shared(job.store)?,
+        Location::File(_) | Location::Bolt(..) => is_shared(into)?,
+    };
+    let problem = "it is a shared book's; share memories with that book, or import them into it";
+    if is_for_a_team && !is_own_move { Err(Error::backend(target, problem)) } else { Ok(()) }
 }
 
 fn rejections(report: &ImportReport) -> Vec<String> {

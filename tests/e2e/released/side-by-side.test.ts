@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 
 import { add, apart, converge, found, json, share, texts } from "../devices.ts";
-import { ownServer } from "../logs.ts";
+import { administer, ownServer, token } from "../logs.ts";
 import { deviceWithoutModel } from "../serving.ts";
 import { type Device, scratchFolder } from "../support.ts";
 import { frozenSurface, surfaceOf } from "../surface.ts";
@@ -112,4 +112,23 @@ test("a folder that a released device ingested is adopted, and that device follo
   ingest(fresh, "nine");
   assert.deepEqual(texts(released), [tides, `${ferry} nine.`]);
   assert.deepEqual(releasedFields(fresh), releasedFields(released));
+});
+
+test("a released device refuses a shared book's invite, and a released server carries one", async (t) => {
+  const [released, founder, member] = [releasedDevice(), deviceWithoutModel(), deviceWithoutModel()];
+  founder.run("books", "create", "team", "--shared");
+  founder.run("--book", "team", "sync", "init", await ownServer(t, releasedPrograms), "--token", token);
+  founder.run("share", add(founder, "The ferry leaves at six"), "--to", "team");
+  const invite = founder.run("--book", "team", "sync", "invite").trim();
+  assert.throws(() => released.run("sync", "join", invite), /newer than this release/);
+  member.run("sync", "join", invite);
+  assert.deepEqual(found(member, "ferry"), ["The ferry leaves at six"]);
+});
+
+test("a released server refuses a read-only token, which it would otherwise let write", async (t) => {
+  const [data, device] = [scratchFolder(), deviceWithoutModel()];
+  const [reader = "", writer = ""] = [["--read-only"], []].map((flags) => administer(data, "token", "create", ...flags));
+  const url = await ownServer(t, releasedPrograms, data);
+  assert.throws(() => device.run("sync", "init", url, "--token", reader), /refused the token/);
+  device.run("sync", "init", url, "--token", writer);
 });

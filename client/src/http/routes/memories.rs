@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use waybook_core::{Erased, Error, InChat, Key, Stored};
+use waybook_core::{Error, InChat, Key, Stored};
 
 use super::requests::{Cut, One};
 use crate::ops::{self, Call, Listed};
@@ -118,7 +118,7 @@ pub(super) struct Erase {
     dry_run: bool,
 }
 
-pub(super) fn erase(call: &Call, request: Erase) -> Result<Erased> {
+pub(super) fn erase(call: &Call, request: Erase) -> Result<ops::Erasure> {
     let Erase { content_hashes, trash, dry_run } = request;
     ensure!(trash || !content_hashes.is_empty(), "content_hashes: give some, or set trash");
     let in_trash = if trash { call.trash()? } else { Vec::new() };

@@ -78,7 +78,7 @@ pub(super) fn all() -> Vec<Route> {
 
         Route::new(Method::GET, "/api/sync", "getSyncStatus", |call, Nothing {}| call.sync_status(),
             "What waits to be synced, and how the last attempt went"),
-        Route::new(Method::POST, "/api/sync", "sync", |call, Nothing {}| call.sync(),
+        Route::new(Method::POST, "/api/sync", "sync", |call, Nothing {}| call.sync_all(),
             "Sync once, now"),
         // A POST, so that nothing fetches it ahead or by following a link.
         Route::new(Method::POST, "/api/sync/invite", "getInvite", status::invite,

@@ -37,7 +37,7 @@ pub(super) fn liveness(_: &Call, _: Nothing) -> Result<Liveness> {
 
 pub(super) fn health(call: &Call, _: Nothing) -> Result<Health> {
     let health = call.health()?;
-    let problems = health_problems(&health, call.hints());
+    let problems = health_problems(&health, call);
     let storage = Storage {
         backend: BACKEND,
         status: "connected",

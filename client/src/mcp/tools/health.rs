@@ -18,7 +18,7 @@ pub(super) struct Health {}
 
 pub(super) fn health(call: &Call, _: Health) -> Result<String> {
     let health = call.health()?;
-    let problems = health_problems(&health, call.hints());
+    let problems = health_problems(&health, call);
     let status = verdict(&problems);
     let message = if problems.is_empty() { "All is well.".into() } else { problems.join(" ") };
     let counts = health.counts;

@@ -8,8 +8,8 @@ use waybook_core::{Found, Hit, InChat, State};
 use crate::mcp::tool::Reply;
 use crate::ops::{self, Call, Mode};
 use crate::reports::{
-    REPLY_CHARS, as_data, conflict, day, excerpt, fair_share, is_rated_down, joined, on_one_line,
-    preview, score_parts, search_notes, short_key,
+    REPLY_CHARS, as_data, author, conflict, day, excerpt, fair_share, is_rated_down, joined,
+    on_one_line, preview, score_parts, search_notes, short_key,
 };
 
 const CUT_NOTICE: &str =
@@ -118,6 +118,9 @@ impl Answer {
                 );
                 let _ = write!(text, "\n   Chat: {}", on_one_line(&facts, 400));
             }
+            if let Some(book) = &hit.memory.book {
+                let _ = write!(text, "\n   Book: {}", on_one_line(book, 100));
+            }
             for line in self.details(hit).iter().filter(|_| has_details) {
                 let _ = write!(text, "\n   {}", as_data(line));
             }
@@ -147,6 +150,7 @@ impl Answer {
                 .filter(|_| hit.chat.is_none())
                 .map(|it| format!("Project: {}", preview(it, 200))),
         );
+        lines.extend(author(memory).map(|name| format!("Author: {name}")));
         lines.extend(memory.location().map(|it| format!("File: {}", preview(&it, 300))));
         lines.extend(memory.title().map(|title| format!("Title: {}", preview(title, 200))));
         if !self.query.is_empty() && self.mode != Mode::Exact {

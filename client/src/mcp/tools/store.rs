@@ -19,6 +19,9 @@ pub(super) struct Arguments(ops::Store);
 pub(super) fn run(call: &Call, Arguments(request): Arguments) -> Result<String> {
     let stored = call.store(request)?;
     let mut lines = vec![format!("Memory stored successfully (hash: {})", stored.memory.key)];
+    lines.extend(call.shared_book().map(|it| format!("All members of the book {it} get it.")));
+    let failure = call.shared_book().and_then(|_| call.sync_status().ok()?.last_error);
+    lines.extend(failure.map(|it| format!("For now it waits, since sync fails: {}.", it.message)));
     lines.extend(stored.superseded.iter().map(|old| format!("It supersedes {old}.")));
     lines.extend(notices(call, &stored));
     Ok(lines.join("\n"))

@@ -39,6 +39,10 @@ const load = oneAtATime(async () => {
       if (key === wanted) fill(key, [memory, place().view], () => describeExchange(memory, chat));
       return;
     }
+    if (memory.book) {
+      if (key === wanted) fill(key, memory, () => describeShared(memory));
+      return;
+    }
     /** @type {Versions} */
     const versions = await call("GET", withQuery(`${path}/versions`, { max_chars: EXCERPT_CHARS }));
     const around = withQuery(`${path}/graph`, { radius: 1, max_chars: EXCERPT_CHARS });
@@ -133,6 +137,11 @@ function describeExchange({ content_hash: key, content, metadata, created_at_iso
       ["Chat", h("code", {}, chat.id)],
     ]),
   ];
+}
+
+/** @param {Memory} memory */
+function describeShared(memory) {
+  return [toolbar(), box("meta", badges(memory)), h("p", { className: "content", dir: "auto" }, memory.content)];
 }
 
 /** @param {Memory} memory */

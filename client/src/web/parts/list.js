@@ -39,8 +39,9 @@ export function row(memory, { when = date(memory.created_at_iso), pattern = "", 
 }
 
 /** @param {Memory} memory */
-export function badges({ state, superseded_by }) {
-  return [state === "archived" && span("badge", "Archived"), superseded_by.length > 0 && span("badge", "Replaced")];
+export function badges({ state, superseded_by, book, author }) {
+  const shared = book !== undefined && span("badge", author ? `${book}, by ${author}` : book);
+  return [shared, state === "archived" && span("badge", "Archived"), superseded_by.length > 0 && span("badge", "Replaced")];
 }
 
 /** Moves the highlight at once, and without building the list again. */
