@@ -53,17 +53,19 @@ pub use consolidate::{
 pub use embed::{KnownModel, Model, ModelOptions, ModelTrial};
 pub use error::{Error, ErrorKind, NextStep, Result};
 pub use graph::{Changes, Node, Subgraph, Viewpoint};
-pub use ingest::{ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker, Repository};
+pub use ingest::{
+    ChunkCounts, FileNote, Guard, Ingest, IngestReport, PdfWorker, Placed, Repository,
+};
 pub use model::{
-    Author, Calendar, Chat, Exchange, Filter, InChat, Key, Link, Memory, Metadata, NewLink,
-    NewMemory, Origin, Place, ProjectOf, Rating, Source, State, TagMatch, Tags, Time, TimeWindow,
-    Update, Verdict, limits,
+    Author, Calendar, Chat, Doubt, DoubtKind, Exchange, Filter, InChat, Key, Link, Memory,
+    Metadata, NewLink, NewMemory, Order, Origin, Place, ProjectOf, Rating, Source, State, TagMatch,
+    Tags, Time, TimeWindow, Update, Verdict, limits,
 };
 pub use progress::Progress;
 pub use replica::{
     Background, Books, Brief, ChatSwitches, Checkout, Conflict, ConsolidationStatus, Erased,
     Forgotten, Health, Listing, Options, Overview, Page, Project, Quality, QualityReport, Replica,
-    Similar, Statistics, Stored, Unlink, Versions, Wait,
+    Review, Similar, StandingRun, Statistics, Stored, Unlink, Versions, Wait,
 };
 pub use search::{Found, Hit, Mode, ScoreParts, Search};
 pub use store::{Counts, Integrity};

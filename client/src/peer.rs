@@ -24,6 +24,8 @@ pub(crate) struct PeerMemory {
     updated_at_iso: Time,
     state: State,
     superseded_by: Vec<Key>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trashed_at: Option<Time>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     places: Vec<Place>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,6 +61,7 @@ impl PeerMemory {
             updated_at_iso: memory.updated_at,
             state: memory.state(),
             superseded_by: memory.superseded_by.clone(),
+            trashed_at: memory.trashed_at,
             places: memory.places.clone(),
             origin: Some(memory.origin.clone()),
             book: memory.book.clone(),

@@ -33,7 +33,7 @@ pub use schedule::{Job, RunRecord, Schedule};
 pub(crate) use stages::{Scope, plan_horizon};
 pub(crate) use summary::plan_replacements;
 pub use undo::Undone;
-pub(crate) use undo::{latest_run, undo};
+pub(crate) use undo::reversals;
 pub use work::Work;
 
 use crate::model::{Memory, Verdict};

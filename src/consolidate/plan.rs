@@ -49,6 +49,20 @@ impl Plan {
         self.steps.is_empty()
     }
 
+    /// Equal for plans that make the same changes, whenever they were made.
+    pub(crate) fn digest(&self) -> String {
+        let keys = self.steps.iter().flat_map(|step| match step {
+            Step::Summarize(summary) => ["summarize", summary.key.as_str(), ""],
+            Step::Cite { summary, source, .. } => ["cite", summary.as_str(), source.as_str()],
+            Step::Associate(link) => ["associate", link.from.as_str(), link.to.as_str()],
+            Step::Archive { key, .. } | Step::Retire { key, .. } => ["hide", key.as_str(), ""],
+            Step::Dissociate(key) | Step::Unarchive(key) | Step::Reinstate(key) => {
+                ["undo", key.as_str(), ""]
+            }
+        });
+        Key::of_parts([&*Vec::from_iter(keys).join(" ")]).to_string()
+    }
+
     /// Makes the changes, each marked with `run`. Others may have written since the plan was made,
     /// so each step checks what it relies on.
     pub(crate) fn apply(

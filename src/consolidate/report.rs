@@ -14,6 +14,9 @@ pub struct Consolidation {
     pub run: Option<Time>,
     /// Whether it only looked.
     pub dry_run: bool,
+    /// Of a dry run. It names the changes, so that a run can be held to them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
     /// The horizon, unless it was retention.
     pub horizon: Option<Horizon>,
     /// The summaries that are new, or differ from before.

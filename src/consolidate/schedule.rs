@@ -50,6 +50,9 @@ pub struct RunRecord {
     pub horizon: Option<Horizon>,
     /// What it set out to do.
     pub totals: Totals,
+    /// Whether it was stopped, or is still running, and so has done less than that.
+    #[serde(default)]
+    pub is_unfinished: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -126,7 +129,12 @@ impl Timetable {
     }
 
     pub(crate) fn remember(&mut self, run: Time, report: &Consolidation) {
-        self.runs.insert(0, RunRecord { run, horizon: report.horizon, totals: report.totals });
+        let Consolidation { horizon, totals, .. } = *report;
+        self.runs.insert(0, RunRecord { run, horizon, totals, is_unfinished: true });
         self.runs.truncate(REMEMBERED_RUNS);
+    }
+
+    pub(crate) fn finish(&mut self, run: Time) {
+        self.runs.iter_mut().filter(|it| it.run == run).for_each(|it| it.is_unfinished = false);
     }
 }

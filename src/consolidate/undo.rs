@@ -1,13 +1,15 @@
 //! Reverses a run by the time that marks its changes, which replicates with them.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::plan::{Plan, RUN_STAMP, Step};
-use super::summary::current_summaries;
-use crate::model::{Author, Link, Memory, Time};
-use crate::store::{Snapshot, Store};
-use crate::{Progress, Result};
+use super::summary::summaries;
+use crate::Result;
+use crate::model::{Link, Memory, Time};
+use crate::store::{Flags, Snapshot};
 
 /// What undoing a run changed, or would.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -26,8 +28,9 @@ pub struct Undone {
 }
 
 impl Undone {
-    pub(crate) fn is_empty(&self) -> bool {
-        *self == Self { run: self.run, ..Self::default() }
+    /// Only a run leaves summaries and associations.
+    pub(crate) fn is_surely_of_a_run(&self) -> bool {
+        self.summaries_removed + self.links_removed > 0
     }
 }
 
@@ -40,56 +43,39 @@ fn is_association(link: &Link) -> bool {
     link.is_from_a_run() && link.link_type == Link::DEFAULT_TYPE
 }
 
-/// The latest run, of any device, that has left a summary or an association.
-pub(crate) fn latest_run(db: &Snapshot<'_>) -> Result<Option<Time>> {
-    let mut latest = current_summaries(db)?.values().flatten().filter_map(run_of).max();
+/// The steps that would undo what each run has left, and what they come to. Any time at which
+/// memories were archived, or summaries deleted, counts as one.
+pub(crate) fn reversals(db: &Snapshot<'_>) -> Result<BTreeMap<Time, (Plan, Undone)>> {
+    let mut runs = BTreeMap::new();
+    let mut note = |run: Time, step: Step| {
+        let new = || (Plan::default(), Undone { run, ..Undone::default() });
+        let (plan, undone) = runs.entry(run).or_insert_with(new);
+        *match step {
+            Step::Unarchive(_) => &mut undone.unarchived,
+            Step::Dissociate(_) => &mut undone.links_removed,
+            Step::Reinstate(_) => &mut undone.summaries_restored,
+            _ => &mut undone.summaries_removed,
+        } += 1;
+        plan.steps.push(step);
+    };
+    // Sources come back before their summary goes, so that being cut off hides nothing.
+    for id in db.flagged(Flags::ARCHIVED)? {
+        if let Some(Memory { key, archived_at: Some(run), .. }) = db.memory_by_id(id)? {
+            note(run, Step::Unarchive(key));
+        }
+    }
     db.for_each_link(|link| {
-        latest = latest.max(is_association(&link).then_some(link.recorded_at));
+        if is_association(&link) {
+            note(link.recorded_at, Step::Dissociate(link.id));
+        }
         Ok(())
     })?;
-    Ok(latest)
-}
-
-pub(crate) fn undo(
-    store: &Store,
-    run: Time,
-    dry_run: bool,
-    progress: &dyn Progress,
-) -> Result<Undone> {
-    let (mut plan, mut undone) = (Plan::default(), Undone { run, ..Undone::default() });
-    let mut summaries = Vec::new();
-    store.read(|db| {
-        // Sources come back before their summary goes, so that being cut off hides nothing.
-        db.for_each_memory(|_, memory| {
-            if memory.archived_at == Some(run) {
-                plan.steps.push(Step::Unarchive(memory.key));
-                undone.unarchived += 1;
-            } else if memory.memory_type.as_deref() == Some(Memory::SUMMARY_TYPE)
-                && run_of(&memory).is_some()
-            {
-                summaries.push(Memory { content: String::new(), ..memory });
-            }
-            Ok(())
-        })?;
-        db.for_each_link(|link| {
-            if is_association(&link) && link.recorded_at == run {
-                plan.steps.push(Step::Dissociate(link.id));
-                undone.links_removed += 1;
-            }
-            Ok(())
-        })
-    })?;
-    for summary in summaries.iter().filter(|it| it.trashed_at == Some(run)) {
-        plan.steps.push(Step::Reinstate(summary.key.clone()));
-        undone.summaries_restored += 1;
+    for summary in [summaries(db, true)?, summaries(db, false)?].concat() {
+        match (run_of(&summary), summary.trashed_at) {
+            (Some(_), Some(run)) => note(run, Step::Reinstate(summary.key)),
+            (Some(run), None) => note(run, Step::Retire { key: summary.key, replaced_by: None }),
+            (None, _) => {}
+        }
     }
-    for summary in summaries.iter().filter(|it| it.trashed_at.is_none() && run_of(it) == Some(run))
-    {
-        plan.steps.push(Step::Retire { key: summary.key.clone(), replaced_by: None });
-        undone.summaries_removed += 1;
-    }
-    if !dry_run {
-        plan.apply(store, store.ambient().now(), &Author::default(), progress)?;
-    }
-    Ok(undone)
+    Ok(runs)
 }

@@ -75,6 +75,7 @@ impl Error {
                 ErrorKind::NotFound
             }
             Self::Duplicate(_)
+            | Self::Changed(_)
             | Self::NoRemote
             | Self::WrongKey
             | Self::OtherLog
@@ -100,6 +101,7 @@ impl Error {
             Self::NotFound(_) => "search or list to find its key",
             Self::Ambiguous(_) => "give more of the key",
             Self::Duplicate(_) => "update that memory to change its tags or metadata",
+            Self::Changed(_) => "look at it again",
             Self::Trashed(_) => "restore it to use it again",
             Self::NewerFormat { .. } => "upgrade Waybook on this device",
             Self::Damaged(_) => "find out what can be rebuilt or restored",

@@ -49,6 +49,9 @@ pub enum Error {
     /// The memory is in the trash.
     #[error("memory {0} is already deleted")]
     Trashed(Key),
+    /// A call was meant for something as it was shown, and that is no longer so.
+    #[error("{0} has changed meanwhile, so nothing was done")]
+    Changed(&'static str),
     /// A later release wrote this, so it was left untouched.
     #[error("{what} has format {found}, which is newer than this release")]
     NewerFormat {

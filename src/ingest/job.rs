@@ -15,6 +15,9 @@ pub struct Ingest {
     pub path: PathBuf,
     /// What to file a single file's chunks under, where `path` is only a temporary copy.
     pub source_name: Option<String>,
+    /// Has that copy replace only a document with its file name and much of its text, wherever that
+    /// came from. Another one under its `source_name` stays.
+    pub goes_by_text: bool,
     /// Added to every chunk.
     pub tags: Tags,
     /// The type of new chunks, `document` by default.
@@ -51,6 +54,7 @@ impl Ingest {
         Self {
             path: path.into(),
             source_name: None,
+            goes_by_text: false,
             tags: Tags::default(),
             memory_type: None,
             metadata: Metadata::new(),

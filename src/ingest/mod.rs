@@ -6,6 +6,7 @@
 //! what is `followed`.
 
 mod chunk;
+mod documents;
 mod earlier;
 mod followed;
 mod format;
@@ -25,10 +26,11 @@ mod tests;
 mod tree;
 mod walk;
 
+pub(crate) use documents::{contents, set_contents};
 pub(crate) use earlier::earlier_chunks;
 pub use guard::Guard;
 pub use job::Ingest;
 pub use name::Repository;
 pub use read::pdf::PdfWorker;
-pub use report::{ChunkCounts, FileNote, IngestReport};
+pub use report::{ChunkCounts, FileNote, IngestReport, Placed};
 pub(crate) use run::{Context, Run};

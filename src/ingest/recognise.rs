@@ -41,6 +41,10 @@ impl Documents {
         self.names.iter()
     }
 
+    pub(super) fn with_file_name(&self, file_name: &str) -> &[String] {
+        self.by_file_name.get(file_name).map_or(&[], Vec::as_slice)
+    }
+
     /// Each with its path below the folder.
     pub(super) fn under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         let names =
@@ -54,7 +58,7 @@ impl Documents {
         let with_folder: Vec<_> = tree.own_name.rsplit('/').take(2).collect();
         for below in tree.files.keys() {
             let file_name = last_part(if below.is_empty() { &tree.own_name } else { below });
-            for name in self.by_file_name.get(file_name).into_iter().flatten() {
+            for name in self.with_file_name(file_name) {
                 // Invoices and reports are much alike, so one file needs its folder's name too.
                 let folder = match below.as_str() {
                     "" => name.rsplit('/').take(2).eq(with_folder.clone()).then_some(name.as_str()),
@@ -198,7 +202,7 @@ fn has_most_of(text: &HashSet<u64>, known: &[Vec<u64>], has_same_name: bool) -> 
 }
 
 /// They survive edits and new cuts, and unrelated texts share few.
-fn pairs_of_words(text: &str) -> Vec<u64> {
+pub(super) fn pairs_of_words(text: &str) -> Vec<u64> {
     let hasher = BuildHasherDefault::<DefaultHasher>::new();
     indexed_terms(text).windows(2).map(|pair| hasher.hash_one(pair)).collect()
 }

@@ -3,6 +3,8 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::model::Key;
+
 /// What an ingest did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -28,6 +30,19 @@ pub struct IngestReport {
     pub files_over_limit: usize,
     /// Why the chunks cannot be found by meaning yet. Their vectors are filled in later.
     pub keywords_only: Option<String>,
+    /// Where a copy went that [goes by its text](crate::Ingest::goes_by_text).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placed: Option<Placed>,
+}
+
+/// The document that a copy of a file has become.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Placed {
+    /// Its name.
+    pub document: String,
+    /// The chunks that it had before, in order. A new one had none.
+    pub before: Vec<Key>,
 }
 
 /// How many chunks met each fate.

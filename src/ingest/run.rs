@@ -12,7 +12,7 @@ use super::read::{self, Document};
 use super::recognise::{Documents, MOST_GROWTH, Recogniser, chunks_of};
 use super::reconcile::{self, Chunk, Reconciler};
 use super::tree::{Naming, Tree};
-use super::{FileNote, Ingest, IngestReport, walk};
+use super::{FileNote, Ingest, IngestReport, Placed, documents, walk};
 use crate::model::{Author, Key, Memory, Spot, credential_in};
 use crate::store::Store;
 use crate::{Error, Progress, Result};
@@ -79,6 +79,9 @@ impl<'a> Run<'a> {
         let files = match (root.is_dir(), &ingest.source_name) {
             (true, _) => walk::files(&root, ingest, &bounds, &mut self.report, progress)?,
             (false, None) => vec![root.clone()],
+            (false, Some(name)) if ingest.goes_by_text => {
+                return self.read_copy(reader, &root, name);
+            }
             (false, Some(name)) => {
                 let spot = Spot { source_file: name.clone(), ..Spot::default() };
                 return self.read_file(&reader, &root, spot, true, &|| Ok(()));
@@ -158,7 +161,7 @@ impl<'a> Run<'a> {
 
     fn read_file(
         &mut self,
-        Reader { ingest, chunker, template }: &Reader<'_>,
+        reader @ Reader { ingest, .. }: &Reader<'_>,
         path: &Path,
         spot: Spot,
         was_named: bool,
@@ -175,24 +178,48 @@ impl<'a> Run<'a> {
             Ok(document) if refuses_keys && holds_private_key(&document) => Err(Problem::Key),
             outcome => outcome,
         };
-        let (store, following, restore_deleted) =
-            (self.context.store, &self.before, ingest.restore_deleted);
-        let reconciler = Reconciler { store, template, following, restore_deleted };
         let report = &mut self.report;
         match document {
-            Ok(document) => {
-                let chunks = cut(&document, spot, *chunker);
-                let dropped = reconciler.add(&name, &chunks, &mut report.chunks, step)?;
-                self.dropped.extend(dropped.into_iter().map(|key| (key, name.clone())));
-                report.files += 1;
-                let warnings = document.warnings.iter().cloned().chain(credential_warning(&chunks));
-                report.warnings.extend(warnings.map(|warning| FileNote::new(path, warning)));
-            }
+            Ok(document) => self.write(reader, path, &document, spot, step)?,
             Err(Problem::Cancelled) => return Err(Error::Cancelled),
             Err(problem) if was_named => return Err(Error::unreadable(&ingest.path, problem)),
             Err(Problem::Key) => report.skipped.push(FileNote::new(path, Problem::Key)),
             Err(problem) => report.failed.push(FileNote::new(path, problem)),
         }
+        Ok(())
+    }
+
+    fn read_copy(&mut self, reader: Reader<'_>, path: &Path, name: &str) -> Result<()> {
+        let (Context { store, progress, .. }, ingest) = (self.context, reader.ingest);
+        let copy = match read::file(path, ingest.pdf_worker.as_ref(), progress) {
+            Err(Problem::Cancelled) => return Err(Error::Cancelled),
+            outcome => outcome.map_err(|problem| Error::unreadable(&ingest.path, problem))?,
+        };
+        let (spot, template) =
+            documents::place_for_copy(store, &self.documents, (name, &copy), &reader.template)?;
+        let document = spot.name();
+        let before = documents::contents(store, &document)?.into_iter().map(|it| it.key).collect();
+        self.report.placed = Some(Placed { document, before });
+        self.write(&Reader { template, ..reader }, path, &copy, spot, &|| Ok(()))
+    }
+
+    fn write(
+        &mut self,
+        Reader { ingest, chunker, template }: &Reader<'_>,
+        path: &Path,
+        document: &Document,
+        spot: Spot,
+        step: &dyn Fn() -> Result<()>,
+    ) -> Result<()> {
+        let (store, following, report) = (self.context.store, &self.before, &mut self.report);
+        let reconciler =
+            Reconciler { store, template, following, restore_deleted: ingest.restore_deleted };
+        let (name, chunks) = (spot.name(), cut(document, spot, *chunker));
+        let dropped = reconciler.add(&name, &chunks, &mut report.chunks, step)?;
+        self.dropped.extend(dropped.into_iter().map(|key| (key, name.clone())));
+        report.files += 1;
+        let warnings = document.warnings.iter().cloned().chain(credential_warning(&chunks));
+        report.warnings.extend(warnings.map(|warning| FileNote::new(path, warning)));
         Ok(())
     }
 

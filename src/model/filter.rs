@@ -56,6 +56,20 @@ pub enum TagMatch {
     All,
 }
 
+/// Which of a list's memories comes first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Order {
+    /// The one that was created last.
+    #[default]
+    Newest,
+    /// The one that was created first.
+    Oldest,
+    /// The one that went to the trash last.
+    LastDeleted,
+}
+
 impl Filter {
     /// The store of memories that name none.
     pub const DEFAULT_STORE: &str = Place::DEFAULT_STORE;

@@ -4,8 +4,8 @@ use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::model::{Key, Metadata, Origin, Place, Tags, Time, limits};
+use crate::{Error, Result};
 
 /// One remembered text, with all that is known about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -295,6 +295,23 @@ pub struct Update {
     pub created_at: Option<Time>,
     /// Whether to hide it from default search.
     pub archived: Option<bool>,
+    /// Archives it as of this time. With its earlier time, it belongs to its run or summary again.
+    pub archived_at: Option<Time>,
     /// Whether it is in the trash.
     pub deleted: Option<bool>,
+    /// Refuses to change a version that has been replaced.
+    pub only_if_current: bool,
+}
+
+impl Update {
+    pub(crate) fn check(&self) -> Result<()> {
+        if *self == Self::default().with_only_if_current(self.only_if_current) {
+            return Err(Error::invalid("updates", "nothing to change was given"));
+        }
+        limits::check_metadata(&self.metadata)
+    }
+
+    pub(crate) fn applies_to(&self, memory: &Memory) -> bool {
+        !self.only_if_current || memory.superseded_by.is_empty()
+    }
 }

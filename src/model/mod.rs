@@ -15,6 +15,7 @@ mod origin;
 mod place;
 mod projects;
 mod redaction;
+mod review;
 mod tags;
 mod terms;
 mod time;
@@ -28,7 +29,7 @@ pub(crate) use chat::{Script, Seat, Title};
 pub(crate) use credentials::credential_in;
 pub(crate) use document::Spot;
 pub(crate) use embedding::{Embedding, ModelId, Passage, Scale, Space, Vector};
-pub use filter::{Filter, Source, TagMatch};
+pub use filter::{Filter, Order, Source, TagMatch};
 pub use link::{Link, NewLink};
 pub use memory::{Memory, NewMemory, Rating, State, Update, Verdict};
 pub use origin::Origin;
@@ -36,6 +37,8 @@ pub use place::Place;
 pub use projects::ProjectOf;
 pub(crate) use projects::{Alias, BY_FOLDER, Projects, is_address};
 pub(crate) use redaction::without_credentials;
+pub(crate) use review::Approval;
+pub use review::{Doubt, DoubtKind};
 pub use tags::Tags;
 pub(crate) use terms::{
     Language, Word, has_more_than_stop_words, indexed_terms, is_foreign, length_in_terms,

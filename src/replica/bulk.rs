@@ -20,12 +20,8 @@ impl Replica {
                 "filter",
                 "none was given; name a memory, or give a filter",
             ));
-        } else if update.content.is_some() {
-            return Err(Error::invalid("content", "only one memory can be given a text"));
-        } else if *update == Update::default() {
-            return Err(Error::invalid("updates", "nothing to change was given"));
         }
-        limits::check_metadata(&update.metadata)?;
+        check_for_many(update)?;
         self.0.save_uses_for(filter)?;
         // A summary has the tags of all its sources, and its type is how runs know it.
         let spares_summaries = filter.memory_type.is_none()
@@ -39,6 +35,35 @@ impl Replica {
             here.edit(tx, &memory.key, update).map(drop)
         })?;
         Ok(keys)
+    }
+
+    /// Edits these memories, and returns them as they were. It passes over any that is erased, or
+    /// is in the trash, or is not while the update restores. Nor does it move one that several
+    /// projects hold, since it could leave the wrong one.
+    pub fn update_each(
+        &self,
+        keys: &[Key],
+        update: &Update,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Memory>> {
+        check_for_many(update)?;
+        let (mut edited, restores) = (Vec::new(), update.deleted == Some(false));
+        let moves = update.metadata.contains_key("project");
+        let is_meant = |it: &Memory| {
+            it.trashed_at.is_some() == restores
+                && update.applies_to(it)
+                && (!moves || it.places.is_empty())
+        };
+        let edit = |tx: &Transaction<'_>, key| {
+            let Some(before) = tx.memory(key)?.filter(is_meant) else { return Ok(()) };
+            match self.edit(tx, key, update) {
+                // A summary of deleted memories comes back with those, and not before.
+                Err(Error::Trashed(_)) => Ok(()),
+                outcome => outcome.map(|_| edited.push(before)),
+            }
+        };
+        let step = |done| progress.step("Editing", done, Some(keys.len()));
+        self.storage().write_each(keys, edit, step).map(|()| edited)
     }
 
     /// Replaces a tag on every memory outside the trash, and returns how many had it. Where the new
@@ -108,5 +133,12 @@ impl Replica {
         };
         self.storage()
             .write_each(keys, work, |done| progress.step("Editing", done, Some(keys.len())))
+    }
+}
+
+fn check_for_many(update: &Update) -> Result<()> {
+    match update.content {
+        Some(_) => Err(Error::invalid("content", "only one memory can be given a text")),
+        None => update.check(),
     }
 }

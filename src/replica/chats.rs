@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Replica;
@@ -25,7 +26,7 @@ pub struct ChatSwitches {
 }
 
 /// What forgetting takes, or would take.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Forgotten {
     /// Those that were asked for, and their sub-agents'.

@@ -9,7 +9,7 @@ use crate::consolidate::{
     Timetable, Undone, plan_horizon, plan_retention,
 };
 use crate::lease::Lease;
-use crate::model::{Filter, Memory, ModelId, Time};
+use crate::model::{Author, Filter, Memory, ModelId, Time};
 use crate::store::Counts;
 use crate::{Error, Progress, Result};
 
@@ -29,6 +29,30 @@ pub struct ConsolidationStatus {
     pub runs: Vec<RunRecord>,
 }
 
+/// A run of any device that has not been undone.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct StandingRun {
+    /// What is left of it, which is what undoing it would change.
+    pub left: Undone,
+    /// What this device remembers of it, if it is one of its latest.
+    pub record: Option<RunRecord>,
+}
+
+/// What becomes of a plan.
+#[derive(Clone, Copy)]
+enum Intent<'a> {
+    Preview,
+    /// If a preview's digest is given, only if it still has that.
+    Run(Option<&'a str>),
+}
+
+impl Intent<'_> {
+    fn of(dry_run: bool) -> Self {
+        if dry_run { Self::Preview } else { Self::Run(None) }
+    }
+}
+
 impl Replica {
     /// Turns old decisions and reflexions into monthly summaries, and archives them and old sessions.
     pub fn retain(
@@ -37,9 +61,7 @@ impl Replica {
         dry_run: bool,
         progress: &dyn Progress,
     ) -> Result<Consolidation> {
-        self.run(dry_run, progress, |now| {
-            self.storage().read(|db| plan_retention(db, retention, now))
-        })
+        self.retain_with(retention, Intent::of(dry_run), progress)
     }
 
     /// Links related memories, summarises clusters, and from monthly on archives what has faded.
@@ -49,20 +71,21 @@ impl Replica {
         dry_run: bool,
         progress: &dyn Progress,
     ) -> Result<Consolidation> {
-        let model = self.embedded_model(progress)?;
-        let plan = |now| {
-            plan_horizon(
-                self.storage(),
-                &Scope::new(horizon, model.as_ref().ok().copied(), self.0.embedder.scale(), now),
-                now,
-                progress,
-            )
-        };
-        let report = self.run(dry_run, progress, plan)?;
-        if !dry_run {
-            Timetable::change(self.storage(), |it| it.cover(horizon, self.calendar().now()))?;
+        self.consolidate_with(horizon, Intent::of(dry_run), progress)
+    }
+
+    /// Makes the run whose preview had this [`digest`](Consolidation::digest), or fails with
+    /// [`Error::Changed`] if it would now do anything else. No horizon means the default retention.
+    pub fn run_as_previewed(
+        &self,
+        horizon: Option<Horizon>,
+        digest: &str,
+        progress: &dyn Progress,
+    ) -> Result<Consolidation> {
+        match horizon {
+            Some(horizon) => self.consolidate_with(horizon, Intent::Run(Some(digest)), progress),
+            None => self.retain_with(Retention::default(), Intent::Run(Some(digest)), progress),
         }
-        Ok(Consolidation { without_vectors: model.err(), ..report })
     }
 
     /// Reverses a run, or the latest, whichever device made it.
@@ -72,25 +95,34 @@ impl Replica {
         dry_run: bool,
         progress: &dyn Progress,
     ) -> Result<Undone> {
-        let _alone = self.take_run(progress)?;
-        let store = self.storage();
-        let own = store.read(Timetable::read)?.runs.into_iter().map(|record| record.run);
-        let mut candidates: Vec<Time> = match run {
-            Some(run) => vec![run],
-            None => own.chain(store.read(consolidate::latest_run)?).collect(),
-        };
-        candidates.sort_unstable();
-        // One of this device's runs may have been undone elsewhere already.
-        for run in candidates.into_iter().rev() {
-            let undone = consolidate::undo(store, run, dry_run, progress)?;
-            if !dry_run {
-                Timetable::change(store, |it| it.runs.retain(|record| record.run != run))?;
-            }
-            if !undone.is_empty() {
-                return Ok(undone);
-            }
+        let (_alone, store) = (self.take_run(progress)?, self.storage());
+        let latest = || Result::<_>::Ok(self.standing_runs()?.first().map(|it| it.left.run));
+        let run = run.map_or_else(latest, |run| Ok(Some(run)))?;
+        let reversal = store.read(consolidate::reversals)?.into_iter().find(|it| Some(it.0) == run);
+        let outcome = reversal.map(|(_, (plan, undone))| {
+            let apply = || plan.apply(store, self.calendar().now(), &Author::default(), progress);
+            (!dry_run).then(apply).transpose().map(|_| undone)
+        });
+        let undone = outcome.transpose()?;
+        if !dry_run {
+            // It may also have been undone elsewhere already.
+            let is_kept = |it: &RunRecord| Some(it.run) != run;
+            Timetable::change(store, |it| it.runs.retain(is_kept))?;
         }
-        Err(Error::invalid("run", "there is none to undo; the status lists this device's runs"))
+        undone.ok_or(Error::invalid("run", "there is none to undo; it may be undone already"))
+    }
+
+    /// The runs that can be undone, newest first. Of another device's that only archived, nothing
+    /// tells that it was one.
+    pub fn standing_runs(&self) -> Result<Vec<StandingRun>> {
+        self.storage().read(|db| {
+            let (own, all) = (Timetable::read(db)?.runs, consolidate::reversals(db)?);
+            let standing = all.into_values().rev().map(|(_, left)| StandingRun {
+                left,
+                record: own.iter().find(|it| it.run == left.run).cloned(),
+            });
+            Ok(standing.filter(|it| it.record.is_some() || it.left.is_surely_of_a_run()).collect())
+        })
     }
 
     /// The counts, the schedule and the latest runs.
@@ -157,29 +189,63 @@ impl Replica {
         Timetable::change(store, |timetable| timetable.cover(horizon, now))
     }
 
+    fn retain_with(
+        &self,
+        retention: Retention,
+        intent: Intent<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Consolidation> {
+        self.run(intent, progress, |now| {
+            self.storage().read(|db| plan_retention(db, retention, now))
+        })
+    }
+
+    fn consolidate_with(
+        &self,
+        horizon: Horizon,
+        intent: Intent<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Consolidation> {
+        let model = self.embedded_model(progress)?;
+        let report = self.run(intent, progress, |now| {
+            let scope =
+                Scope::new(horizon, model.as_ref().ok().copied(), self.0.embedder.scale(), now);
+            plan_horizon(self.storage(), &scope, now, progress)
+        })?;
+        if !report.dry_run {
+            Timetable::change(self.storage(), |it| it.cover(horizon, self.calendar().now()))?;
+        }
+        Ok(Consolidation { without_vectors: model.err(), ..report })
+    }
+
     fn run(
         &self,
-        dry_run: bool,
+        intent: Intent<'_>,
         progress: &dyn Progress,
         plan: impl FnOnce(Time) -> Result<Plan>,
     ) -> Result<Consolidation> {
-        let _alone = (!dry_run).then(|| self.take_run(progress)).transpose()?;
+        let _alone =
+            matches!(intent, Intent::Run(_)).then(|| self.take_run(progress)).transpose()?;
         self.0.save_uses()?;
         let plan = plan(self.calendar().now())?;
-        if dry_run {
-            Ok(Consolidation { dry_run, ..plan.report })
-        } else {
-            self.carry_out(plan, progress)
+        match intent {
+            Intent::Preview => {
+                Ok(Consolidation { dry_run: true, digest: Some(plan.digest()), ..plan.report })
+            }
+            Intent::Run(Some(digest)) if digest != plan.digest() => Err(Error::Changed("the plan")),
+            Intent::Run(_) => self.carry_out(plan, progress),
         }
     }
 
     fn carry_out(&self, plan: Plan, progress: &dyn Progress) -> Result<Consolidation> {
-        let run = self.calendar().now();
-        if !plan.is_empty() {
-            // Noted first, so that a run that is cut off can be undone too.
-            Timetable::change(self.storage(), |timetable| timetable.remember(run, &plan.report))?;
+        let (store, run) = (self.storage(), self.calendar().now());
+        if plan.is_empty() {
+            return Ok(plan.report);
         }
-        plan.apply(self.storage(), run, self.author(), progress)
+        // Noted first, so that a run that is cut off can be undone too.
+        Timetable::change(store, |timetable| timetable.remember(run, &plan.report))?;
+        let report = plan.apply(store, run, self.author(), progress)?;
+        Timetable::change(store, |timetable| timetable.finish(run)).map(|()| report)
     }
 
     /// Every member's device would summarise a shared book, and archive what only others use.

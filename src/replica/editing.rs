@@ -5,7 +5,7 @@ use super::placing::{archived_by_itself, take_over};
 use super::writing::Stored;
 use crate::model::{Author, Key, Memory, Place, Update, limits};
 use crate::record::MemoryEditor;
-use crate::store::{Flags, LastVersions, Transaction};
+use crate::store::{Flags, LastVersions, Snapshot, Transaction};
 use crate::{Error, Result};
 
 impl Replica {
@@ -14,23 +14,24 @@ impl Replica {
     /// A new text makes a successor, which has the tags, metadata and links. Beside another
     /// successor of the same version, that is a conflict.
     pub fn update(&self, key: &str, update: &Update) -> Result<Stored> {
-        if *update == Update::default() {
-            return Err(Error::invalid("updates", "nothing to change was given"));
-        }
-        limits::check_metadata(&update.metadata)?;
+        update.check()?;
         let named = self.storage().read(|db| match update.deleted {
             Some(false) => db.resolve(key),
             _ => self.resolve_own(db, key),
         })?;
+        let check = |db: &Snapshot<'_>| match update.applies_to(&db.existing(&named.key)?) {
+            true => Ok(()),
+            false => Err(Error::Changed("the memory")),
+        };
         let Some(content) = update.content.as_ref().filter(|&text| *text != named.content) else {
-            return self
-                .storage()
-                .write(|tx| Stored::plain(tx, self.edit(tx, &named.key, update)?));
+            let edit =
+                |tx: &Transaction<'_>| check(tx).and_then(|()| self.edit(tx, &named.key, update));
+            return self.storage().write(|tx| Stored::plain(tx, edit(tx)?));
         };
         limits::check_content(content)?;
         let new_title = update.metadata.get("title").and_then(|title| title.as_str());
         self.write_text(new_title.or(named.title()), content, named.project(), |tx| {
-            let old = tx.resolve_untrashed(named.key.as_str())?;
+            let old = check(tx).and_then(|()| tx.resolve_untrashed(named.key.as_str()))?;
             let (new, superseded) = self.rewrite(tx, &old, content, update.reason.as_deref())?;
             Ok((self.edit(tx, &new.key, update)?, superseded))
         })
@@ -135,6 +136,9 @@ fn edit_fields(update: &Update, editor: &mut MemoryEditor<'_>, before: &Memory, 
         let since = archived.then(|| before.archived_at.unwrap_or(editor.now()));
         editor.set_archived(since, Some(false));
     }
+    if update.archived_at.is_some() {
+        editor.set_archived(update.archived_at, None);
+    }
     editor.touch();
 }
 
@@ -146,13 +150,10 @@ fn edit_tags(update: &Update, editor: &mut MemoryEditor<'_>, before: &Memory, na
         let spelling = before.tags.iter().find(|old| old.to_lowercase() == *tag);
         editor.set_tag(spelling.unwrap_or(tag), true);
     }
-    let is_unlisted = |tag: &str| {
-        had(tag)
-            && !update.add_tags.contains(tag)
-            && update.tags.as_ref().is_some_and(|tags| !tags.contains(tag))
+    let is_unlisted =
+        |tag: &str| had(tag) && update.tags.as_ref().is_some_and(|tags| !tags.contains(tag));
+    let goes = |tag: &&String| {
+        (is_unlisted(tag) || update.remove_tags.contains(tag)) && !update.add_tags.contains(tag)
     };
-    for tag in before.tags.iter().filter(|tag| is_unlisted(tag) || update.remove_tags.contains(tag))
-    {
-        editor.set_tag(tag, false);
-    }
+    before.tags.iter().filter(goes).for_each(|tag| editor.set_tag(tag, false));
 }

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::Replica;
-use crate::ingest::{Context, Ingest, IngestReport, Run};
+use crate::ingest::{self, ChunkCounts, Context, Ingest, IngestReport, Run};
+use crate::model::{Key, Memory};
+use crate::store::Label;
 use crate::{Error, Progress, Result};
 
 impl Replica {
@@ -25,6 +27,29 @@ impl Replica {
     /// Moves to the trash what this device has ingested within `path`, and refreshes it no more.
     pub fn forget_ingested(&self, path: &Path, progress: &dyn Progress) -> Result<IngestReport> {
         self.run_ingest(progress, |run| run.forget(path))
+    }
+
+    /// The name of every document, with how many current chunks it has.
+    pub fn documents(&self) -> Result<Vec<(String, usize)>> {
+        let mut documents = self.storage().read(|db| db.label_counts(Label::Document))?;
+        documents.sort_unstable();
+        Ok(documents)
+    }
+
+    /// A document's chunks in order, with those that the user has deleted or rewritten.
+    pub fn document(&self, name: &str) -> Result<Vec<Memory>> {
+        ingest::contents(self.storage(), name)
+    }
+
+    /// Has a document consist of chunks that it once had, as if that file were read again. Without
+    /// any it is removed, and what no other document has goes to the trash.
+    pub fn set_document(
+        &self,
+        name: &str,
+        chunks: &[Key],
+        progress: &dyn Progress,
+    ) -> Result<ChunkCounts> {
+        ingest::set_contents(self.storage(), name, chunks, progress)
     }
 
     fn run_ingest(

@@ -21,6 +21,7 @@ mod projects;
 mod quality;
 mod reading;
 mod recall;
+mod review;
 mod sharing;
 mod syncing;
 #[cfg(test)]
@@ -38,7 +39,7 @@ pub use background::Background;
 pub use books::Books;
 pub use brief::Brief;
 pub use chats::{ChatSwitches, Forgotten};
-pub use consolidation::ConsolidationStatus;
+pub use consolidation::{ConsolidationStatus, StandingRun};
 use derive_setters::Setters;
 pub use erasure::Erased;
 pub use health::{Health, Statistics, Wait};
@@ -49,6 +50,7 @@ use parking_lot::Mutex;
 pub use projects::{Checkout, Project};
 pub use quality::{Quality, QualityReport};
 pub use reading::{Listing, Page, Versions};
+pub use review::Review;
 pub use writing::{Similar, Stored};
 
 use crate::ambient::Ambient;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::{Listing, Replica};
@@ -16,7 +17,7 @@ use crate::store::{Counts, Label};
 pub struct Overview {
     /// How much it holds.
     pub counts: Counts,
-    /// Every type outside the trash with how many memories have it, commonest first.
+    /// Every type with how many current memories have it, commonest first.
     pub types: Vec<(String, usize)>,
     /// Likewise, every project.
     pub projects: Vec<(String, usize)>,
@@ -41,6 +42,11 @@ impl Replica {
         self.storage().stamp()
     }
 
+    /// How much it holds.
+    pub fn counts(&self) -> Result<Counts> {
+        self.storage().read(|db| db.counts())
+    }
+
     /// Counts the memories, their types and their projects.
     pub fn overview(&self) -> Result<Overview> {
         self.storage().read(|db| {
@@ -53,12 +59,17 @@ impl Replica {
     /// How many memories on all pages of a listing were created in each month, such as `2025-03`
     /// in the user's zone. The newest comes first, and months without any are left out.
     pub fn timeline(&self, listing: &Listing) -> Result<Vec<(String, usize)>> {
+        self.timeline_in(listing, &self.0.options.zone)
+    }
+
+    /// The same for someone in another zone.
+    pub fn timeline_in(&self, listing: &Listing, zone: &TimeZone) -> Result<Vec<(String, usize)>> {
         self.0.save_uses_for(&listing.filter)?;
         let times = self
             .storage()
             .read(|db| db.creation_times(&listing.filter, listing.trash, listing.hidden()))?;
         let month_of = |time| {
-            let local = self.0.options.zone.to_datetime(Timestamp::from(time));
+            let local = zone.to_datetime(Timestamp::from(time));
             (local.year(), local.month())
         };
         let months: Vec<_> = times.into_iter().map(month_of).collect();

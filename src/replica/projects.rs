@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use derive_setters::Setters;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Replica;
@@ -14,7 +15,7 @@ use crate::{Error, Progress, Result};
 const CHECKOUTS: Setting<BTreeMap<String, Vec<String>>> = Setting::named("names of checkouts");
 
 /// A project, with all of its names.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Project {
     /// The last that it was given.

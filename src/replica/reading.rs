@@ -4,9 +4,9 @@ use derive_setters::Setters;
 use serde::Serialize;
 
 use super::Replica;
-use crate::model::{Filter, Memory};
-use crate::search::{Found, Search};
-use crate::store::{Flags, Label};
+use crate::model::{Filter, Key, Memory, Order};
+use crate::search::{Found, Search, holders_of};
+use crate::store::{Flags, Label, MemoryId, Snapshot};
 use crate::{Error, Result};
 
 /// Which memories to list.
@@ -22,6 +22,10 @@ pub struct Listing {
     pub include_superseded: bool,
     /// Lists the trash instead.
     pub trash: bool,
+    /// A text that each must hold, in any case.
+    pub containing: Option<String>,
+    /// Newest first by default.
+    pub order: Order,
     /// Counting from 1.
     #[setters(into = false)]
     pub page: usize,
@@ -37,6 +41,8 @@ impl Default for Listing {
             include_archived: true,
             include_superseded: true,
             trash: false,
+            containing: None,
+            order: Order::Newest,
             page: 1,
             page_size: 20,
         }
@@ -49,13 +55,26 @@ impl Listing {
             .with(Flags::ARCHIVED, !self.include_archived)
             .with(Flags::SUPERSEDED, !self.include_superseded)
     }
+
+    /// Those on its page, and how many there are on all.
+    fn select(&self, db: &Snapshot<'_>) -> Result<(Vec<MemoryId>, usize)> {
+        let pages_before = self.page.checked_sub(1);
+        let pages_before = pages_before.ok_or(Error::invalid("page", "pages count from 1"))?;
+        let (skip, take) = (pages_before.saturating_mul(self.page_size), self.page_size);
+        let select =
+            |range| db.select_in_order(&self.filter, self.trash, self.hidden(), self.order, range);
+        let Some(text) = &self.containing else { return select((skip, take)) };
+        let (holders, mut ids) = (holders_of(db, text)?, select((0, usize::MAX))?.0);
+        ids.retain(|id| holders.contains(id));
+        Ok((ids.iter().copied().skip(skip).take(take).collect(), ids.len()))
+    }
 }
 
 /// One page of a list.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Page {
-    /// Newest first.
+    /// In the listing's order.
     pub memories: Vec<Memory>,
     /// How many there are on all pages.
     pub total: usize,
@@ -88,21 +107,24 @@ impl Replica {
         })
     }
 
-    /// Lists memories, newest first.
+    /// Lists memories.
     pub fn list(&self, listing: &Listing) -> Result<Page> {
-        let Some(pages_before) = listing.page.checked_sub(1) else {
-            return Err(Error::invalid("page", "pages count from 1"));
-        };
         self.0.save_uses_for(&listing.filter)?;
-        let range = (pages_before.saturating_mul(listing.page_size), listing.page_size);
         self.storage().read(|db| {
-            let (ids, total) =
-                db.select_except(&listing.filter, listing.trash, listing.hidden(), range)?;
+            let (ids, total) = listing.select(db)?;
             Ok(Page { memories: db.memories_by_id(&ids)?, total })
         })
     }
 
-    /// Every tag outside the trash with how many memories have it, commonest first.
+    /// Only the keys of what [`Self::list`] gives, which suits a long page.
+    pub fn list_keys(&self, listing: &Listing) -> Result<Vec<Key>> {
+        self.0.save_uses_for(&listing.filter)?;
+        self.storage().read(|db| {
+            listing.select(db)?.0.into_iter().filter_map(|id| db.key_of(id).transpose()).collect()
+        })
+    }
+
+    /// Every tag of a current memory with how many have it, commonest first.
     pub fn tags(&self) -> Result<Vec<(String, usize)>> {
         self.storage().read(|db| db.label_counts(Label::Tag))
     }

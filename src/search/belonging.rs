@@ -62,6 +62,16 @@ impl Belongings {
         ours == theirs || ours.iter().any(is_shared)
     }
 
+    /// The same for a memory and each of the homes.
+    pub(super) fn homes_shared_with(&self, id: MemoryId) -> Vec<bool> {
+        let own = &self.homes[self.of(id).home as usize];
+        let names = BTreeSet::from_iter(own.iter().flat_map(|it| self.projects.names_of(it)));
+        self.homes
+            .iter()
+            .map(|home| home == own || home.iter().any(|it| names.contains(it)))
+            .collect()
+    }
+
     /// Every name of a project, or none for none.
     pub(super) fn names_of(&self, project: Option<&str>) -> BTreeSet<String> {
         project.map(|name| self.projects.names_of(name)).unwrap_or_default()

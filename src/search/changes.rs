@@ -6,7 +6,7 @@
 use super::hits::Candidate;
 use super::index::Index;
 use crate::Result;
-use crate::model::{Memory, Scale, Verdict, names_subject_of, reports_change};
+use crate::model::{Approval, Memory, Scale, Verdict, names_subject_of, reports_change};
 use crate::store::{Flags, MemoryId, Snapshot};
 
 /// What is stored within a day is a part of the same piece of work or import, unless it tells of a
@@ -116,6 +116,20 @@ pub(super) fn change_to(
     Ok(None)
 }
 
+/// Whether `later` reports a change, and names the subject of `fact` or has none that is nearer.
+pub(super) fn may_outdate(
+    db: &Snapshot<'_>,
+    index: &Index,
+    scale: Scale,
+    fact: (MemoryId, &Memory),
+    later: MemoryId,
+    is_nearest: bool,
+) -> Result<bool> {
+    let names_subject = |it: &Sequel| names_subject_of(&it.memory.content, &fact.1.content);
+    let sequel = Sequel::of(db, index, scale, fact, later)?;
+    Ok(sequel.is_some_and(|it| it.says_so && is_nearest || it.leads() && names_subject(&it)))
+}
+
 /// A later memory on the subject of a fact.
 struct Sequel {
     memory: Memory,
@@ -137,7 +151,8 @@ impl Sequel {
             return Ok(None);
         };
         let is_short = |it: &Memory| fact.content.len().min(it.content.len()) <= FACT_BYTES;
-        let Some(memory) = statement(db, later)?.filter(is_short) else { return Ok(None) };
+        let is_open = |it: &Memory| is_short(it) && !Approval::is_given(&[fact, it]);
+        let Some(memory) = statement(db, later)?.filter(is_open) else { return Ok(None) };
         let (says_so, shares_tag) =
             (reports_change(&memory.content), memory.shares_a_tag_with(fact));
         let is_apart = memory.created_at.days_since(fact.created_at) >= LATER_BY_DAYS
@@ -160,7 +175,7 @@ impl Sequel {
     }
 }
 
-fn statement(db: &Snapshot<'_>, id: MemoryId) -> Result<Option<Memory>> {
+pub(super) fn statement(db: &Snapshot<'_>, id: MemoryId) -> Result<Option<Memory>> {
     Ok(db.memory_by_id(id)?.filter(|it| !is_retelling(it)))
 }
 

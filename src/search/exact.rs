@@ -1,19 +1,18 @@
 //! Substring search, in any case.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::index::Scope;
 use crate::Result;
-use crate::store::Snapshot;
+use crate::store::{MemoryId, Snapshot};
 
-/// Narrows `scope` to the memories that hold `query`.
-pub(super) fn narrow(db: &Snapshot<'_>, scope: &mut Scope, query: &str) -> Result<()> {
-    let wanted = lowercase(query);
-    db.for_each_content(|id, content| {
-        if let Some(allowed) = scope.allowed.get_mut(id) {
-            *allowed = *allowed && lowercase(content).contains(&wanted);
-        }
-    })
+/// The memories that hold `query`, trashed ones too.
+pub(crate) fn holders_of(db: &Snapshot<'_>, query: &str) -> Result<HashSet<MemoryId>> {
+    let (wanted, mut holders) = (lowercase(query), HashSet::new());
+    db.for_each_content(|id, text| {
+        holders.extend(lowercase(text).contains(&wanted).then_some(id))
+    })?;
+    Ok(holders)
 }
 
 /// Where `query` first is in `content`.

@@ -61,7 +61,7 @@ pub(super) fn find(
         _ if !search.is_ranked() => {
             let lists = views
                 .iter()
-                .zip(&mut scopes)
+                .zip(&scopes)
                 .map(|(it, scope)| it.newest(scope, &search.query, wanted));
             let time = |(at, it): &Placed| views[*at].index.entries[it.id].created_at;
             merged(views, lists.collect::<Result<_>>()?, wanted, |a, b| time(b).cmp(&time(a)))?
@@ -155,12 +155,12 @@ impl View<'_> {
         Ok(search)
     }
 
-    fn newest(&self, scope: &mut Scope, substring: &str, wanted: usize) -> Result<Vec<Candidate>> {
-        if !substring.trim().is_empty() {
-            exact::narrow(self.db, scope, substring)?;
-        }
+    fn newest(&self, scope: &Scope, substring: &str, wanted: usize) -> Result<Vec<Candidate>> {
+        let is_asked = !substring.trim().is_empty();
+        let holders = is_asked.then(|| exact::holders_of(self.db, substring)).transpose()?;
+        let holds = |id| holders.as_ref().is_none_or(|it| it.contains(&id));
         let ids = self.index.timeline.iter().rev().map(|&id| id as usize);
-        let ids = ids.filter(|&id| scope.allowed[id]).take(wanted);
+        let ids = ids.filter(|&id| scope.allowed[id] && holds(id)).take(wanted);
         Ok(ids.map(|id| Candidate::new(id, 1.0, ScoreParts::default())).collect())
     }
 

@@ -7,6 +7,7 @@ mod cached;
 mod changes;
 mod chats;
 mod context;
+mod doubts;
 mod exact;
 mod fitting;
 mod hits;
@@ -29,6 +30,7 @@ mod vectors;
 mod yardstick;
 
 pub(crate) use books::{Book, Context};
+pub(crate) use exact::holders_of;
 pub(crate) use neighbours::{Neighbours, Points, Reach};
 pub use query::{Found, Hit, Mode, ScoreParts, Search};
 pub(crate) use searcher::Searcher;

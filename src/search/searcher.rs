@@ -1,6 +1,7 @@
 //! What a process keeps of one book, to make the next search quick.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -10,10 +11,10 @@ use super::chats::ChatIndex;
 use super::index::Index;
 use super::similar::{Kin, NewText};
 use super::vectors::QueryVector;
-use super::{beside, changes, similar};
+use super::{beside, changes, doubts, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
-use crate::model::{Memory, Scale, Space};
+use crate::model::{Doubt, Memory, Scale, Space};
 use crate::store::Store;
 
 /// For a query that is asked again with another filter or limit. They are never written down.
@@ -44,6 +45,17 @@ impl Searcher {
     ) -> Result<Vec<Option<Memory>>> {
         self.index.with(store, Some(space), |db, index| {
             facts.iter().map(|fact| changes::change_to(db, index, space.scale, fact)).collect()
+        })
+    }
+
+    pub(crate) fn doubts(
+        &self,
+        store: &Store,
+        space: Space,
+        among: Range<usize>,
+    ) -> Result<(Vec<Doubt>, usize)> {
+        self.index.with(store, Some(space), |db, index| {
+            doubts::find(db, index, space.scale, among.clone())
         })
     }
 

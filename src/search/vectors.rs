@@ -221,6 +221,11 @@ impl Vectors {
         probe
     }
 
+    /// The same for a memory's own text.
+    pub(super) fn probe_like(&self, id: MemoryId, memories: usize) -> Probe {
+        self.probe(&Vec::from_iter(self.rows(id).take(1).flat_map(|row| self.unit(row))), memories)
+    }
+
     /// About the cosine of `unit` with each row. It undoes [`Self::centred`].
     fn estimates(&self, unit: &[f32], along_mean: f32) -> Vec<f32> {
         let offsets: Vec<f32> = unit.iter().zip(&self.centre.mean).map(|(a, b)| a - b).collect();

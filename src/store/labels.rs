@@ -156,12 +156,12 @@ impl Snapshot<'_> {
             .rows(query, params![label as i64], |row| Ok((row.get(0)?, ids(row.get(1)?))))?)
     }
 
-    /// Every value of a label outside the trash, with how many memories have it, commonest first.
+    /// Every value of a label, with how many current memories have it, commonest first.
     pub(crate) fn label_counts(&self, label: Label) -> Result<Vec<(String, usize)>> {
         Ok(self.sql.rows(
             "SELECT value, count(*) FROM labels JOIN catalog ON id = memory
              WHERE label = ? AND flags & ? = 0 GROUP BY value ORDER BY 2 DESC, 1",
-            params![label as i64, Flags::DELETED],
+            params![label as i64, Flags::DELETED | Flags::SUPERSEDED],
             |row| Ok((row.get(0)?, row.get(1)?)),
         )?)
     }

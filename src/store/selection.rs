@@ -4,7 +4,7 @@ use waybook_sql::{Value, params};
 
 use super::{Flags, Label, MemoryId, Snapshot, labels};
 use crate::Result;
-use crate::model::{Filter, Memory, Time};
+use crate::model::{Filter, Memory, Order, Time};
 
 impl Snapshot<'_> {
     /// One page of the memories that pass `filter`, newest first, and how many pass in all.
@@ -23,15 +23,32 @@ impl Snapshot<'_> {
         filter: &Filter,
         in_trash: bool,
         hidden: Flags,
+        range: (usize, usize),
+    ) -> Result<(Vec<MemoryId>, usize)> {
+        self.select_in_order(filter, in_trash, hidden, Order::Newest, range)
+    }
+
+    pub(crate) fn select_in_order(
+        &self,
+        filter: &Filter,
+        in_trash: bool,
+        hidden: Flags,
+        order: Order,
         (skip, take): (usize, usize),
     ) -> Result<(Vec<MemoryId>, usize)> {
+        let order = match order {
+            Order::Newest => "created_at DESC, id DESC",
+            Order::Oldest => "created_at, id",
+            Order::LastDeleted => {
+                "(SELECT rtrim(fields ->> 'trashed_at', 'Z') FROM memories WHERE id = catalog.id) DESC,
+                 created_at DESC, id DESC"
+            }
+        };
         let (conditions, mut values) = conditions(self, filter, in_trash, hidden)?;
         let count = format!("SELECT count(*) FROM catalog WHERE {conditions}");
         let total = self.sql.value(&count, values.clone())?;
-        let page = format!(
-            "SELECT id FROM catalog WHERE {conditions}
-             ORDER BY created_at DESC, id DESC LIMIT ? OFFSET ?"
-        );
+        let page =
+            format!("SELECT id FROM catalog WHERE {conditions} ORDER BY {order} LIMIT ? OFFSET ?");
         values.extend(params![take, skip]);
         Ok((self.sql.column(&page, values)?, total))
     }
@@ -39,6 +56,11 @@ impl Snapshot<'_> {
     /// All the memories that pass `filter`, newest first.
     pub(crate) fn select_all(&self, filter: &Filter, in_trash: bool) -> Result<Vec<MemoryId>> {
         Ok(self.select(filter, in_trash, (0, usize::MAX))?.0)
+    }
+
+    /// The memories with this flag, trashed ones too.
+    pub(crate) fn flagged(&self, flag: Flags) -> Result<Vec<MemoryId>> {
+        Ok(self.sql.column("SELECT id FROM catalog WHERE flags & ? != 0", params![flag])?)
     }
 
     /// The newest current memories that pass `filter` and have its project, or none if it names

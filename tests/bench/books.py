@@ -7,7 +7,7 @@ from statistics import median
 import agent_work
 import data
 import stores
-from harness import PROGRAMS, Bench, Home, Json, table, times
+from harness import PROGRAMS, Bench, Home, Json, Mcp, table, times
 
 SHARED = ("team", "guild")
 CALLS = 300
@@ -27,7 +27,7 @@ def speed(bench: Bench) -> list[object]:
     for block, book in enumerate(books):
         book.load(stores.memories(texts, block))
         one.load(stores.memories(texts, block))
-    taken = defaultdict(list)
+    taken: dict[Mcp, list[float]] = defaultdict(list)
     with one.mcp() as alone, three.mcp() as together:
         for question in data.fresh_questions(bench.data)[:CALLS]:
             for server in (alone, together):

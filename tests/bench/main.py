@@ -10,6 +10,7 @@ import chats
 import consolidation
 import hooks
 import languages
+import page
 import recall
 import scale
 import speed
@@ -25,6 +26,7 @@ PARTS = {
     "rerank": recall.run_reranked,
     "languages": languages.run,
     "speed": speed.run,
+    "page": page.run,
     "sync": syncing.run,
     "scale": scale.run,
     "consolidation": consolidation.run,

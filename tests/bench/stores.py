@@ -7,7 +7,7 @@ a store's inner structure is real at every size, and filling it needs no model.
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 import data
@@ -20,24 +20,32 @@ WIDTH = 384
 FIXED_ONE = 32767
 
 Vectors = NDArray[np.float32]
+# The further fields of the memory with a number.
+Filing = Callable[[int], Json]
 
 
-def memories(texts: list[str], block: int) -> Iterator[Json]:
-    """Ten seconds apart, from 300 days ago on. Every tenth has a tag."""
+def plain(number: int) -> Json:
+    return {"tags": [] if number % 10 else ["tenth"]}
+
+
+def memories(texts: list[str], block: int, filing: Filing = plain) -> Iterator[Json]:
+    """Ten seconds apart, from 300 days ago on."""
     start = time.time() - 300 * 86400 + block * BLOCK * 10
     for number, text in enumerate(texts):
         memory = data.memory(f"{text} ({block})" if block else text, start + number * 10)
-        yield {**memory, "tags": [] if number % 10 else ["tenth"]}
+        yield {**memory, **filing(block * BLOCK + number)}
 
 
-def of_size(bench: Bench, size: int) -> Home:
+def of_size(bench: Bench, size: int, filing: Filing = plain) -> Home:
     def fill(home: Home) -> None:
         texts = data.short_texts(bench.data, min(size, BLOCK))
         if size <= BLOCK:
-            return home.load(memories(texts, 0))
-        shutil.copytree(of_size(bench, BLOCK).folder, home.folder)
+            return home.load(memories(texts, 0, filing))
+        shutil.copytree(of_size(bench, BLOCK, filing).folder, home.folder)
         blocks = range(1, size // BLOCK)
-        home.load((it for block in blocks for it in memories(texts, block)), has_model=False)
+        home.load(
+            (it for block in blocks for it in memories(texts, block, filing)), has_model=False
+        )
         _, real = real_vectors(home)
         with closing(sqlite3.connect(home.folder / "replica.db")) as replica, replica:
             (model,) = replica.execute("SELECT model FROM embeddings").fetchone()
@@ -51,7 +59,7 @@ def of_size(bench: Bench, size: int) -> Home:
                 )
                 replica.executemany("INSERT INTO embeddings VALUES (?, ?, ?)", rows)
 
-    return bench.filled(f"size-{size}", fill)
+    return bench.filled(f"{filing.__name__}-{size}", fill)
 
 
 def real_vectors(home: Home) -> tuple[list[str], Vectors]:

@@ -1,32 +1,17 @@
+// The page's everyday jobs.
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { fileURLToPath } from "node:url";
 
-import type { Locator, Page } from "playwright-core";
-
-import { launchChromium, openPage } from "./browser.ts";
+import { drop, goTo, hasRows, inBrowsers, pane, press, rows, sees } from "./browser.ts";
 import { deviceWithModel, deviceWithoutModel, importInto, Served, syncServerFor } from "./serving.ts";
 import { eventually, stop } from "./support.ts";
-
-const browser = await launchChromium();
-after(() => browser.close());
 
 const beagle = "Our beagle gets sick in cars";
 const markup = `<img src=x onerror="document.title='ran'"><script>document.title='ran'</script><b>bold</b>`;
 
-const press = (page: Page | Locator, name: string): Promise<void> =>
-  page.getByRole("button", { name, exact: true }).first().click();
-const goTo = (page: Page, name: string): Promise<void> => page.getByRole("navigation").getByRole("link", { name }).click();
-const sees = (page: Page | Locator, text: string | RegExp): Promise<void> => page.getByText(text).first().waitFor();
-const rows = (page: Page): Locator => page.locator("main .row");
-const pane = (page: Page): Locator => page.getByRole("complementary");
-const hasRows = (page: Page, count: number): Promise<void> =>
-  eventually(`there are ${count} rows`, async () => (await rows(page).count()) === count);
-
-test("from an empty replica: add, find, tag, rate, edit, archive, delete, undo and erase", async (t) => {
+inBrowsers("from an empty replica: add, find, tag, rate, edit, archive, delete, undo and erase", async (t, open) => {
   const device = deviceWithModel();
   const served = await Served.start(t, device);
-  const page = await openPage(t, browser, served.page);
+  const page = await open(served.page);
   await sees(page, "Nothing is remembered yet");
   assert.ok(!page.url().includes(served.key));
 
@@ -81,7 +66,7 @@ test("from an empty replica: add, find, tag, rate, edit, archive, delete, undo a
   assert.doesNotMatch(device.run("export"), /Invoices/);
 });
 
-test("markup in any part of a memory stays text in every view", async (t) => {
+inBrowsers("markup in any part of a memory stays text in every view", async (t, open) => {
   const device = deviceWithoutModel();
   const served = await Served.start(t, device);
   const fields = { tags: [markup], memory_type: markup, project: markup, metadata: { title: markup, [markup]: markup } };
@@ -90,21 +75,21 @@ test("markup in any part of a memory stays text in every view", async (t) => {
   device.run("link", ...versions, "--type", markup);
   await served.call("DELETE", `/api/memories/${await served.store(`${markup} c`, fields)}`);
 
-  const page = await openPage(t, browser, served.page);
+  const page = await open(served.page);
   await page.getByRole("searchbox").fill("<script>");
   await page.locator("mark").first().waitFor();
-  for (const place of [`memories/${versions[0]}`, `graph/${versions[0]}`, `conflicts/${first}`, "trash"]) {
+  for (const place of [`memories/${versions[0]}`, `graph/${versions[0]}`, `review/${first}`, "trash", "projects", "tags"]) {
     await page.goto(`${served.url}/#/${place}`);
-    await sees(page.getByRole("main").getByRole("paragraph"), markup);
+    await sees(page.getByRole("main"), markup);
     assert.equal(await page.locator("body script, body b, img[onerror]").count(), 0);
   }
   assert.equal(await page.title(), "Waybook");
 });
 
-test("it works by keyboard alone, and on a narrow, dark screen", async (t) => {
+inBrowsers("it works by keyboard alone, and on a narrow, dark screen", async (t, open) => {
   const served = await Served.start(t, deviceWithoutModel());
   await served.store("Invoices are due on Friday");
-  const page = await openPage(t, browser, served.page, { viewport: { width: 360, height: 700 }, colorScheme: "dark" });
+  const page = await open(served.page, { viewport: { width: 360, height: 700 }, colorScheme: "dark" });
   const { keyboard } = page;
   await hasRows(page, 1);
   await keyboard.press("n");
@@ -126,21 +111,16 @@ test("it works by keyboard alone, and on a narrow, dark screen", async (t) => {
   await sees(page, "No match");
   await keyboard.press("u");
   await hasRows(page, 1);
-  for (const view of ["Conflicts", "Trash", "Add files", "Consolidate", "Sync", "Memories"]) {
-    await goTo(page, view);
-    await page.locator("nav [aria-current]", { hasText: view }).waitFor();
-    assert.ok(await page.getByRole("main").evaluate((main) => main.scrollWidth <= main.clientWidth), view);
-  }
 });
 
-test("a long list comes in pages, and the timeline narrows it to a month", async (t) => {
+inBrowsers("a long list comes in pages, and the timeline narrows it to a month", async (t, open) => {
   const device = deviceWithoutModel();
   const inMonth = (month: number, day: number): object => ({
     content: `Entry ${month}/${day}`,
     created_at: Date.UTC(2024, month, 2 + day, 12) / 1000,
   });
   importInto(device, [0, 1, 3].flatMap((month) => Array.from({ length: 20 }, (_, day) => inMonth(month, day))));
-  const page = await openPage(t, browser, (await Served.start(t, device)).page);
+  const page = await open((await Served.start(t, device)).page);
   await press(page, "Older");
   await sees(page, "51–60 of 60");
   await page.getByLabel("February 2024: 20 memories").click();
@@ -148,14 +128,14 @@ test("a long list comes in pages, and the timeline narrows it to a month", async
   await sees(rows(page).first(), "Entry 1/19");
 });
 
-test("the graph's slider goes back to links that have ended", async (t) => {
+inBrowsers("the graph's slider goes back to links that have ended", async (t, open) => {
   const device = deviceWithoutModel();
   const served = await Served.start(t, device);
   const [app, before, now] = [await served.store("The app"), await served.store("MySQL"), await served.store("Postgres")];
   device.run("link", app, before, "--type", "uses");
   device.run("unlink", app, before);
   device.run("link", app, now, "--type", "uses");
-  const page = await openPage(t, browser, served.page);
+  const page = await open(served.page);
   await rows(page).getByText("The app").click();
   await page.getByRole("link", { name: "Show the graph" }).click();
   const shows = (...texts: string[]): Promise<void> =>
@@ -167,12 +147,12 @@ test("the graph's slider goes back to links that have ended", async (t) => {
   await shows("The app", "MySQL");
 });
 
-test("another device's writes, a conflict with it, and a failing sync all show", async (t) => {
+inBrowsers("another device's writes, a conflict with it, and a failing sync all show", async (t, open) => {
   const [laptop, desktop] = [deviceWithoutModel(), deviceWithoutModel()];
   const server = await syncServerFor(t, laptop);
   const served = await Served.start(t, laptop);
   const original = await served.store("Standup is at nine");
-  const page = await openPage(t, browser, served.page);
+  const page = await open(served.page);
   await goTo(page, "Sync");
   await sees(page, "Up to date");
   assert.ok(!(await page.content()).includes(laptop.run("sync", "invite").trim()));
@@ -184,9 +164,9 @@ test("another device's writes, a conflict with it, and a failing sync all show",
   desktop.run("edit", original, "--content", "Standup is at eleven");
   await served.store("Standup is at ten", { supersedes: original });
   desktop.run("sync", "join", invite);
-  await goTo(page, "Conflicts");
+  await goTo(page, "Review");
   await press(page.locator(".rival", { hasText: "eleven" }), "Keep this one");
-  await sees(page, "No conflicts");
+  await sees(page.getByRole("main"), "Kept one");
   assert.equal((await served.call("GET", "/api/memories?trash=true")).memories[0].content, "Standup is at ten");
 
   await stop(server);
@@ -198,13 +178,13 @@ test("another device's writes, a conflict with it, and a failing sync all show",
   await sees(page, remedy);
 });
 
-test("consolidation is previewed, run and undone", async (t) => {
+inBrowsers("consolidation is previewed, run and undone", async (t, open) => {
   const device = deviceWithoutModel();
   const decision = (topic: string): object => ({ content: `We chose ${topic}`, memory_type: "decision", created_at: 1.6e9 });
   importInto(device, ["Postgres", "Rust", "weekly releases"].map(decision));
   const served = await Served.start(t, device);
   const archived = async (): Promise<number> => (await served.call("GET", "/api/overview")).counts.archived;
-  const page = await openPage(t, browser, served.page);
+  const page = await open(served.page);
   await goTo(page, "Consolidate");
   await page.getByLabel("Plan").selectOption("retain");
   await press(page, "Preview");
@@ -218,26 +198,20 @@ test("consolidation is previewed, run and undone", async (t) => {
   assert.equal(await archived(), 0);
 });
 
-test("a dropped file becomes memories, and one that cannot be read says why", async (t) => {
-  const page = await openPage(t, browser, (await Served.start(t, deviceWithoutModel())).page);
+inBrowsers("a dropped file becomes memories, and one that cannot be read says why", async (t, open) => {
+  const page = await open((await Served.start(t, deviceWithoutModel())).page);
   await sees(page, "Nothing is remembered yet");
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const dropped = new DataTransfer();
-    dropped.items.add(new File([text], "pets.md"));
-    dropped.items.add(new File([new Uint8Array([0, 1, 2])], "broken.pdf"));
-    return dropped;
-  }, beagle);
-  await page.dispatchEvent("main", "drop", { dataTransfer });
+  await drop(page, { "pets.md": beagle, "broken.pdf": "\0\x01\x02" });
   await sees(page, "1 passage stored");
   await sees(page, /broken\.pdf: /i);
   await goTo(page, "Memories");
   await sees(rows(page), beagle);
 });
 
-test("without the key the page asks for it, and it outlives a restart of the server", async (t) => {
+inBrowsers("without the key the page asks for it, and it outlives a restart of the server", async (t, open) => {
   const device = deviceWithoutModel();
   const served = await Served.start(t, device);
-  const page = await openPage(t, browser, served.url);
+  const page = await open(served.url);
   await page.getByLabel("API key").fill("wrong");
   await press(page, "Open");
   await sees(page, "missing or wrong");
@@ -252,15 +226,4 @@ test("without the key the page asks for it, and it outlives a restart of the ser
   await hasRows(page, 1);
   await page.reload();
   await hasRows(page, 1);
-});
-
-test("a chat is found in a book without memories, and read on from its hit", async (t) => {
-  const device = deviceWithModel();
-  device.run("chats", "import", fileURLToPath(new URL("../fixtures/chats/codex.jsonl", import.meta.url)));
-  const page = await openPage(t, browser, (await Served.start(t, device)).page);
-  await page.getByRole("searchbox").fill("why did the tide table show yesterday's heights?");
-  await rows(page).getByText("lacked the date").click();
-  await sees(pane(page), "Stale tide table");
-  await press(page, "Next");
-  await sees(pane(page), "over midnight");
 });

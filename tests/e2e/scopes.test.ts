@@ -42,6 +42,27 @@ const ROUTES: Record<string, [Scope, object?]> = {
   consolidate: ["write", { plan: "daily" }],
   undoConsolidation: ["write"],
   ingestFile: ["write", {}],
+  renameTag: ["write", { from: "untagged", to: "sea" }],
+  listProjects: ["read"],
+  renameProject: ["write", { from: "shop", to: "store" }],
+  listHashes: ["read"],
+  updateMemories: ["write", { content_hashes: ["ONE"], archived: true }],
+  revertMemory: ["write"],
+  listDoubts: ["read"],
+  settle: ["write", { content_hashes: ["ONE", "OTHER"] }],
+  listBooks: ["read"],
+  joinBook: ["admin", { invite: "none" }],
+  share: ["write", { content_hashes: ["ONE"], to: "team" }],
+  listKeys: ["admin"],
+  createKey: ["admin", { name: "new", scope: "read" }],
+  revokeKey: ["admin", { name: "new" }],
+  listRuns: ["read"],
+  listChats: ["read"],
+  getChat: ["read"],
+  forgetChat: ["admin"],
+  listDocuments: ["read"],
+  getDocument: ["read"],
+  setDocument: ["write", { name: "a.txt" }],
 };
 
 const file = join(scratchFolder(), "note.md");
@@ -120,7 +141,7 @@ for (const book of [undefined, "team"]) {
     assert.deepEqual(routes.map((it) => it.id).sort(), Object.keys(ROUTES).sort());
     for (const { path, method, id } of routes) {
       const [needed, body] = ROUTES[id] ?? assert.fail();
-      const query = new URLSearchParams({ ...(book && { book }), ...(id === "ingestFile" && { name: "a.txt" }) });
+      const query = new URLSearchParams({ ...(book && { book }), ...(["ingestFile", "getDocument"].includes(id) && { name: "a.txt" }) });
       const [address, sent] = JSON.parse(withMemories(JSON.stringify([`${path}?${query}`, body])));
       await tryScopes(device, needed, id, (scope) => served.send(method, address, keys[scope], sent ? JSON.stringify(sent) : undefined));
     }

@@ -110,7 +110,7 @@ impl Edit {
             remove_metadata: self.remove_metadata,
             created_at: self.created_at,
             archived: (self.archive || self.unarchive).then_some(self.archive),
-            deleted: None,
+            ..ops::Edit::default()
         };
         if let Some(key) = &self.key {
             return super::writing::report(context, context.call.update(key, edit)?);

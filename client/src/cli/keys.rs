@@ -1,10 +1,10 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Context;
 use super::output::{self, day};
-use crate::keys::{Key, KeyFile, Ring};
+use crate::keys::{ListedKey, NewKey};
 use crate::ops::Scope;
 use crate::reports::on_one_line;
 
@@ -25,7 +25,6 @@ enum Action {
     /// Make a key and print it, which happens only this once
     Create {
         /// What to call it
-        #[arg(value_parser = name)]
         name: String,
         /// What it may do
         #[arg(long)]
@@ -40,53 +39,36 @@ enum Action {
     },
 }
 
-fn name(text: &str) -> Result<String, &'static str> {
-    let is_usable = (1..=64).contains(&text.chars().count()) && !text.contains(char::is_control);
-    is_usable
-        .then(|| text.into())
-        .ok_or("give 1 to 64 characters, none of them a control character")
-}
-
 impl Keys {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let call = &context.call;
         match self.action {
             Action::Create { name, scope } => {
-                let file = KeyFile::in_folder(call.whole_book_to_change()?.folder());
-                let key = file.change(|ring| ring.create(&name, scope))??;
+                let made = call.create_key(NewKey { name, scope })?;
                 if call.hints().book.is_some() {
                     context.advise("It opens only `waybook serve`, with this book.");
                 }
-                context.tell(json!({"name": name, "scope": scope, "key": key}), |_| key.clone())
+                context.tell(made, |it| it.key.clone())
             }
-            Action::List => list(context, KeyFile::in_folder(call.whole_book()?.folder()).read()?),
+            Action::List => list(context, &call.keys()?),
             Action::Revoke { name } => {
-                let file = KeyFile::in_folder(call.whole_book()?.folder());
-                let Key { name, .. } = file.change(|ring| ring.revoke(&name))??;
+                call.revoke_key(&name)?;
                 context.tell(json!({"revoked": name}), |_| format!("Revoked {name}."))
             }
         }
     }
 }
 
-fn list(context: &Context, mut ring: Ring) -> Result<()> {
-    ring.drop_expired();
-    let client = |key: &Key| Some(&ring.client(&key.grant.as_ref()?.client)?.name);
-    let data = ring.keys.iter().map(|key @ Key { name, scope, created_at, .. }| {
-        json!({"name": name, "scope": scope, "created_at": created_at, "client": client(key)})
-    });
-    let width = ring.keys.iter().map(|key| key.name.chars().count()).max().unwrap_or(0);
-    context.report(&json!({"keys": Value::from_iter(data)}), |text| {
-        for key @ Key { name, scope, created_at, .. } in &ring.keys {
-            let holder = client(key).map(|it| format!("  granted to {}", on_one_line(it, 100)));
-            let day = day((*created_at).into());
-            text.line(format_args!(
-                "{name:width$}  {scope:5}  {day}{}",
-                holder.unwrap_or_default()
-            ));
+fn list(context: &Context, keys: &[ListedKey]) -> Result<()> {
+    let width = keys.iter().map(|key| key.name.chars().count()).max().unwrap_or(0);
+    context.report(&json!({"keys": keys}), |text| {
+        for ListedKey { name, scope, created_at, client } in keys {
+            let holder = client.as_ref().map(|it| format!("  granted to {}", on_one_line(it, 100)));
+            let (day, holder) = (day((*created_at).into()), holder.unwrap_or_default());
+            text.line(format_args!("{name:width$}  {scope:5}  {day}{holder}"));
         }
     })?;
-    if ring.keys.is_empty() {
+    if keys.is_empty() {
         output::note("No keys, beside the server's own.");
     }
     Ok(())

@@ -90,7 +90,7 @@ impl Erase {
             let extent = extent(&call.erase(&keys, true)?.erased);
             confirm(&extent, &keys, |key| Ok(call.get_hit(key, true)?.0.content))?;
         }
-        let erasure @ ops::Erasure { erased, shared_copies } = &call.erase(&keys, false)?;
+        let erasure @ ops::Erasure { erased, shared_copies, .. } = &call.erase(&keys, false)?;
         context.report(erasure, |text| {
             text.line(format_args!("Erased {}.", extent(erased)));
             for (book, keys) in shared_copies {

@@ -1,9 +1,9 @@
 use std::io::IsTerminal;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use serde_json::json;
-use waybook_core::{Error, Invite, SyncReport, SyncStatus};
+use waybook_core::{Invite, SyncReport, SyncStatus};
 
 use super::Context;
 use super::arguments::text_or_stdin;
@@ -168,14 +168,7 @@ fn join(context: &Context, invite: String, merges: bool) -> Result<()> {
         if is_there && call.invite().is_ok_and(|own| own.has_key_of(&invite)) {
             output::note("This device has the invite's key, but could not sync.");
         }
-        match error.downcast_ref() {
-            _ if book.is_some() => error.context(InBook(call.hints().clone())),
-            // The usual remedy would point the private book at the team's log.
-            Some(Error::Remote(_) | Error::WrongKey) if !is_there => {
-                anyhow!("{error:#}; try again, or ask for a new invite with a token of your own")
-            }
-            _ => error,
-        }
+        if book.is_some() { error.context(InBook(call.hints().clone())) } else { error }
     })?;
     report(context, &call, done)?;
     let status = call.sync_status()?;

@@ -64,7 +64,7 @@ pub(super) struct Revert {
 
 impl Revert {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        report(context, context.call.revert(&self.key)?)
+        report(context, context.call.revert(&self.key, &[])?)
     }
 }
 

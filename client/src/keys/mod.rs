@@ -2,6 +2,7 @@
 
 mod file;
 mod grants;
+mod operations;
 mod permit;
 mod secret;
 
@@ -9,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 pub(crate) use file::KeyFile;
 pub(crate) use grants::{Client, Grant, Tokens};
 use jiff::Timestamp;
+pub(crate) use operations::{ListedKey, NewKey};
 pub(crate) use permit::Permit;
 pub(crate) use secret::{Hash, secret};
 use serde::{Deserialize, Serialize};

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use schemars::JsonSchema;
 use serde::Serialize;
 use waybook_core::{Invite, Replica, SyncReport};
 
 use super::{Call, Scope, invalid};
 use crate::settings::{DEFAULT_BOOK, book_name};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Book")]
 pub(crate) struct Listed {
     pub(crate) name: String,
     pub(crate) shared: bool,
@@ -32,25 +34,35 @@ pub(crate) struct Removed {
 impl Call {
     pub(crate) fn books(&self) -> Result<Vec<Listed>> {
         self.require(Scope::Admin)?;
-        let (settings, existing) = (&self.shelf.settings, self.shelf.settings.books());
-        let describe = |name: String| {
-            let call = self.in_any_book(name.clone());
-            let facts = || Ok((call.overview()?.counts.memories, call.sync_status()?));
-            let facts: Option<Result<_>> = existing.contains(&name).then(facts);
-            let error = facts.as_ref().and_then(|it| Some(format!("{:#}", it.as_ref().err()?)));
-            let (memories, sync) = facts.and_then(Result::ok).unzip();
-            Listed {
-                shared: settings.is_shared(&name),
-                current: name == settings.book,
-                memories: memories.unwrap_or(0),
-                sync: sync.as_ref().map_or("off", |it| it.state),
-                read_only: sync.is_some_and(|it| it.is_read_only),
-                error,
-                name,
-            }
-        };
-        let named = existing.iter().filter(|name| *name != DEFAULT_BOOK).cloned();
-        Ok([DEFAULT_BOOK.into()].into_iter().chain(named).map(describe).collect())
+        let named = self.shelf.settings.books().into_iter().filter(|name| name != DEFAULT_BOOK);
+        Ok([DEFAULT_BOOK.into()]
+            .into_iter()
+            .chain(named)
+            .map(|it| self.describe_book(it))
+            .collect())
+    }
+
+    /// The usual one, and the shared ones that are read with it.
+    pub(crate) fn open_books(&self) -> Vec<Listed> {
+        let names = [self.shelf.settings.book.clone()].into_iter().chain(self.shelf.shared_names());
+        names.map(|name| self.describe_book(name)).collect()
+    }
+
+    fn describe_book(&self, name: String) -> Listed {
+        let (settings, call) = (&self.shelf.settings, self.in_any_book(name.clone()));
+        let facts = || Ok((call.reader()?.counts()?, call.sync_status()?));
+        let facts: Option<Result<_>> = settings.options_of(&name).has_replica().then(facts);
+        let error = facts.as_ref().and_then(|it| Some(format!("{:#}", it.as_ref().err()?)));
+        let (counts, sync) = facts.and_then(Result::ok).unzip();
+        Listed {
+            shared: settings.is_shared(&name),
+            current: name == settings.book,
+            memories: counts.map_or(0, |it| it.memories - it.superseded),
+            sync: sync.as_ref().map_or("off", |it| it.state),
+            read_only: sync.is_some_and(|it| it.is_read_only),
+            error,
+            name,
+        }
     }
 
     pub(crate) fn create_book(&self, name: &str, is_shared: bool) -> Result<()> {
@@ -66,7 +78,7 @@ impl Call {
 
     /// A shared book's invite opens a book of its own. Returns the call in the book that joined.
     pub(crate) fn join(&self, invite: &Invite, merges: bool) -> (Self, Result<SyncReport>) {
-        let (call, is_new) = match self.book_for(invite) {
+        let (call, is_new) = match self.require(Scope::Admin).and_then(|()| self.book_for(invite)) {
             Ok(chosen) => chosen,
             Err(error) => return (self.clone(), Err(error)),
         };
@@ -75,6 +87,9 @@ impl Call {
             call.whole_book_to_change().and_then(|it| Ok(join(&it, invite, &*self.progress)?));
         if is_new && call.invite().is_err() {
             let _it_holds_nothing = self.remove_book(&call.caller.book, false);
+            // The usual remedies would point the private book at the team's log.
+            let advice = "try again, or ask for a new invite with a token of your own";
+            return (call, outcome.map_err(|error| anyhow!("{error:#}; {advice}")));
         }
         (call, outcome)
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use waybook_core::{Author, Checkout, Guard, Origin, Place};
 
@@ -35,6 +36,7 @@ pub(crate) struct Caller {
     Ord,
     Serialize,
     Deserialize,
+    JsonSchema,
     clap::ValueEnum,
     strum::Display,
 )]
@@ -83,6 +85,10 @@ impl Caller {
         let (has_named_book, place, checkout, folder) = Default::default();
         let hints = settings.hints.clone();
         Self { book, has_named_book, hints, origin, scope, files, place, checkout, folder }
+    }
+
+    pub(crate) fn scope(&self) -> Scope {
+        self.scope
     }
 
     /// Leaves no more rights than a key of this scope has.

@@ -47,6 +47,15 @@ impl Call {
         self.with_vectors(replica.retain(ages, request.dry_run, &*self.progress)?)
     }
 
+    /// No horizon means retention.
+    pub(crate) fn run_as_previewed(
+        &self,
+        horizon: Option<Horizon>,
+        digest: &str,
+    ) -> Result<Consolidation> {
+        self.with_vectors(self.writer()?.run_as_previewed(horizon, digest, &*self.progress)?)
+    }
+
     fn with_vectors(&self, report: Consolidation) -> Result<Consolidation> {
         if report.totals.summaries > 0 && !report.dry_run {
             self.catch_up(&self.reader()?)?;

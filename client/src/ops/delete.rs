@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use waybook_core::{Checkout, Erased, Key, Memory, Place, Replica, State};
+use waybook_core::{Checkout, Erased, Error, Key, Memory, Place, Replica, State};
 
-use super::{Call, Selection, own_project, project, time};
+use super::{Call, Selection, digest, own_project, project, time};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct Delete {
@@ -33,6 +33,8 @@ pub(crate) struct Erasure {
     pub(crate) erased: Erased,
     /// By shared book, the same texts there. They are not erased
     pub(crate) shared_copies: BTreeMap<String, Vec<Key>>,
+    /// Names what goes
+    pub(crate) digest: String,
 }
 
 impl Call {
@@ -73,7 +75,28 @@ impl Call {
 
     pub(crate) fn erase(&self, keys: &[String], dry_run: bool) -> Result<Erasure> {
         let (replica, shared_copies) = (self.whole_book()?, self.shared_copies(keys)?);
-        Ok(Erasure { erased: replica.erase(keys, dry_run)?, shared_copies })
+        let is_trashed = |key: &&String| replica.get(key).is_ok_and(|it| it.trashed_at.is_some());
+        let trashed = keys.iter().filter(is_trashed).count();
+        let erased @ Erased { related, links, .. } = replica.erase(keys, dry_run)?;
+        let extent = format!("{trashed} {related} {links}");
+        let digest = digest(keys.iter().chain([&extent]).map(String::as_str));
+        Ok(Erasure { erased, shared_copies, digest })
+    }
+
+    /// It is refused if a dry run would no longer have the digest that was `shown`.
+    pub(crate) fn erase_as_shown(
+        &self,
+        keys: &[String],
+        dry_run: bool,
+        shown: Option<String>,
+    ) -> Result<Erasure> {
+        if let Some(shown) = shown {
+            ensure!(
+                self.erase(keys, true)?.digest == shown,
+                Error::Changed("what would be erased")
+            );
+        }
+        self.erase(keys, dry_run)
     }
 }
 

@@ -58,13 +58,19 @@ impl Call {
         }
     }
 
-    /// Ingests the file that the caller sent along, in place of an earlier one with its name.
-    pub(crate) fn ingest_upload(&self, name: &str, request: Ingest) -> Result<IngestReport> {
+    /// Ingests the file that the caller sent along, in place of an earlier upload with its name, or
+    /// else `by_text` in place of any document with that and much of its text.
+    pub(crate) fn ingest_upload(
+        &self,
+        name: &str,
+        by_text: bool,
+        request: Ingest,
+    ) -> Result<IngestReport> {
         let Files::Upload(copy) = &self.caller.files else { bail!(Forbidden::Files) };
         ensure!(name.len() <= NAME_BYTES, "name: the limit is {NAME_BYTES} bytes");
         let folder = request.filing.project.as_ref().map_or(String::new(), |it| format!("{it}/"));
         let job = job(copy.clone())?.with_source_name(format!("uploads/{folder}{name}"));
-        self.run_ingest(job, request).map_err(|mut error| {
+        self.run_ingest(job.with_goes_by_text(by_text), request).map_err(|mut error| {
             if let Some(Error::Unreadable { path, .. }) = error.downcast_mut() {
                 *path = name.into();
             }

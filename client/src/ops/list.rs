@@ -1,11 +1,15 @@
 //! Reading memories without a query.
 
 use anyhow::{Result, ensure};
+use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use waybook_core::{Brief, Error, Listing, Memory, Replica, State};
+use waybook_core::{Brief, Error, Key, Listing, Memory, Order, Replica, State};
 
 use super::{Call, Selection};
+
+/// They must fit in the request that changes them.
+const MOST_KEYS: usize = 50_000;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct List {
@@ -23,6 +27,10 @@ pub(crate) struct List {
     pub(crate) include_archived: Option<bool>,
     /// Default true
     pub(crate) include_superseded: Option<bool>,
+    #[serde(skip)]
+    pub(crate) containing: Option<String>,
+    #[serde(skip)]
+    pub(crate) order: Order,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -51,7 +59,8 @@ impl Listed {
 
 impl List {
     pub(crate) fn pages(&self) -> Listing {
-        let mut listing = Listing::default();
+        let mut listing = Listing::default().with_order(self.order);
+        listing.containing.clone_from(&self.containing);
         listing.page = self.page.unwrap_or(listing.page);
         listing.page_size = self.page_size.unwrap_or(listing.page_size);
         listing
@@ -74,10 +83,19 @@ impl Call {
         Ok(Listed::new(page.memories, page.total, &listing))
     }
 
-    /// How many of the memories are of each month.
-    pub(crate) fn timeline(&self, request: List) -> Result<Vec<(String, usize)>> {
+    /// The keys of those on all pages.
+    pub(crate) fn list_keys(&self, request: List) -> Result<Vec<Key>> {
         let replica = self.reader()?;
-        Ok(replica.timeline(&request.listing(&replica)?)?)
+        let keys = replica.list_keys(&request.listing(&replica)?.with_page_size(MOST_KEYS + 1))?;
+        let limit = format!("{MOST_KEYS} memories");
+        ensure!(keys.len() <= MOST_KEYS, Error::TooLarge { what: "the selection", limit });
+        Ok(keys)
+    }
+
+    /// How many of the memories are of each month.
+    pub(crate) fn timeline(&self, request: List, zone: &TimeZone) -> Result<Vec<(String, usize)>> {
+        let replica = self.reader()?;
+        Ok(replica.timeline_in(&request.listing(&replica)?, zone)?)
     }
 
     pub(crate) fn get(&self, key: &str, include_trashed: bool) -> Result<Memory> {

@@ -7,6 +7,7 @@ mod caller;
 mod chats;
 mod consolidate;
 mod delete;
+mod documents;
 mod graph;
 mod ingest;
 mod list;
@@ -14,6 +15,7 @@ mod model;
 mod names;
 mod quality;
 mod reads;
+mod review;
 mod search;
 mod selection;
 mod sharing;
@@ -27,23 +29,25 @@ use std::sync::Arc;
 
 use anyhow::{Error as Failure, Result, ensure};
 pub(crate) use backend::{BackendConfig, BackendKind, End};
-pub(crate) use books::Removed;
+pub(crate) use books::{Listed as ListedBook, Removed};
 pub(crate) use caller::{Caller, Files, Forbidden, Scope};
 pub(crate) use consolidate::{Advice, Consolidate};
 pub(crate) use delete::{Delete, Deleted, Erasure};
+pub(crate) use documents::{Contents, Document};
 pub(crate) use graph::{LinkDetails, Linking, View};
 pub(crate) use ingest::{Ingest, PDF_COMMAND};
 pub(crate) use list::{List, Listed};
 pub(crate) use names::Renaming;
 pub(crate) use quality::Rate;
+pub(crate) use review::Ruling;
 pub(crate) use search::{Mode, Search};
 pub(crate) use selection::Selection;
-pub(crate) use sharing::{BOOK_ARGUMENT, InSharedBook, lacks_remote};
+pub(crate) use sharing::{BOOK_ARGUMENT, InSharedBook, Shared, lacks_remote};
 use shelf::IfMissing;
 pub(crate) use shelf::{Shelf, Upkeep};
 pub(crate) use store::{Filing, Reach, Store};
 pub(crate) use update::Edit;
-use waybook_core::{Error, Progress, Replica, Time};
+use waybook_core::{Error, Key, Progress, Replica, Time};
 
 use crate::hints::Hints;
 
@@ -97,7 +101,7 @@ impl Call {
         Ok(self.at_work(&self.shelf.open(&self.caller.book, if_missing)?))
     }
 
-    fn require(&self, needed: Scope) -> Result<()> {
+    pub(crate) fn require(&self, needed: Scope) -> Result<()> {
         ensure!(self.caller.scope >= needed, Forbidden::Scope(needed));
         Ok(())
     }
@@ -158,6 +162,11 @@ fn project(replica: &Replica, named: Option<String>) -> Result<Option<String>> {
 /// The one that the caller works in.
 fn own_project(replica: &Replica) -> Option<&str> {
     replica.author().place.as_ref()?.project.as_deref()
+}
+
+/// Names a state in a reply, so that a later call can be held to it.
+fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    Key::of_content(&Vec::from_iter(parts).join(" ")).to_string()
 }
 
 pub(crate) fn invalid(argument: &'static str, problem: &str) -> Error {

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use waybook_core::{
-    Conflict, ConsolidationStatus, Link, Overview, Project, Quality, QualityReport, Versions,
+    Conflict, ConsolidationStatus, Link, Overview, Project, Quality, QualityReport, StandingRun,
+    Versions,
 };
 
 macro_rules! reads {
@@ -19,10 +20,12 @@ reads! {
     analyze_quality(min: f64, max: f64) -> QualityReport;
     conflicts() -> Vec<Conflict>;
     consolidation_status() -> ConsolidationStatus;
+    documents() -> Vec<(String, usize)>;
     overview() -> Overview;
     projects() -> Vec<Project>;
     quality(key: &str) -> Quality;
     relationship_history(key: &str) -> Vec<Link>;
+    standing_runs() -> Vec<StandingRun>;
     tags() -> Vec<(String, usize)>;
     versions(key: &str) -> Versions;
 }

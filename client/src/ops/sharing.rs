@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Error as Failure, Result, ensure};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use waybook_core::{Books, Error, Key, Memory, Metadata, Project, Replica, State, SyncReport};
@@ -30,7 +31,7 @@ pub(super) struct Readers {
     pub(super) unread: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct Shared {
     pub(crate) content_hash: Key,
     /// False if the book had it already.

@@ -1,8 +1,8 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use waybook_core::{Key, Metadata, Replica, Stored, Update};
+use waybook_core::{Error, Key, Memory, Metadata, Replica, Stored, Update};
 
 use super::{Call, Selection, time};
 
@@ -28,6 +28,10 @@ pub(crate) struct Edit {
     pub(crate) archived: Option<bool>,
     /// False restores it from the trash
     pub(crate) deleted: Option<bool>,
+    #[serde(skip)]
+    pub(crate) only_if_current: bool,
+    #[serde(skip)]
+    pub(crate) archived_at: Option<String>,
 }
 
 impl Edit {
@@ -36,6 +40,7 @@ impl Edit {
             *name = replica.project_named(name)?;
         }
         let mut update = Update::default()
+            .with_only_if_current(self.only_if_current)
             .with_add_tags(self.add_tags)
             .with_remove_tags(self.remove_tags)
             .with_metadata(self.metadata)
@@ -44,6 +49,7 @@ impl Edit {
         (update.tags, update.memory_type) = (self.tags.map(Into::into), self.memory_type);
         (update.archived, update.deleted) = (self.archived, self.deleted);
         update.created_at = time(replica, "created_at", &self.created_at)?;
+        update.archived_at = time(replica, "archived_at", &self.archived_at)?;
         Ok(update)
     }
 }
@@ -64,8 +70,19 @@ impl Call {
         Ok(replica.update_matching(&filter, &update, dry_run, &*self.progress)?)
     }
 
-    pub(crate) fn revert(&self, key: &str) -> Result<Stored> {
+    /// Returns those that it has changed, as they were.
+    pub(crate) fn update_each(&self, keys: &[Key], edit: Edit) -> Result<Vec<Memory>> {
         let replica = self.writer()?;
+        Ok(replica.update_each(keys, &edit.update(&replica)?, &*self.progress)?)
+    }
+
+    /// It is refused if the versions that it is meant to replace are not the current ones.
+    pub(crate) fn revert(&self, key: &str, instead_of: &[Key]) -> Result<Stored> {
+        let replica = self.writer()?;
+        let mut last =
+            replica.versions(key)?.later.into_iter().filter(|it| it.superseded_by.is_empty());
+        let is_as_shown = instead_of.is_empty() || last.all(|it| instead_of.contains(&it.key));
+        ensure!(is_as_shown, Error::Changed("the memory"));
         Ok(self.embedded(&replica, replica.revert(key)?))
     }
 }

@@ -93,7 +93,9 @@ pub(crate) fn status_report(status: &ConsolidationStatus) -> String {
         let name = record.horizon.map_or("retention".into(), |it| it.to_string());
         let totals @ Totals { associations, summaries, .. } = record.totals;
         let made = format!("{associations} associations, {summaries} summaries");
-        lines.push(format!("- {} {name}: {made}, {} archived", record.run, totals.archived()));
+        let (run, archived) = (record.run, totals.archived());
+        let remark = if record.is_unfinished { " were planned, but it did not finish" } else { "" };
+        lines.push(format!("- {run} {name}: {made}, {archived} archived{remark}"));
     }
     format!("{}\n\n{}", lines.join("\n"), schedule_report(status))
 }

@@ -1,144 +1,45 @@
-// The parts of the server's replies that the page reads. /openapi.json has them whole.
+// The page's own types that many of its files use.
 
-interface Memory {
-  content: string;
-  content_hash: string;
-  tags: string[];
-  memory_type: string | null;
-  metadata: Record<string, unknown>;
-  created_at_iso: string;
-  updated_at_iso: string;
-  state: "live" | "archived" | "trashed";
-  superseded_by: string[];
-  truncated?: boolean;
-  chat?: InChat;
-  book?: string;
-  author?: string;
-}
+type Children = import("./vendor/preact.js").ComponentChildren;
+type Book = import("./core/book.js").Book;
+type Typed = { currentTarget: { value: string } };
 
-interface InChat {
-  id: string;
-  client: string;
-  title: string;
-  number: number;
-  exchanges: number;
-  previous: string | null;
-  next: string | null;
-}
-
-interface Written {
-  success: boolean;
-  content_hash: string;
-  near_duplicates: string[];
-  credential: string | null;
-}
-
-interface MemoryPage {
-  memories: Memory[];
-  total: number;
-  page: number;
-  page_size: number;
-  has_more: boolean;
-}
-
-interface Hit {
-  memory: Memory;
-  relevance_reason: string;
-  parts: Record<"meaning" | "keywords" | "context" | "subject" | "date", number> & { similarity: number | null };
-  rivals: string[];
-}
-
-interface Found {
-  results: Hit[];
-  is_weak: boolean;
-  notes: string[];
-}
-
-type Versions = Record<"earlier" | "later" | "rivals", Memory[]>;
-
-interface Conflict {
-  original: Memory;
-  rivals: Memory[];
-}
-
-interface Link {
-  from: string;
-  to: string;
-  type: string;
-}
-
-interface Graph {
-  nodes: { memory: Memory; distance: number }[];
-  links: Link[];
-  truncated: boolean;
-  moments: string[];
-}
-
-interface Month {
-  month: string;
-  count: number;
-}
-
-interface SyncStatus {
-  state: "off" | "synced" | "waiting" | "failing";
-  remote: string | null;
-  waiting: number;
-  set_aside: number;
-  set_aside_remedy: string | null;
-  last_success: string | null;
-  last_error: { at: string; message: string; remedy: string } | null;
-}
-
-type Names = { name: string; count: number }[];
-
-interface Overview {
-  counts: Record<"memories" | "archived" | "superseded" | "trashed" | "links", number>;
-  chats: number;
-  conflicts: number;
-  sync: SyncStatus;
-  tags: Names;
-  types: Names;
-  projects: Names;
-}
-
-interface Erased {
-  memories: number;
-  related: number;
-  links: number;
-  backups: string[];
-}
-
-type Totals = Record<
-  "processed" | "associations" | "summaries" | "replaced" | "decisions" | "reflexions" | "sessions" | "forgotten",
-  number
+/** What the address says. A part that it leaves out is empty. */
+type Place = Record<
+  | "view"
+  | "book"
+  /** What is open beside the view, the book that it is `in` if that is another, and its page. */
+  | ("key" | "chat" | "document" | "in" | "part")
+  /** The memory in the editor. */
+  | "edit"
+  /** Of lists. */
+  | ("q" | "tag" | "type" | "project" | "month" | "archived" | "exact" | "more" | "order" | "page" | "select")
+  /** Of the graph, consolidation and the review. */
+  | ("at" | "plan" | "preview" | "kind" | "depth"),
+  string
 >;
 
-interface Consolidation {
-  groups: { kind: string; month: string | null; project: string | null; sources: number }[];
-  totals: Totals;
-  without_vectors: string | null;
+interface ViewProps {
+  here: Place;
+  overview?: Overview;
 }
 
-interface Run {
-  run: string;
-  horizon: string | null;
-  totals: Totals;
+interface Sending {
+  file?: Blob;
+  signal?: AbortSignal;
+  onStep?: (step: Step) => void;
 }
 
-interface Ingested {
-  chunks: Record<"stored" | "unchanged" | "left_deleted" | "removed", number>;
-  warnings: string[];
+interface Answer<Data> {
+  data?: Data;
+  error?: unknown;
+  /** Whether it answers the present question, rather than an earlier one or none. */
+  isCurrent: boolean;
 }
 
-interface Step {
-  task: string;
-  done: number;
-  total: number | null;
-}
-
-/** One of the page's screens. It lives as long as the page, so it keeps what was typed into it. */
-interface View {
-  element: HTMLElement;
-  /** Shows what the replica holds now. `key` is the memory that the address names, if any. */
-  refresh(overview: Overview, key: string): Promise<void> | void;
+interface Loaded<Data> extends Omit<Answer<Data>, "isCurrent"> {
+  asked: string;
+  /** The revision at which it began. */
+  seen: number;
+  restsUntil: number;
 }

@@ -2,4 +2,5 @@ mod editing;
 mod erasure;
 mod integrity;
 mod merge_table;
+mod review;
 mod sharing;

@@ -5,16 +5,15 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use waybook_core::{Link, Node as Reached, Time, Unlink};
+use waybook_core::{Key, Link, Node as Reached, Time, Unlink};
 
+use super::memories::{Written, written};
 use super::requests::{Cut, One};
 use crate::ops::{Call, View};
 use crate::peer::PeerMemory;
 
 replies! {
     Versions { earlier: Vec<PeerMemory>, later: Vec<PeerMemory>, rivals: Vec<PeerMemory> }
-    Conflicts { conflicts: Vec<Conflict> }
-    Conflict { original: PeerMemory, rivals: Vec<PeerMemory> }
     Graph { nodes: Vec<Node>, links: Vec<Link>, truncated: bool, moments: BTreeSet<Time> }
     Node { memory: PeerMemory, distance: usize }
     Ended { ended: Vec<Link> }
@@ -26,11 +25,14 @@ pub(super) fn versions(call: &Call, one: One<Cut>) -> Result<Versions> {
     Ok(Versions { earlier, later, rivals })
 }
 
-pub(super) fn conflicts(call: &Call, cut: Cut) -> Result<Conflicts> {
-    let all = call.conflicts()?.into_iter();
-    let shown =
-        all.map(|it| Conflict { original: cut.one(&it.original), rivals: cut.all(&it.rivals) });
-    Ok(Conflicts { conflicts: shown.collect() })
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Revert {
+    /// Refuse if any other version would be replaced
+    instead_of: Vec<Key>,
+}
+
+pub(super) fn revert(call: &Call, one: One<Revert>) -> Result<Written> {
+    Ok(written(call.revert(&one.content_hash, &one.request.instead_of)?, "Reverted"))
 }
 
 #[derive(Deserialize, JsonSchema)]

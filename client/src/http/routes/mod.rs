@@ -3,17 +3,22 @@
 /// Declares the shapes of replies, which the OpenAPI document then describes.
 macro_rules! replies {
     ($($name:ident { $($field:ident: $shape:ty),* $(,)? })*) => {$(
-        #[derive(Clone, serde::Serialize, schemars::JsonSchema)]
+        #[derive(serde::Serialize, schemars::JsonSchema)]
         pub(super) struct $name { $($field: $shape),* }
     )*};
 }
 
+mod chats;
+mod consolidation;
+mod documents;
 mod history;
-mod jobs;
 mod memories;
+mod names;
 mod quality;
 mod requests;
+mod review;
 mod search;
+mod sharing;
 mod status;
 
 use axum::http::Method;
@@ -35,13 +40,23 @@ pub(super) fn all() -> Vec<Route> {
             "Counts, the state of sync, and the commonest tags, types and projects"),
         Route::new(Method::GET, "/api/stamp", "getStamp", status::stamp(rand::random()),
             "A text that changes whenever any process or device has written. It is cheap to poll"),
-        Route::new(Method::GET, "/api/tags", "listTags", status::tags,
+        Route::new(Method::GET, "/api/tags", "listTags", names::tags,
             "Every tag, commonest first"),
+        Route::new(Method::POST, "/api/tags/rename", "renameTag", names::rename(Call::rename_tags),
+            "Rename a tag on every memory"),
+        Route::new(Method::GET, "/api/projects", "listProjects", names::projects,
+            "Every project with its aliases, largest first"),
+        Route::new(Method::POST, "/api/projects/rename", "renameProject",
+            names::rename(Call::rename_projects), "Rename a project. The old name stays an alias"),
 
         Route::new(Method::POST, "/api/memories", "storeMemory", memories::store,
             "Store a memory. For an exact duplicate, `success` is false"),
         Route::new(Method::GET, "/api/memories", "listMemories", memories::list,
             "List memories, newest first"),
+        Route::new(Method::GET, "/api/selection", "listHashes", memories::keys,
+            "The hashes of the memories on all pages of a list, up to 50,000"),
+        Route::new(Method::PUT, "/api/selection", "updateMemories", memories::update_each,
+            "Make one change to many memories. The reply has those that it applied to, as they were"),
         Route::new(Method::GET, "/api/timeline", "getTimeline", memories::timeline,
             "How many memories were created in each month, newest first"),
         Route::new(Method::GET, "/api/memories/{content_hash}", "getMemory", memories::get,
@@ -67,8 +82,14 @@ pub(super) fn all() -> Vec<Route> {
 
         Route::new(Method::GET, "/api/memories/{content_hash}/versions", "listVersions",
             history::versions, "A memory's other versions, nearest first"),
-        Route::new(Method::GET, "/api/conflicts", "listConflicts", history::conflicts,
+        Route::new(Method::POST, "/api/memories/{content_hash}/revert", "revertMemory",
+            history::revert, "Make this earlier version the current one"),
+        Route::new(Method::GET, "/api/conflicts", "listConflicts", review::conflicts,
             "The texts that were rewritten in several ways. Deleting all rivals but one ends that"),
+        Route::new(Method::GET, "/api/review", "listDoubts", review::doubts,
+            "Facts that a later one may have replaced, near duplicates, and likely credentials"),
+        Route::new(Method::POST, "/api/review", "settle", review::settle,
+            "Settle a doubt or a conflict, unless one of its memories has changed"),
         Route::new(Method::GET, "/api/memories/{content_hash}/graph", "getGraph", history::graph,
             "The graph around a memory, and the `moments` at which links near it began or ended"),
         Route::new(Method::POST, "/api/links", "createLink", Call::link,
@@ -81,16 +102,44 @@ pub(super) fn all() -> Vec<Route> {
         Route::new(Method::POST, "/api/sync", "sync", |call, Nothing {}| call.sync_all(),
             "Sync once, now"),
         // A POST, so that nothing fetches it ahead or by following a link.
-        Route::new(Method::POST, "/api/sync/invite", "getInvite", status::invite,
+        Route::new(Method::POST, "/api/sync/invite", "getInvite", sharing::invite,
             "The invite for another device. Whoever has it can read and change every memory"),
+        Route::new(Method::GET, "/api/books", "listBooks", sharing::books,
+            "The server's own book and the shared ones, and the scope of the caller's key"),
+        Route::new(Method::POST, "/api/books/join", "joinBook", sharing::join,
+            "Join a shared book"),
+        Route::new(Method::POST, "/api/share", "share", sharing::share,
+            "Copy memories to a shared book"),
+        Route::new(Method::GET, "/api/keys", "listKeys", sharing::keys,
+            "The scoped keys, and the grants of OAuth clients"),
+        Route::new(Method::POST, "/api/keys", "createKey", Call::create_key,
+            "Make a key with a scope"),
+        Route::new(Method::POST, "/api/keys/revoke", "revokeKey", sharing::revoke,
+            "Refuse a key or a grant from its next request on"),
+
         Route::new(Method::GET, "/api/consolidation", "getConsolidationStatus",
             |call, Nothing {}| call.consolidation_status(),
             "The schedule of consolidation, and this device's latest runs"),
-        Route::new(Method::POST, "/api/consolidation", "consolidate", jobs::consolidate,
+        Route::new(Method::POST, "/api/consolidation", "consolidate", consolidation::run,
             "Link, summarise and archive, or preview that"),
-        Route::new(Method::POST, "/api/consolidation/undo", "undoConsolidation", jobs::undo,
+        Route::new(Method::GET, "/api/consolidation/runs", "listRuns", consolidation::runs,
+            "The runs of all devices that can be undone, with what is left of each"),
+        Route::new(Method::POST, "/api/consolidation/undo", "undoConsolidation", consolidation::undo,
             "Reverse a run"),
-        Route::new(Method::POST, "/api/ingest", "ingestFile", jobs::ingest,
+
+        Route::new(Method::GET, "/api/chats", "listChats", chats::list,
+            "Chats, the one that was answered last first"),
+        Route::new(Method::GET, "/api/chats/{id}", "getChat", chats::get,
+            "A chat, with a page of its exchanges"),
+        Route::new(Method::DELETE, "/api/chats/{id}", "forgetChat", chats::forget,
+            "Erase a chat on all devices, and never take it in again"),
+        Route::new(Method::GET, "/api/documents", "listDocuments", documents::list,
+            "The name of every ingested file"),
+        Route::new(Method::GET, "/api/document", "getDocument", documents::get,
+            "A page of a document's chunks, in order"),
+        Route::new(Method::PUT, "/api/document", "setDocument", documents::set,
+            "Remove a document, or give it back the chunks that it had"),
+        Route::new(Method::POST, "/api/ingest", "ingestFile", documents::ingest,
             "Store a file in chunks. It replaces an earlier upload with its name and project")
             .for_upload(),
     ]

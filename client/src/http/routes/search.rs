@@ -42,6 +42,8 @@ pub(super) struct ByQuery {
     /// 0-1: how much they then count, default 0.3
     #[schemars(range(min = 0, max = 1))]
     quality_weight: Option<f64>,
+    /// End the hits where their scores fall away
+    only_fitting: bool,
     #[serde(flatten)]
     showing: Showing,
 }
@@ -56,7 +58,9 @@ struct Showing {
 }
 
 pub(super) fn by_query(call: &Call, request: ByQuery) -> Result<Answer> {
-    let ByQuery { mut search, query, n_results, quality_boost, quality_weight, showing } = request;
+    let ByQuery { mut search, query, n_results, quality_boost, quality_weight, showing, .. } =
+        request;
+    search.only_fitting = request.only_fitting;
     (search.query, search.limit) = (Some(query.clone()), n_results.or(search.limit));
     search.quality_boost = quality_boost.then(|| quality_weight.unwrap_or(DEFAULT_WEIGHT));
     answer(call, search, (query, "semantic"), showing)

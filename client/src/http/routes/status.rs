@@ -8,7 +8,7 @@ use crate::ops::Call;
 use crate::reports::{BACKEND, health_problems, megabytes, verdict};
 
 /// A menu of more is of no use, and `/api/tags` has them all.
-const MOST_NAMES: usize = 200;
+const MOST_NAMES: usize = 2000;
 
 replies! {
     Liveness { status: &'static str }
@@ -26,9 +26,6 @@ replies! {
     }
     Name { name: String, count: usize }
     Stamp { stamp: String }
-    Tags { tags: Vec<Tag> }
-    Tag { tag: String, count: usize }
-    Invite { invite: String }
 }
 
 pub(super) fn liveness(_: &Call, _: Nothing) -> Result<Liveness> {
@@ -38,13 +35,14 @@ pub(super) fn liveness(_: &Call, _: Nothing) -> Result<Liveness> {
 pub(super) fn health(call: &Call, _: Nothing) -> Result<Health> {
     let health = call.health()?;
     let problems = health_problems(&health, call);
-    let storage = Storage {
+    let unique_tags = call.tags()?.len();
+    let storage = || Storage {
         backend: BACKEND,
         status: "connected",
         total_memories: health.counts.memories,
-        unique_tags: call.tags()?.len(),
+        unique_tags,
         database_size_mb: megabytes(health.size_bytes),
-        embedding_model: health.model,
+        embedding_model: health.model.clone(),
         pending_embeddings: health.unembedded,
     };
     Ok(Health {
@@ -52,8 +50,8 @@ pub(super) fn health(call: &Call, _: Nothing) -> Result<Health> {
         problems,
         version: env!("CARGO_PKG_VERSION"),
         uptime_seconds: call.uptime().as_secs_f64(),
-        statistics: storage.clone(),
-        storage,
+        statistics: storage(),
+        storage: storage(),
         sync: health.sync,
     })
 }
@@ -69,12 +67,4 @@ pub(super) fn overview(call: &Call, _: Nothing) -> Result<Overview> {
 /// `instance` tells this process's stamps from those of the one before.
 pub(super) fn stamp(instance: u32) -> impl Fn(&Call, Nothing) -> Result<Stamp> {
     move |call, _| Ok(Stamp { stamp: format!("{instance:x}-{}", call.change_stamp()?) })
-}
-
-pub(super) fn tags(call: &Call, _: Nothing) -> Result<Tags> {
-    Ok(Tags { tags: call.tags()?.into_iter().map(|(tag, count)| Tag { tag, count }).collect() })
-}
-
-pub(super) fn invite(call: &Call, _: Nothing) -> Result<Invite> {
-    Ok(Invite { invite: call.invite()?.reveal() })
 }

@@ -1,37 +1,36 @@
-// Shows a long call's progress, with a way to stop it.
+// A long call's progress, with a way to stop it.
 
-import { callWithProgress } from "../api.js";
-import { box, button, h, span } from "../dom.js";
-import { announceChange } from "../navigation.js";
+import { useState } from "../vendor/hooks.js";
+import { h } from "../vendor/preact.js";
+import { button } from "./controls.js";
+import { box, span } from "./elements.js";
+
+export const STARTING = { task: "Starting", done: 0, total: null };
+
+/** @type {(step: Step, stop?: () => void) => Children} */
+export function progress({ task, done, total }, stop) {
+  // A task of one step has nothing to count.
+  const isCounted = total !== null && total > 1;
+  const label = isCounted ? `${task}: ${done.toLocaleString()} of ${total.toLocaleString()}` : task;
+  const bar = h("progress", { key: isCounted, "aria-label": "Progress", ...(isCounted && { value: done / total }) });
+  return box("progress", bar, span("muted small", label), stop && button("Stop", stop));
+}
 
 /**
  * @template Reply
- * @param {HTMLElement} container Holds the bar while the call runs.
- * @param {string} path
- * @param {object} body
- * @returns {Promise<Reply>}
+ * @param {(bar: Children) => void} show Is given the bar at each step, and in the end nothing.
+ * @param {(sending: Sending) => Promise<Reply>} send
  */
-export async function withProgress(container, path, body) {
+export function watched(show, send) {
   const controller = new AbortController();
-  const bar = h("progress", { ariaLabel: "Progress" });
-  const label = span("muted small", "Starting");
-  const stop = button("Stop", () => controller.abort(new Error("stopped; what was done so far is kept")));
-  container.replaceChildren(box("progress", bar, label, stop));
+  const stop = () => controller.abort(new Error("stopped; what was done so far is kept"));
+  const onStep = (/** @type {Step} */ step) => show(progress(step, stop));
+  onStep(STARTING);
+  return send({ onStep, signal: controller.signal }).finally(() => show(null));
+}
 
-  /** @param {Step} step */
-  function onStep({ task, done, total }) {
-    // A task of one step has nothing to count.
-    const isCounted = total !== null && total > 1;
-    label.textContent = isCounted ? `${task}: ${done.toLocaleString()} of ${total.toLocaleString()}` : task;
-    if (isCounted) bar.value = done / total;
-    else bar.removeAttribute("value");
-  }
-  try {
-    return await callWithProgress(path, body, { onStep, signal: controller.signal });
-  } catch (error) {
-    throw controller.signal.reason ?? error;
-  } finally {
-    container.replaceChildren();
-    announceChange();
-  }
+/** @returns {[Children, <Reply>(send: (sending: Sending) => Promise<Reply>) => Promise<Reply>]} */
+export function useProgress() {
+  const [bar, setBar] = useState(/** @type {Children} */ (null));
+  return [bar, (send) => watched(setBar, send)];
 }

@@ -1,14 +1,16 @@
-// Consolidation: see what it would do, do it, and undo it.
+// Consolidation: see what it would do, do just that, and undo it.
 
-import { call } from "../api.js";
-import { box, button, h, heading, render, span } from "../dom.js";
-import { count, memories, moment, monthName } from "../format.js";
-import { announceChange } from "../navigation.js";
-import { withProgress } from "../parts/progress.js";
-import { toast } from "../toast.js";
+import { addressWith, replace } from "../core/address.js";
+import { useBook, useGet, useLoaded } from "../core/book.js";
+import { count, lastPart, listed, memories, moment, monthName } from "../core/format.js";
+import { abridged, button, menu } from "../parts/controls.js";
+import { box, card, heading, notice, paragraph, span, whenLoaded } from "../parts/elements.js";
+import { progress, STARTING, useProgress } from "../parts/progress.js";
+import { toast } from "../parts/toast.js";
+import { useState } from "../vendor/hooks.js";
+import { h } from "../vendor/preact.js";
 
 const PATH = "/api/consolidation";
-const MOST_GROUPS = 30;
 const PLANS = {
   weekly: "Weekly: link related memories and summarise clusters",
   monthly: "Monthly: the same over more time, and archive what has faded",
@@ -17,91 +19,103 @@ const PLANS = {
   retain: "Retention: sum up old decisions by month, and archive old sessions",
 };
 
-const work = box("");
-const preview = box("stack");
-const history = box("stack");
-const menu = h(
-  "select",
-  { ariaLabel: "Plan", onchange: () => preview.replaceChildren() },
-  Object.entries(PLANS).map(([value, label]) => h("option", { value }, label)),
-);
+const closePreview = () => replace(addressWith({ preview: "" }));
 
-/** @type {View} */
-export const consolidateView = {
-  element: h(
-    "section",
-    { className: "stack" },
+/** @param {ViewProps} props */
+export function Consolidate({ here }) {
+  const book = useBook();
+  const plan = here.plan in PLANS ? here.plan : "weekly";
+  const [bar, watch] = useProgress();
+  /** @param {string} if_digest */
+  async function run(if_digest) {
+    closePreview();
+    /** @type {Consolidation} */
+    const { totals } = await watch((sending) => book.change("POST", PATH, { plan, if_digest }, sending));
+    toast(`Done: ${effects(totals) || "nothing changed"}`);
+  }
+  return box(
+    "stack",
     heading("Consolidate", "Keeps recall sharp. Nothing is destroyed, and every run can be undone."),
-    box("plan", menu, button("Preview", showPreview, { className: "primary" })),
-    work,
-    preview,
-    history,
-  ),
-  async refresh() {
-    /** @type {{ runs: Run[] }} */
-    const { runs } = await call("GET", PATH);
-    render(history, runs, () => [runs.length > 0 && box("card", h("h2", {}, "Runs on this device"), runs.map(pastRun))]);
-  },
-};
-
-async function showPreview() {
-  const plan = menu.value;
-  preview.replaceChildren();
-  /** @type {Consolidation} */
-  const { groups, totals, without_vectors } = await withProgress(work, PATH, { plan, dry_run: true });
-  const changes = effects(totals);
-  const group = (/** @type {Consolidation["groups"][number]} */ { kind, month, project, sources }) => {
-    const what = month ? `${sources} ${kind} from ${monthName(month)}` : `${sources} related memories`;
-    return h("li", {}, `One summary of ${what}`, project && span("muted", ` · ${project}`));
-  };
-  preview.replaceChildren(
     box(
-      "card",
-      h("h2", {}, changes ? `Preview: ${changes}` : "There is nothing to do"),
-      h("p", { className: "muted" }, `It looked at ${memories(totals.processed)}. Nothing has changed yet.`),
-      without_vectors && box("notice", `Links and clusters are left out: ${without_vectors}.`),
-      h("ul", {}, archiving(totals), groups.slice(0, MOST_GROUPS).map(group)),
-      groups.length > MOST_GROUPS && h("p", { className: "muted" }, `And ${groups.length - MOST_GROUPS} more.`),
-      changes && button("Run it", () => run(plan), { className: "primary" }),
+      "plan",
+      menu("Plan", plan, Object.entries(PLANS), (plan) => replace(addressWith({ plan, preview: "" }))),
+      button("Preview", () => replace(addressWith({ preview: "1" })), { class: "primary", disabled: Boolean(bar) }),
     ),
+    bar || (here.preview && h(Preview, { key: plan, plan, run })),
+    h(Runs, null),
   );
 }
 
-/** @param {Totals} totals */
-function archiving({ sessions, forgotten }) {
-  return [
-    sessions > 0 && h("li", {}, `Archive ${count(sessions, "old session")}`),
-    forgotten > 0 && h("li", {}, `Archive ${memories(forgotten)} that faded from use`),
-  ];
+/** @param {{ plan: string, run: (digest: string) => Promise<void> }} props It follows the book as that changes. */
+function Preview({ plan, run }) {
+  const book = useBook();
+  const [step, onStep] = useState(/** @type {Step} */ (STARTING));
+  /** @type {Answer<Consolidation>} */
+  const answer = useLoaded((book, signal) => book.read("POST", PATH, { plan, dry_run: true }, { signal, onStep }));
+  if (!answer.isCurrent) return progress(step, closePreview);
+  return whenLoaded(answer, ({ groups, totals, without_vectors, digest }) => {
+    const changes = effects(totals);
+    const lines = [
+      totals.sessions > 0 && `Archive ${count(totals.sessions, "old session")}`,
+      totals.forgotten > 0 && `Archive ${memories(totals.forgotten)} that faded from use`,
+      ...groups.map(({ kind, month, project, sources }) => [
+        `One summary of ${sources} ${month ? `${kind} from ${monthName(month)}` : "related memories"}`,
+        project && span("muted", ` in ${lastPart(project)}`),
+      ]),
+    ];
+    return card(
+      changes ? `Preview: ${changes}` : "There is nothing to do",
+      paragraph("muted", `It looked at ${memories(totals.processed)}. Nothing has changed yet.`),
+      without_vectors && notice(`Links and clusters are left out: ${without_vectors}.`),
+      box(
+        "",
+        abridged(lines.filter(Boolean), 10, (line) => paragraph("small", line)),
+      ),
+      changes && book.mayWrite && button("Run it", () => run(digest), { class: "primary" }),
+    );
+  });
 }
 
-/** @param {string} plan */
-async function run(plan) {
-  preview.replaceChildren();
-  /** @type {Consolidation} */
-  const { totals } = await withProgress(work, PATH, { plan });
-  toast(`Done: ${effects(totals) || "nothing changed"}`);
+function Runs() {
+  const book = useBook();
+  /** @type {Answer<{ runs: Run[] }>} */
+  const answer = useGet(`${PATH}/runs`);
+  /** @param {Run} past */
+  function entry({ left: { run, unarchived, summaries_removed, summaries_restored, links_removed }, record }) {
+    const undo = () => book.change("POST", `${PATH}/undo`, { run }).then(() => toast("The run is undone"));
+    const what = record
+      ? listed([record.horizon ?? "retention", record.is_unfinished && "not finished"])
+      : "on another device, or long ago";
+    const left = effects({
+      associations: links_removed,
+      summaries: summaries_removed,
+      replaced: summaries_restored,
+      forgotten: unarchived,
+    });
+    const words = box("", `${moment(run)} · ${what}`, paragraph("muted small", left));
+    return h("div", { key: run, class: "line" }, words, book.mayWrite && button("Undo this run", undo));
+  }
+  return whenLoaded(
+    answer,
+    ({ runs }) => runs.length > 0 && card("Runs, with what is left of each", abridged(runs, 10, entry)),
+  );
 }
 
-/** @param {Run} past */
-function pastRun({ run, horizon, totals }) {
-  const undo = async () => {
-    await call("POST", `${PATH}/undo`, { run });
-    toast("The run is undone");
-    announceChange();
-  };
-  const title = `${moment(run)} · ${horizon ?? "retention"}`;
-  return box("line", box("", title, h("p", { className: "muted small" }, effects(totals))), button("Undo this run", undo));
-}
-
-/** @param {Totals} totals */
-function effects({ associations, summaries, replaced, decisions, reflexions, sessions, forgotten }) {
+/** @param {Partial<Totals>} totals */
+function effects({
+  associations = 0,
+  summaries = 0,
+  replaced = 0,
+  decisions = 0,
+  reflexions = 0,
+  sessions = 0,
+  forgotten = 0,
+}) {
   const archived = decisions + reflexions + sessions + forgotten;
-  const parts = [
+  return listed([
     associations > 0 && count(associations, "new link"),
     summaries > 0 && count(summaries, "summary", "summaries"),
     replaced > 0 && count(replaced, "outdated summary trashed", "outdated summaries trashed"),
     archived > 0 && `${memories(archived)} archived`,
-  ];
-  return parts.filter(Boolean).join(", ");
+  ]);
 }

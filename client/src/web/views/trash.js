@@ -1,36 +1,55 @@
 // Deleted memories, to restore or to erase.
 
-import { erase } from "../actions.js";
-import { call, oneAtATime, withQuery } from "../api.js";
-import { box, button, emptyState, h, heading, render } from "../dom.js";
-import { markOpenRow, PAGE_SIZE, pageByDay, ROW_CHARS } from "../parts/list.js";
+import { erase } from "../actions/erasing.js";
+import { selectButton, useSelection } from "../actions/selection.js";
+import { counted } from "../core/address.js";
+import { useBook, useGet } from "../core/book.js";
+import { date, day, moment } from "../core/format.js";
+import { button, menu, narrow, pager, searchBox } from "../parts/controls.js";
+import { box, emptyState, heading, whenLoaded } from "../parts/elements.js";
+import { grouped, literal, memoryRow, PAGE } from "../parts/rows.js";
 
-const eraseAll = button("Empty the trash…", () => erase(), { className: "danger" });
-const results = box("results");
-let page = 1;
+/** @type {[string, string][]} */
+const ORDERS = [
+  ["", "Last deleted first"],
+  ["newest", "Newest first"],
+  ["oldest", "Oldest first"],
+];
 
-/** @type {() => Promise<void>} */
-const refresh = oneAtATime(async () => {
-  /** @type {() => Promise<MemoryPage>} */
-  const read = () =>
-    call("GET", withQuery("/api/memories", { trash: true, store: "all", page, page_size: PAGE_SIZE, max_chars: ROW_CHARS }));
-  let list = await read();
-  if (list.memories.length === 0 && page > 1) {
-    page = 1;
-    list = await read();
-  }
-  eraseAll.hidden = list.total === 0;
-  const turnTo = (/** @type {number} */ next) => {
-    page = next;
-    return refresh();
-  };
-  const nothing = emptyState("The trash is empty", "What you or an agent deletes waits here.");
-  render(results, list, () => (list.total === 0 ? [nothing] : pageByDay(list, turnTo)));
-  markOpenRow();
-});
+/** @param {ViewProps} props */
+export function Trash({ here, overview }) {
+  const book = useBook();
+  const containing = here.q.trim();
+  const filter = { trash: true, store: "all", containing, order: here.order || "last_deleted" };
+  /** @type {Answer<MemoryPage>} */
+  const answer = useGet("/api/memories", { ...filter, ...PAGE, page: counted(here.page) });
+  /** @type {() => Promise<{ content_hashes: string[] }>} */
+  const listed = () => book.read("GET", "/api/selection", filter);
+  const { tick, bar } = useSelection(async () => (await listed()).content_hashes);
 
-/** @type {View} */
-export const trashView = {
-  element: h("section", {}, heading("Trash", "Out of every search, and kept until you erase it.", eraseAll), results),
-  refresh,
-};
+  const title = (/** @type {Memory} */ it) =>
+    here.order ? `Written ${date(it.created_at_iso)}` : day(it.trashed_at ?? "");
+  const entry = (/** @type {Memory} */ it) =>
+    memoryRow(it, { when: `Deleted ${moment(it.trashed_at ?? "")}`, pattern: literal(containing), tick: tick(it) });
+  const nothing = containing
+    ? emptyState("No match", "Nothing in the trash has this text.")
+    : emptyState("The trash is empty", "What you or an agent deletes waits here.");
+  const eraseAll =
+    book.mayErase &&
+    Boolean(overview?.counts.trashed) &&
+    button("Empty the trash…", () => erase(book), { class: "danger" });
+  return [
+    heading("Trash", "Out of every search, and kept until you erase it.", eraseAll),
+    box(
+      "search",
+      searchBox("Find a text in the trash"),
+      box(
+        "filters",
+        menu("Order", here.order, ORDERS, (order) => narrow({ order })),
+        selectButton(book),
+      ),
+      bar,
+    ),
+    whenLoaded(answer, (list) => [list.total === 0 && nothing, grouped(list.memories, title, entry), pager(list)]),
+  ];
+}
