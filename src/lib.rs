@@ -28,6 +28,7 @@ mod files;
 mod fuzzing;
 mod graph;
 mod heap;
+mod idle;
 mod ingest;
 mod json;
 mod key;
@@ -43,6 +44,7 @@ mod sync;
 #[cfg(test)]
 mod testing;
 mod text;
+mod threads;
 mod transfer;
 
 pub use chats::{ChatImport, ChatReport, FollowedChats};

@@ -90,6 +90,11 @@ impl Database {
         self.patience = patience;
     }
 
+    /// Empties its cache of pages.
+    pub fn shrink(&mut self) {
+        let _only_memory_is_at_stake = self.connection.execute_script("PRAGMA shrink_memory");
+    }
+
     /// Runs `work` on one consistent snapshot. It must not write.
     pub fn read<T, E: From<Error>>(
         &mut self,

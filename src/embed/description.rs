@@ -40,7 +40,7 @@ pub(super) struct Source {
     pub(super) commit: Option<String>,
     pub(super) tokenizer: Part,
     pub(super) quantized: Part,
-    /// The same network unquantized, which is the quicker one for the built-in engine.
+    /// The same network unquantized, which the first release fetched for its built-in engine.
     pub(super) full: Option<Part>,
     /// Set where the files above are not downloaded, but made from the publisher's.
     pub(super) conversion: Option<Conversion>,

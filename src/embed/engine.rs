@@ -7,8 +7,9 @@ use super::network::{Network, Output, Tokens};
 use super::runtime::Runtime;
 use super::tokenizer::Tokenizer;
 use super::{ModelOptions, model_error};
-use crate::Result;
 use crate::heap::trimming;
+use crate::threads::beside;
+use crate::{Error, Result};
 
 pub(super) struct Engine {
     tokenizer: Tokenizer,
@@ -22,12 +23,15 @@ impl Engine {
             files.discard_damaged();
             model_error("cannot load the model", reason)
         };
-        let runtime = Runtime::find(options)?;
-        let network = files.network(&runtime)?;
-        // In turn: side by side they save 20 ms, but set the process's peak of memory.
-        let network = trimming(|| runtime.load(&network)).map_err(cannot_load)?;
-        // The tokenizer's parser panics on some damaged files.
-        let tokenizer = trimming(|| catch_unwind(|| Tokenizer::load(&tokenizer, max_tokens)));
+        let network = files.network()?;
+        let (network, tokenizer) = trimming(|| {
+            beside(
+                || Ok::<_, Error>(Runtime::find(options)?.load(&network, files.cache())),
+                // Its parser panics on some damaged files.
+                || catch_unwind(|| Tokenizer::load(&tokenizer, max_tokens)),
+            )
+        });
+        let network = network?.map_err(cannot_load)?;
         let tokenizer = tokenizer.unwrap_or(Err("its tokenizer is invalid".into()));
         Ok(Self { network, tokenizer: tokenizer.map_err(cannot_load)? })
     }

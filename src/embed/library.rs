@@ -48,6 +48,12 @@ pub(super) fn load(options: &ModelOptions) -> Result<Environment> {
     Ok(loaded.insert(environment).clone())
 }
 
+/// Whether it is loaded, named, or in one of Waybook's own places.
+pub(super) fn is_at_hand(options: &ModelOptions) -> bool {
+    let is_loaded = ENVIRONMENT.try_lock().is_none_or(|loaded| loaded.is_some());
+    is_loaded || options.runtime.is_some() || candidates(options).iter().any(|it| it.is_absolute())
+}
+
 /// Fetches the library, unless one can be loaded already.
 pub(super) fn fetch(options: &ModelOptions, progress: &dyn Progress) -> Result<Environment> {
     match load(options) {

@@ -28,6 +28,7 @@ pub(crate) use reranker::Reranker;
 use runtime::Runtime;
 use serde::Serialize;
 
+use crate::idle::LastUse;
 use crate::model::{ModelId, Scale, Space};
 use crate::{Error, Progress, Result};
 
@@ -110,7 +111,10 @@ impl ModelOptions {
         files.discard_damaged();
         if files.has_network() {
             // The first release fetched a model without these. Offline, it is used as it was.
-            files.fetch_usage(self, progress).or_else(tolerate_model_error)?;
+            let fetched = files
+                .fetch_usage(self, progress)
+                .and_then(|()| files.fetch_quantized(self, progress));
+            fetched.or_else(tolerate_model_error)?;
         } else {
             files.discard_unfinished();
         }
@@ -162,20 +166,24 @@ pub struct ModelTrial {
 }
 
 /// Loads the models when they are first needed, and knows why if it cannot.
+#[derive(Default)]
 pub(crate) struct Embedder {
     pub(crate) options: Option<ModelOptions>,
-    known: Option<&'static Description>,
     encoder: Mutex<Option<Arc<Encoder>>>,
     reranker: Mutex<Option<Arc<Reranker>>>,
+    last_use: LastUse,
+    /// It stays known when the model is released.
+    space: Mutex<Option<Space>>,
     is_downloading: AtomicBool,
     download_failure: Mutex<Option<String>>,
 }
 
 impl Embedder {
     pub(crate) fn new(options: Option<ModelOptions>) -> Self {
-        let (encoder, reranker, is_downloading, download_failure) = Default::default();
         let known = options.as_ref().and_then(|it| Description::named(&it.name));
-        Self { options, known, encoder, reranker, is_downloading, download_failure }
+        let pinned =
+            known.and_then(|it| Some(Space { model: it.source.pinned_id()?, scale: it.scale }));
+        Self { options, space: pinned.into(), ..Self::default() }
     }
 
     fn options(&self) -> Result<&ModelOptions> {
@@ -183,14 +191,32 @@ impl Embedder {
     }
 
     pub(crate) fn if_loaded(&self) -> Option<Arc<Encoder>> {
+        self.last_use.note();
         self.encoder.try_lock()?.clone()
+    }
+
+    /// Whether the model and a runtime seem to be here. It loads neither.
+    pub(crate) fn is_fetched(&self) -> bool {
+        let is_whole = |options: &ModelOptions| options.files().is_ok_and(|it| it.is_whole());
+        self.options.as_ref().is_some_and(|it| is_whole(it) && Runtime::is_fetched(it))
+    }
+
+    /// Lets go of the models if nothing has used them for a while.
+    pub(crate) fn rest(&self) {
+        if self.last_use.is_long_ago() {
+            self.encoder.try_lock().map(|mut it| it.take_if(|it| Arc::strong_count(it) == 1));
+            self.reranker.try_lock().map(|mut it| it.take_if(|it| Arc::strong_count(it) == 1));
+        }
     }
 
     /// The model's id and scale, if they are known without waiting for the model to load.
     pub(crate) fn known_space(&self) -> Option<Space> {
-        let pinned = self.known.and_then(|it| Some((it.source.pinned_id()?, it.scale)));
-        let pinned = pinned.map(|(model, scale)| Space { model, scale });
-        pinned.or_else(|| self.if_loaded().map(|encoder| encoder.space()))
+        *self.space.lock()
+    }
+
+    /// Loads the model only if nothing else tells its id.
+    pub(crate) fn id(&self) -> Result<ModelId> {
+        self.known_id().map_or_else(|| self.encoder().map(|it| it.id()), Ok)
     }
 
     pub(crate) fn known_id(&self) -> Option<ModelId> {
@@ -208,12 +234,14 @@ impl Embedder {
 
     /// Waits for a model that is on disk to load. Never waits for a download.
     pub(crate) fn encoder(&self) -> Result<Arc<Encoder>> {
+        self.last_use.note();
         let mut loaded = self.encoder.lock();
         if let Some(encoder) = &*loaded {
             return Ok(Arc::clone(encoder));
         }
         let encoder = Encoder::load(self.options()?);
         let encoder = encoder.map_err(|error| self.explain(error))?;
+        *self.space.lock() = Some(encoder.space());
         Ok(Arc::clone(loaded.insert(Arc::new(encoder))))
     }
 

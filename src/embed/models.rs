@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::conversion::convert;
 use super::description::{Conversion, Part, Source};
 use super::download::{Download, sha256_of, wait_to_download};
+use super::network::prepared;
 use super::runtime::Runtime;
 use super::usage::Usage;
 use super::{ModelOptions, model_error};
@@ -41,17 +42,29 @@ impl ModelFiles {
         Ok(Self { source, folder, is_own_folder })
     }
 
-    pub(super) fn network(&self, runtime: &Runtime) -> Result<PathBuf> {
-        self.first_present(self.network_part(runtime))
+    pub(super) fn network(&self) -> Result<PathBuf> {
+        self.first_present(&self.source.quantized).or_else(|missing| {
+            self.source.full.iter().find_map(|it| self.first_present(it).ok()).ok_or(missing)
+        })
+    }
+
+    /// Where what is made from it may be kept. That is never in the user's own folder.
+    pub(super) fn cache(&self) -> Option<&Path> {
+        (!self.is_own_folder).then_some(&self.folder)
     }
 
     pub(super) fn tokenizer(&self) -> Result<PathBuf> {
         self.first_present(&self.source.tokenizer)
     }
 
-    /// Whether there is a network for one engine or the other.
     pub(super) fn has_network(&self) -> bool {
-        self.source.full.iter().chain([&self.source.quantized]).any(|part| self.has(part))
+        self.network().is_ok()
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.has_network()
+            && self.has(&self.source.tokenizer)
+            && self.source.conversion.iter().all(|it| self.has(&it.table))
     }
 
     /// Names a model by its bytes, so that a copy in a folder is the same model as the download,
@@ -76,13 +89,20 @@ impl ModelFiles {
             Some(from) => self.fetch_converted(from, options, progress)?,
             None => self.fetch_part(&self.source.tokenizer, options, progress)?,
         }
-        // Before the network, which is then never run without it.
         if !self.has_network() {
+            // Before the network, which is then never run without it.
             self.fetch_usage(options, progress)?;
+            self.fetch_quantized(options, progress)?;
         }
-        Runtime::fetch(options, progress, |runtime| {
-            self.fetch_part(self.network_part(runtime), options, progress)
-        })
+        Runtime::fetch(options, progress)
+    }
+
+    pub(super) fn fetch_quantized(
+        &self,
+        options: &ModelOptions,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        self.fetch_part(&self.source.quantized, options, progress)
     }
 
     /// Downloads what a model that is not known says of its usage, if anything.
@@ -112,6 +132,7 @@ impl ModelFiles {
 
     /// Removes downloaded files that no longer have their hash, so that they are fetched again.
     pub(super) fn discard_damaged(&self) {
+        self.cache().into_iter().for_each(prepared::discard_copies);
         for part in self.parts() {
             if let (Some(expected), Ok(path)) = (&part.sha256, self.first_present(part))
                 && File::open(&path).and_then(sha256_of).is_ok_and(|it| it != *expected)
@@ -132,9 +153,8 @@ impl ModelFiles {
         options: &ModelOptions,
         progress: &dyn Progress,
     ) -> Result<()> {
-        let is_whole = || self.parts().all(|part| self.has(part));
-        let turn = (!is_whole()).then(|| self.wait_for_turn(progress)).transpose()?;
-        if turn.is_none() || is_whole() {
+        let turn = (!self.is_whole()).then(|| self.wait_for_turn(progress)).transpose()?;
+        if turn.is_none() || self.is_whole() {
             return Ok(());
         }
         let originals = [&from.config, &from.tokenizer, &from.weights];
@@ -200,13 +220,6 @@ impl ModelFiles {
             download.finish(part.sha256.as_deref(), progress)?;
         }
         Ok(self.has(part))
-    }
-
-    fn network_part(&self, runtime: &Runtime) -> &Part {
-        match (runtime, &self.source.full) {
-            (Runtime::Builtin(_), Some(full)) => full,
-            _ => &self.source.quantized,
-        }
     }
 
     fn has(&self, part: &Part) -> bool {

@@ -18,7 +18,7 @@ pub(super) enum Runtime {
 }
 
 impl Runtime {
-    /// The built-in engine needs a far larger download, so it waits until a fetch has failed.
+    /// The built-in engine waits until a fetch has failed, or that would never be tried.
     pub(super) fn find(options: &ModelOptions) -> Result<Self> {
         library::load(options).map(Self::Onnx).or_else(|missing| {
             let noted = may_fall_back(options).then(|| std::fs::read_to_string(note(options)));
@@ -26,26 +26,30 @@ impl Runtime {
         })
     }
 
-    /// Fetches ONNX Runtime or else settles for the built-in engine, once `equip` has fetched what
-    /// that runtime needs.
-    pub(super) fn fetch(
-        options: &ModelOptions,
-        progress: &dyn Progress,
-        equip: impl FnOnce(&Self) -> Result<()>,
-    ) -> Result<()> {
-        match Self::find(options).or_else(|_| library::fetch(options, progress).map(Self::Onnx)) {
+    /// Whether a fetch seems to have been made. It loads nothing.
+    pub(super) fn is_fetched(options: &ModelOptions) -> bool {
+        library::is_at_hand(options) || may_fall_back(options) && note(options).exists()
+    }
+
+    /// Fetches ONNX Runtime, or else settles for the built-in engine.
+    pub(super) fn fetch(options: &ModelOptions, progress: &dyn Progress) -> Result<()> {
+        match Self::find(options).map(drop).or_else(|_| library::fetch(options, progress).map(drop))
+        {
             Err(Error::Model(reason)) if may_fall_back(options) => {
-                equip(&Self::Builtin(reason.clone()))?;
                 let note = note(options);
                 write_atomically(&note, |file| file.write_all(reason.as_bytes()).at(&note))
             }
-            runtime => equip(&runtime?),
+            outcome => outcome,
         }
     }
 
-    pub(super) fn load(&self, path: &Path) -> Result<Box<dyn Network>, Failure> {
+    pub(super) fn load(
+        &self,
+        path: &Path,
+        cache: Option<&Path>,
+    ) -> Result<Box<dyn Network>, Failure> {
         match self {
-            Self::Onnx(environment) => network::onnx::load(environment, path),
+            Self::Onnx(environment) => network::onnx::load(environment, path, cache),
             #[cfg(feature = "builtin-engine")]
             Self::Builtin(_) => network::builtin::load(path),
             #[cfg(not(feature = "builtin-engine"))]

@@ -14,6 +14,7 @@ use crate::{Error, Progress, Result};
 /// How often to look for memories that another process or device left without vectors.
 const EMBED_EVERY: Duration = Duration::from_millis(500);
 const KEEP_HOUSE_EVERY: Duration = Duration::from_secs(10);
+const REST_EVERY: Duration = Duration::from_secs(2);
 const RETRY_MODEL_AFTER: Duration = Duration::from_secs(60);
 const EXCHANGES_AT_ONCE: usize = 100;
 
@@ -50,12 +51,12 @@ impl Progress for Stop {
 }
 
 impl Replica {
-    /// Starts to load or fetch the model, fill in missing vectors, sync, follow chats, and consolidate on
-    /// schedule. It returns at once.
+    /// Starts to fetch the model, fill in missing vectors, sync, follow chats, and consolidate on
+    /// schedule. While nothing needs the model and the search index, it frees them. It returns at once.
     pub fn run_in_background(&self) -> Background {
         let stop = Arc::<Stop>::default();
         let duties: &[fn(&Self, &Stop)] =
-            &[Self::keep_embedded, Self::keep_synced, Self::keep_house];
+            &[Self::keep_embedded, Self::keep_synced, Self::keep_house, Self::keep_small];
         let spawn = |&duty: &fn(&Self, &Stop)| {
             let (replica, stop) = (self.clone(), Arc::clone(&stop));
             std::thread::spawn(move || duty(&replica, &stop))
@@ -65,38 +66,62 @@ impl Replica {
 
     fn keep_embedded(&self, stop: &Stop) {
         let mut embedded_up_to = [0; 2];
-        let mut pause = Duration::ZERO;
-        while self.0.embedder.options.is_some() && stop.sleep(pause) {
-            pause = match self.embed_news(&mut embedded_up_to, stop) {
-                Ok(()) | Err(Error::Cancelled | Error::Busy { .. }) => EMBED_EVERY,
+        while self.0.embedder.options.is_some() && !stop.is_cancelled() {
+            // The pause keeps the first look through all memories from delaying the first call.
+            let outcome =
+                self.fetch_model_if_missing(stop).and_then(|()| match stop.sleep(EMBED_EVERY) {
+                    true => self.embed_news(&mut embedded_up_to, stop),
+                    false => Ok(()),
+                });
+            match outcome {
+                Ok(()) | Err(Error::Cancelled | Error::Busy { .. }) => {}
                 Err(error) => {
                     tracing::warn!("searching by keywords only: {error}");
-                    RETRY_MODEL_AFTER
+                    stop.sleep(RETRY_MODEL_AFTER);
                 }
-            };
+            }
         }
     }
 
+    fn fetch_model_if_missing(&self, stop: &Stop) -> Result<()> {
+        if self.0.embedder.is_fetched() {
+            return Ok(());
+        }
+        tracing::info!("fetching the model; searching by keywords until it is here");
+        self.pull_model(stop)
+    }
+
     fn embed_news(&self, embedded_up_to: &mut [Revision; 2], stop: &Stop) -> Result<()> {
-        let encoder = self.warm_encoder().or_else(|_| {
-            tracing::info!("fetching the model; searching by keywords until it is here");
-            self.pull_model(stop).and_then(|()| self.warm_encoder())
-        })?;
+        let (embedder, model) = (&self.0.embedder, self.0.embedder.id()?);
         for (texts, embedded_up_to) in Texts::ALL.into_iter().zip(embedded_up_to) {
             let since = *embedded_up_to;
-            let (mut ids, revision) = self.storage().read(|db| {
-                Ok((db.unembedded(texts, encoder.id(), since)?, db.revision_of(texts)?))
-            })?;
+            let (mut ids, revision) = self
+                .storage()
+                .read(|db| Ok((db.unembedded(texts, model, since)?, db.revision_of(texts)?)))?;
             // A backlog of chats must not keep a new memory waiting.
             let is_all = texts == Texts::Memories || ids.len() <= EXCHANGES_AT_ONCE;
             ids.truncate(if is_all { usize::MAX } else { EXCHANGES_AT_ONCE });
             if !ids.is_empty() {
-                let Some(_lock) = self.try_embedding_lock(encoder.id())? else { return Ok(()) };
+                let Some(_lock) = self.try_embedding_lock(model)? else { return Ok(()) };
+                // A load that fails removes what is damaged.
+                let encoder = embedder
+                    .encoder()
+                    .or_else(|_| self.pull_model(stop).and_then(|()| embedder.encoder()))?;
                 self.embed(&encoder, &Job::new(texts, &ids, stop))?;
             }
             *embedded_up_to = if is_all { revision } else { since };
         }
         Ok(())
+    }
+
+    fn keep_small(&self, stop: &Stop) {
+        while stop.sleep(REST_EVERY) {
+            self.0.embedder.rest();
+            if self.0.searcher.rest() {
+                self.storage().rest();
+                crate::heap::trim();
+            }
+        }
     }
 
     fn keep_house(&self, stop: &Stop) {

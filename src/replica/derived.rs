@@ -19,7 +19,8 @@ impl Replica {
 
     /// Each memory keeps its old vectors until the new ones are there.
     fn update_passages(&self, table: Derived, progress: &dyn Progress) -> Result<()> {
-        let Some(encoder) = self.0.embedder.if_loaded() else { return Ok(()) };
+        let is_due = self.storage().read(|db| db.outdated(table, 1))?.is_some();
+        let Some(Ok(encoder)) = is_due.then(|| self.0.embedder.encoder()) else { return Ok(()) };
         let embed = |id| {
             let memory = self.storage().read(|db| db.memory_by_id(id))?;
             let embedding = memory.as_ref().map(|it| encoder.embed(&it.wording(), progress));

@@ -37,7 +37,7 @@ impl Replica {
 
     pub(super) fn embed_all(&self, texts: Texts, progress: &dyn Progress) -> Result<usize> {
         let embedder = &self.0.embedder;
-        let model = embedder.known_id().map_or_else(|| embedder.encoder().map(|it| it.id()), Ok)?;
+        let model = embedder.id()?;
         let mut ids = self.storage().read(|db| db.unembedded(texts, model, 0))?;
         if ids.is_empty() {
             return Ok(0);

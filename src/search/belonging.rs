@@ -1,7 +1,11 @@
 //! Where each memory belongs, and of what kind it is, as far as ranking needs to know.
 
 use std::collections::BTreeSet;
+use std::io::{Read, Write};
 
+use serde::{Deserialize, Serialize};
+
+use super::frames::{read_list, write_list};
 use crate::Result;
 use crate::model::{Memory, Projects, Verdict};
 use crate::store::{Label, MemoryId, Snapshot};
@@ -9,7 +13,7 @@ use crate::store::{Label, MemoryId, Snapshot};
 /// So many memories are enough to say what is usual for them.
 const ENOUGH_MEMORIES: usize = 30;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Belonging {
     /// Its place among the [`Belongings::homes`]. The first stands for no project.
     pub(super) home: u32,
@@ -131,6 +135,24 @@ impl Belongings {
             ids.into_iter().for_each(|id| all.at(id).verdict = verdict);
         }
         Ok(all)
+    }
+
+    /// Without the names that only erased memories had.
+    pub(super) fn write(&self, to: &mut impl Write) -> std::io::Result<()> {
+        let known = |home: &Vec<String>| {
+            Vec::from_iter(home.iter().filter(|it| self.projects.stored.contains(it)).cloned())
+        };
+        write_list(to, self.by_id.iter())
+            .and_then(|()| write_list(to, self.homes.iter().map(known)))
+    }
+
+    /// The projects are read from the replica afterwards.
+    pub(super) fn read(from: &mut impl Read) -> std::io::Result<Self> {
+        Ok(Self {
+            by_id: read_list(from, |it| it)?,
+            homes: read_list(from, |it| it)?,
+            ..Self::default()
+        })
     }
 
     fn at(&mut self, id: MemoryId) -> &mut Belonging {

@@ -6,11 +6,12 @@ use super::chats::{self, Chats};
 use super::hits::{NEAREST, Question};
 use super::keywords::Matches;
 use super::memories::{self, View};
-use super::{Found, Hit, Mode, Search, Searcher, beside};
+use super::{Found, Hit, Mode, Search, Searcher};
 use crate::Result;
 use crate::embed::Embedder;
 use crate::model::{Calendar, Source, Space, Word, query_words};
 use crate::store::{Store, Texts};
+use crate::threads::beside;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Book<'a> {

@@ -3,6 +3,7 @@
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::Result;
+use crate::idle::LastUse;
 use crate::model::Space;
 use crate::store::{Snapshot, Store};
 
@@ -11,7 +12,7 @@ pub(super) trait Follower: Default {
     fn is_current(&self, db: &Snapshot<'_>, space: Option<Space>) -> Result<bool>;
 
     /// Catches up with the replica.
-    fn refresh(&mut self, db: &Snapshot<'_>, space: Option<Space>) -> Result<()>;
+    fn refresh(&mut self, store: &Store, db: &Snapshot<'_>, space: Option<Space>) -> Result<()>;
 }
 
 #[derive(Clone, Copy, Default)]
@@ -29,6 +30,7 @@ impl CacheCounts {
 #[derive(Default)]
 pub(super) struct Cached<I> {
     index: RwLock<I>,
+    last_use: LastUse,
     pub(super) counts: Mutex<CacheCounts>,
 }
 
@@ -38,12 +40,19 @@ impl<I: Follower> Cached<I> {
         self.index.read()
     }
 
+    /// Lets go of it if it has not been used for a while, and returns whether that is so.
+    pub(super) fn rest(&self) -> bool {
+        let idle = self.last_use.is_long_ago().then(|| self.index.try_write()).flatten();
+        idle.map(|mut index| *index = I::default()).is_some()
+    }
+
     pub(super) fn with<T>(
         &self,
         store: &Store,
         space: Option<Space>,
         mut work: impl FnMut(&Snapshot<'_>, &I) -> Result<T>,
     ) -> Result<T> {
+        self.last_use.note();
         // Locked before a snapshot begins, so that the index is never ahead of it.
         let index = self.index.read();
         let attempt =
@@ -57,7 +66,7 @@ impl<I: Follower> Cached<I> {
         store.read(|db| {
             // Taken out, so that a failure halfway leaves an empty index rather than a wrong one.
             let mut fresh = std::mem::take(&mut *index);
-            fresh.refresh(db, space)?;
+            fresh.refresh(store, db, space)?;
             *index = fresh;
             work(db, &RwLockWriteGuard::downgrade(index))
         })

@@ -10,6 +10,7 @@ mod context;
 mod doubts;
 mod exact;
 mod fitting;
+mod frames;
 mod hits;
 mod index;
 mod keywords;
@@ -18,11 +19,9 @@ mod memories;
 mod neighbours;
 mod query;
 mod ranking;
-mod scan;
 mod searcher;
 mod signals;
 mod similar;
-mod sketch;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -35,11 +34,3 @@ pub(crate) use neighbours::{Neighbours, Points, Reach};
 pub use query::{Found, Hit, Mode, ScoreParts, Search};
 pub(crate) use searcher::Searcher;
 pub(crate) use similar::{Kin, NewText, are_alike};
-
-/// Runs `other` on a second thread while `work` runs on this one.
-fn beside<T, U: Send>(work: impl FnOnce() -> T, other: impl FnOnce() -> U + Send) -> (T, U) {
-    std::thread::scope(|scope| {
-        let other = scope.spawn(other);
-        (work(), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}

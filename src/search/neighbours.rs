@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hnsw_rs::prelude::{Distance, Hnsw};
 
-use super::beside;
 use super::best::best;
 use super::vectors::{Probe, Vectors};
 use crate::model::Embedding;
+use crate::threads::beside;
 use crate::{Progress, Result};
 
 /// Comparing all pairs still won at 30,000, but its time grows with the square, and a graph's does not.

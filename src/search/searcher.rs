@@ -11,11 +11,12 @@ use super::chats::ChatIndex;
 use super::index::Index;
 use super::similar::{Kin, NewText};
 use super::vectors::QueryVector;
-use super::{beside, changes, doubts, similar};
+use super::{changes, doubts, similar};
 use crate::Result;
 use crate::embed::{Embedder, Encoder};
 use crate::model::{Doubt, Memory, Scale, Space};
 use crate::store::Store;
+use crate::threads::beside;
 
 /// For a query that is asked again with another filter or limit. They are never written down.
 const REMEMBERED_QUERIES: usize = 64;
@@ -69,6 +70,11 @@ impl Searcher {
             || self.index.with(store, embedder.known_space(), |_, _| Ok(())),
         )
         .0
+    }
+
+    /// Lets go of what has not been used for a while, and returns whether that was all.
+    pub(crate) fn rest(&self) -> bool {
+        self.index.rest() & self.chats.rest()
     }
 
     /// Of the query vectors, and of the index.

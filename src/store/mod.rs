@@ -21,6 +21,7 @@ mod projects;
 mod reading;
 mod rebuild;
 mod records;
+mod saved_index;
 mod schema;
 mod scrubbing;
 mod selection;
@@ -237,6 +238,13 @@ impl Store {
         let mut watcher = self.watcher.lock();
         let database = watcher.take().map_or_else(|| Database::open_read_only(&self.path), Ok)?;
         watcher.insert(database).read(|sql| Ok(sql.value("PRAGMA data_version", params![])?))
+    }
+
+    /// Gives back the memory of the connections that nobody is using.
+    pub(crate) fn rest(&self) {
+        let mut readers = self.idle_readers.lock();
+        readers.truncate(1);
+        readers.iter_mut().chain(self.writer.try_lock().as_deref_mut()).for_each(Database::shrink);
     }
 
     /// Writes many items in short transactions. `between` hears how many are done, and may stop it.

@@ -32,7 +32,7 @@ impl Store {
     pub(crate) fn scrub(&self) -> Result<()> {
         let Some(erasures) = self.read(|db| db.setting(UNSCRUBBED))? else { return Ok(()) };
         schema::remove_backups(&self.backups)?;
-        self.write(|tx| tx.compact_keywords())?;
+        self.write(|tx| self.remove_saved_index().and_then(|()| tx.compact_keywords()))?;
         self.writer(Database::PATIENCE)?.locked(|sql| sql.execute("VACUUM", params![]))?;
         self.write(|tx| {
             tx.clear_setting_if(UNSCRUBBED, &erasures)?;

@@ -10,7 +10,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -130,10 +130,15 @@ class Bench:
     stores: Path
     scratch: Path
     largest: int
+    programs: Path = PROGRAMS
+
+    def released(self) -> "Bench":
+        """The same with the first release's programs, and stores of its own."""
+        return replace(self, stores=self.stores / "released", programs=RELEASED)
 
     def filled(self, name: str, fill: Callable[[Home], None]) -> Home:
         """A store that is filled once, and must not be changed."""
-        home, done = Home(self.stores / name), self.stores / f"{name}.done"
+        home, done = Home(self.stores / name, self.programs), self.stores / f"{name}.done"
         if not done.exists():
             shutil.rmtree(home.folder, ignore_errors=True)
             fill(home)
@@ -141,7 +146,7 @@ class Bench:
         return home
 
     def empty(self) -> Home:
-        return Home(Path(tempfile.mkdtemp(dir=self.scratch)))
+        return Home(Path(tempfile.mkdtemp(dir=self.scratch)), self.programs)
 
     def copy(self, home: Home) -> Home:
         copy = self.empty()

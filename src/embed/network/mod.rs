@@ -3,6 +3,7 @@
 #[cfg(feature = "builtin-engine")]
 pub(super) mod builtin;
 pub(super) mod onnx;
+pub(super) mod prepared;
 
 /// Whatever a runtime has to say.
 pub(super) type Failure = Box<dyn std::error::Error + Send + Sync>;

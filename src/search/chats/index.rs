@@ -7,7 +7,9 @@ use crate::model::{Filter, Projects, Space};
 use crate::search::cached::Follower;
 use crate::search::keywords::Corpus;
 use crate::search::vectors::Vectors;
-use crate::store::{ExchangeEntry, ExchangeId, MESSAGES, REBUILT, Revision, Snapshot, Texts};
+use crate::store::{
+    ExchangeEntry, ExchangeId, MESSAGES, REBUILT, Revision, Snapshot, Store, Texts,
+};
 
 #[derive(Default)]
 pub(in crate::search) struct ChatIndex {
@@ -26,7 +28,7 @@ impl Follower for ChatIndex {
         Ok(revision == self.revision && (space.is_none() || space == self.space))
     }
 
-    fn refresh(&mut self, db: &Snapshot<'_>, space: Option<Space>) -> Result<()> {
+    fn refresh(&mut self, _: &Store, db: &Snapshot<'_>, space: Option<Space>) -> Result<()> {
         let (revision, mut changes) = (db.revision_of(Texts::Exchanges)?, Vec::new());
         if (space.is_some() && space != self.space) || revision < self.revision {
             *self = Self::empty(space);

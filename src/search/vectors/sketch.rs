@@ -3,7 +3,12 @@
 //! That is an eighth of the bytes, and tells a cosine to within about 0.05. So a large store is
 //! gone through by its sketches, and only the most promising rows are read whole.
 
+use std::io::{Read, Write};
+
+use serde_bytes::ByteArray;
+
 use super::scan;
+use crate::search::frames::{read_list, read_one, write_list, write_one};
 
 const WORD_BITS: usize = u128::BITS as usize;
 
@@ -23,6 +28,18 @@ impl Sketches {
 
     pub(super) fn size_in_bytes(&self) -> usize {
         size_of_val(&self.words[..])
+    }
+
+    pub(super) fn write(&self, rows: &[usize], to: &mut impl Write) -> std::io::Result<()> {
+        let per_row = self.words_per_row;
+        let word = |at: usize| self.words[rows[at / per_row] * per_row + at % per_row];
+        write_one(to, &per_row)?;
+        write_list(to, (0..rows.len() * per_row).map(|at| ByteArray::new(word(at).to_le_bytes())))
+    }
+
+    pub(super) fn read(from: &mut impl Read) -> std::io::Result<Self> {
+        let word = |bytes: ByteArray<16>| u128::from_le_bytes(*bytes);
+        Ok(Self { words_per_row: read_one(from)?, words: read_list(from, word)? })
     }
 
     /// `offsets` is the row's vector less the mean.

@@ -1,6 +1,10 @@
 //! What a process keeps in memory to search: the catalog and the vectors. It follows the replica
 //! by revision, so another process's write costs only the rows that it changed.
 
+mod saving;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -9,12 +13,18 @@ use super::belonging::{Belonging, Belongings};
 use super::cached::Follower;
 use super::keywords::Corpus;
 use super::vectors::Vectors;
-use crate::Result;
 use crate::model::{Filter, Space, Time};
-use crate::store::{CatalogEntry, Flags, MemoryId, REBUILT, Revision, Snapshot, Texts};
+use crate::store::{CatalogEntry, Flags, MemoryId, REBUILT, Revision, Snapshot, Store, Texts};
+use crate::{Error, Result};
 
-/// Past this many changes, sorting anew is quicker than moving each into place.
-const FEW_CHANGES: usize = 64;
+/// Past this many changes, and one in so many memories, reading all anew is quicker than each.
+const FEW_CHANGES: (usize, usize) = (64, 50);
+
+/// From so many vectors on, an index is saved. That is done again once one in so many has changed.
+const SAVED_FROM_ROWS: usize = 20_000;
+const SAVED_AGAIN_AT_ONE_IN: usize = 200;
+/// From so many on, their components stay in the file.
+const LEFT_IN_FILE_FROM_ROWS: usize = 200_000;
 
 /// Memories further apart than half an hour are in different conversations.
 const MAX_GAP_DAYS: f64 = 0.5 / 24.0;
@@ -63,11 +73,42 @@ impl Follower for Index {
         Ok(db.revision()? == self.revision && (space.is_none() || space == self.space))
     }
 
-    fn refresh(&mut self, db: &Snapshot<'_>, space: Option<Space>) -> Result<()> {
-        let revision = db.revision()?;
-        if (space.is_some() && space != self.space) || revision < self.revision {
-            *self = Self::empty(space);
+    fn refresh(&mut self, store: &Store, db: &Snapshot<'_>, space: Option<Space>) -> Result<()> {
+        let is_stale = (space.is_some() && space != self.space) || db.revision()? < self.revision;
+        if self.revision > 0 && !is_stale {
+            return self.catch_up(db);
         }
+        let saved = space.and_then(|space| Self::resumed(store, db, space, LEFT_IN_FILE_FROM_ROWS));
+        *self = saved.unwrap_or_else(|| Self::empty(space));
+        let saved_at = self.revision;
+        self.catch_up(db)?;
+        let (rows, changes) = (self.vectors.row_count(), self.revision - saved_at);
+        if rows >= SAVED_FROM_ROWS && changes > (rows / SAVED_AGAIN_AT_ONE_IN) as u64 {
+            let outcome = store.save_index(self.revision, |file| self.write(file));
+            outcome
+                .unwrap_or_else(|error| tracing::warn!("the search index was not saved: {error}"));
+        }
+        Ok(())
+    }
+}
+
+impl Index {
+    fn resumed(
+        store: &Store,
+        db: &Snapshot<'_>,
+        space: Space,
+        left_in_file_from: usize,
+    ) -> Option<Self> {
+        let mut index = Self::read(store.saved_index(db)?, space).ok()?;
+        if index.vectors.row_count() < left_in_file_from {
+            index.vectors.read_in().ok()?;
+        }
+        index.belongings.projects = db.projects().ok()?;
+        (index.revision <= db.revision().ok()?).then_some(index)
+    }
+
+    fn catch_up(&mut self, db: &Snapshot<'_>) -> Result<()> {
+        let revision = db.revision()?;
         if revision == self.revision {
             return Ok(());
         }
@@ -76,7 +117,7 @@ impl Follower for Index {
         if self.revision > 0 && changes.iter().any(|&(id, _)| id == REBUILT) {
             *self = Self::empty(self.space);
         }
-        let is_few = changes.len() <= FEW_CHANGES;
+        let is_few = changes.len() <= FEW_CHANGES.0.max(self.entries.len() / FEW_CHANGES.1);
         if is_few {
             self.belongings.read_some(db, &Vec::from_iter(changes.iter().map(|&(id, _)| id)))?;
         } else {
@@ -101,6 +142,11 @@ impl Follower for Index {
             db.for_each_embedding(Texts::Memories, model, self.revision, |id, embedding| {
                 self.vectors.put(id, &embedding, freed.remove(&id).unwrap_or(0..0));
             })?;
+        }
+        if !is_few || self.vectors.has_outgrown_centre() {
+            self.vectors
+                .read_in()
+                .map_err(|error| Error::damaged("the saved search index", error))?;
         }
         if self.vectors.recentre_if_due(|size| self.belongings.typical(&self.timeline, size))
             || !is_few
@@ -237,6 +283,8 @@ impl Index {
             self.bonds.resize(id + 1, None);
         }
         let before = self.entries[id];
+        let place = |it: CatalogEntry| (it.created_at, it.flags.intersects(Flags::DELETED));
+        let keep_order = keep_order && place(before) != place(entry);
         if !before.flags.intersects(Flags::DELETED) {
             self.total_terms -= u64::from(before.term_count);
             if keep_order {

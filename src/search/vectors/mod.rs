@@ -1,10 +1,17 @@
 //! An 8-bit copy of every memory's vectors, laid out for one pass over all of them.
 
+mod rows;
+mod saving;
+mod scan;
+mod sketch;
+
 use std::ops::Range;
 
+use rows::Rows;
+use serde::{Deserialize, Serialize};
+use sketch::Sketches;
+
 use super::best::{best, best_in_any_order};
-use super::scan;
-use super::sketch::Sketches;
 use crate::model::{Embedding, Space, Vector};
 use crate::store::MemoryId;
 
@@ -101,7 +108,7 @@ impl Centre {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct RowInfo {
     /// Turns a dot product in fixed point into a cosine.
     scale: f32,
@@ -112,8 +119,7 @@ struct RowInfo {
 
 #[derive(Default)]
 pub(super) struct Vectors {
-    width: usize,
-    components: Vec<i8>,
+    components: Rows,
     info: Vec<RowInfo>,
     /// Empty while the store is small.
     sketches: Sketches,
@@ -140,7 +146,7 @@ impl Vectors {
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
-        self.components.len()
+        self.components.size_in_bytes()
             + self.info.len() * size_of::<RowInfo>()
             + self.sketches.size_in_bytes()
     }
@@ -162,16 +168,18 @@ impl Vectors {
         let passages = embedding.passages.iter().map(|passage| &passage.vector);
         let whole = (passages.len() > 1).then(|| Vector::from_unit(&embedding.centroid()));
         let vectors: Vec<&Vector> = whole.iter().chain(passages).collect();
-        if self.width == 0 {
-            self.width = vectors.first().map_or(0, |vector| vector.fixed().len());
+        if self.components.width == 0 {
+            self.components.width = vectors.first().map_or(0, |vector| vector.fixed().len());
         }
-        if self.width == 0 || vectors.iter().any(|vector| vector.fixed().len() != self.width) {
+        if self.components.width == 0
+            || vectors.iter().any(|vector| vector.fixed().len() != self.components.width)
+        {
             return;
         }
-        let start = if free.len() == vectors.len() { free.start } else { self.info.len() };
+        let fits = free.len() == vectors.len() && self.components.may_change(free.start);
+        let start = if fits { free.start } else { self.info.len() };
         let end = start + vectors.len();
         if end > self.info.len() {
-            self.components.resize(end * self.width, 0);
             self.info.resize(end, RowInfo { scale: 0.0, along_mean: 0.0, closeness: 1.0 });
         }
         for (row, vector) in (start..end).zip(vectors) {
@@ -183,12 +191,16 @@ impl Vectors {
         self.rows[id] = start as u32..end as u32;
     }
 
+    pub(super) fn has_outgrown_centre(&self) -> bool {
+        self.info.len() > self.rows_when_centred + self.rows_when_centred / 8
+    }
+
     /// Takes the mean anew, if the store has grown by an eighth since, and says whether it did.
     pub(super) fn recentre_if_due(&mut self, sample: impl Fn(usize) -> Vec<MemoryId>) -> bool {
-        if self.info.len() <= self.rows_when_centred + self.rows_when_centred / 8 {
+        if !self.has_outgrown_centre() {
             return false;
         }
-        let (mut sum, mut count) = (vec![0.0; self.width], 0.0_f32);
+        let (mut sum, mut count) = (vec![0.0; self.components.width], 0.0_f32);
         for rows in
             sample(MEAN_SAMPLE).into_iter().map(|id| self.rows(id)).filter(|it| !it.is_empty())
         {
@@ -211,7 +223,8 @@ impl Vectors {
         let along_mean = probe.along_mean;
         let is_worth_a_shortlist =
             memories > MIN_SHORTLIST.max(self.rows.len() / SHORTLIST_ONE_IN) * 2;
-        if !self.sketches.is_empty() && is_worth_a_shortlist && unit.len() == self.width {
+        if !self.sketches.is_empty() && is_worth_a_shortlist && unit.len() == self.components.width
+        {
             let swept = self.estimates(unit, along_mean);
             let rough = Probe { fixed: Vec::new(), along_mean, swept, rough: None };
             probe.rough = Some((rough.into(), memories));
@@ -239,13 +252,13 @@ impl Vectors {
 
     pub(super) fn probe_of_row(&self, row: usize) -> Probe {
         let scale = self.info[row].scale * Vector::ONE * Vector::ONE;
-        let fixed = self.row(row).iter().map(|&part| (f32::from(part) * scale) as i16).collect();
+        let fixed = self.converted(row, |part| (f32::from(part) * scale) as i16);
         Probe { fixed, along_mean: self.info[row].along_mean, swept: Vec::new(), rough: None }
     }
 
     #[inline]
     pub(super) fn cosine(&self, probe: &Probe, row: usize) -> f32 {
-        let exact = || scan::dot(&probe.fixed, self.row(row)) as f32 * self.info[row].scale;
+        let exact = || self.dot(&probe.fixed, row) * self.info[row].scale;
         probe.swept.get(row).copied().unwrap_or_else(exact)
     }
 
@@ -272,10 +285,10 @@ impl Vectors {
     /// The cosine of two memories as seen from the mean: about 0 if they are unrelated.
     pub(super) fn kinship(&self, one: MemoryId, other: MemoryId) -> Option<f32> {
         let (one, other) = (self.rows(one).next()?, self.rows(other).next()?);
-        let widened: Vec<i16> = self.row(one).iter().map(|&part| part.into()).collect();
+        let widened = self.converted(one, i16::from);
         let [first, second] = [one, other].map(|row| self.info[row]);
         let scale = first.scale * second.scale * Vector::ONE * Vector::ONE;
-        let cosine = scan::dot(&widened, self.row(other)) as f32 * scale;
+        let cosine = self.dot(&widened, other) * scale;
         let offset = self.centre.offset(first.along_mean, &second);
         Some((cosine + offset) * first.closeness * second.closeness)
     }
@@ -287,24 +300,29 @@ impl Vectors {
 
     fn seen_from(&self, centre: &Centre, row: usize) -> RowInfo {
         let scale = self.info[row].scale;
-        let along_mean = scan::dot(&centre.fixed, self.row(row)) as f32 * scale;
+        let along_mean = self.dot(&centre.fixed, row) * scale;
         RowInfo { scale, along_mean, closeness: centre.distance(along_mean).recip() }
     }
 
-    fn row(&self, row: usize) -> &[i8] {
-        &self.components[row * self.width..][..self.width]
+    #[inline(always)]
+    fn dot(&self, fixed: &[i16], row: usize) -> f32 {
+        self.components.with(row, |parts| scan::dot(fixed, parts)) as f32
+    }
+
+    fn converted<T>(&self, row: usize, convert: impl Fn(i8) -> T) -> Vec<T> {
+        self.components.with(row, |parts| parts.iter().copied().map(convert).collect())
     }
 
     fn unit(&self, row: usize) -> impl Iterator<Item = f32> {
         let scale = self.info[row].scale * Vector::ONE;
-        self.row(row).iter().map(move |&part| f32::from(part) * scale)
+        self.converted(row, |part| f32::from(part) * scale).into_iter()
     }
 
     fn quantize(&mut self, row: usize, vector: &Vector) {
         let largest = vector.fixed().map(i16::unsigned_abs).max().unwrap_or(0).max(1);
         // Integer arithmetic, which the compiler vectorises: a first load does this for every row.
         let factor = (127 << 16) / i32::from(largest);
-        let target = &mut self.components[row * self.width..][..self.width];
+        let target = self.components.get_mut(row);
         for (target, part) in target.iter_mut().zip(vector.fixed()) {
             *target = ((i32::from(part) * factor + (1 << 15)) >> 16) as i8;
         }
