@@ -5,12 +5,25 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 use tiktoken_rs::CoreBPE;
-use tokenizers::{EncodeInput, TruncationParams};
+use tokenizers::models::wordpiece::WordPiece;
+use tokenizers::{
+    DecoderWrapper, EncodeInput, NormalizerWrapper, PostProcessorWrapper, PreTokenizerWrapper,
+    TokenizerImpl, TruncationParams,
+};
 
 use super::network::{Failure, Tokens};
 
 /// Far more than a token has on average. What lies beyond would be cut off in any case.
 const BYTES_PER_TOKEN: usize = 32;
+
+/// The usual kind. Read as one of any kind, its vocabulary is copied twice, which triples the time.
+type OfWordPieces = TokenizerImpl<
+    WordPiece,
+    NormalizerWrapper,
+    PreTokenizerWrapper,
+    PostProcessorWrapper,
+    DecoderWrapper,
+>;
 
 pub(super) enum Tokenizer {
     Published(Box<tokenizers::Tokenizer>),
@@ -32,7 +45,8 @@ pub(super) struct Vocabulary<'a> {
 impl Tokenizer {
     pub(super) fn load(path: &Path, max_tokens: usize) -> Result<Self, Failure> {
         if path.extension().is_some_and(|it| it == "json") {
-            let mut tokenizer = tokenizers::Tokenizer::from_file(path)?;
+            let usual = OfWordPieces::from_file(path).map(Into::into);
+            let mut tokenizer = usual.or_else(|_| tokenizers::Tokenizer::from_file(path))?;
             let truncation = TruncationParams { max_length: max_tokens, ..Default::default() };
             // Published tokenizers pad and cut to 128 tokens, which is slow and loses text silently.
             tokenizer.with_padding(None).with_truncation(Some(truncation))?;

@@ -147,11 +147,7 @@ struct Vocabulary<'a> {
 
 impl<'a> Vocabulary<'a> {
     fn of(lexicon: Lexicon<'a>) -> Result<Self> {
-        let mut languages = Vec::new();
-        for language in Language::all() {
-            languages.extend(lexicon.has_term_starting(&language.mark())?.then_some(language));
-        }
-        Ok(Self { lexicon, languages })
+        Ok(Self { languages: lexicon.languages()?, lexicon })
     }
 
     /// The memories that hold a word in any form, in order, each as often as it holds it.

@@ -9,7 +9,7 @@ use waybook_sql::params;
 
 use super::{Snapshot, Texts, Transaction};
 use crate::Result;
-use crate::model::Memory;
+use crate::model::{Language, Memory};
 
 const SCANNED_OCCURRENCES: usize = 20_000;
 
@@ -37,10 +37,18 @@ impl Lexicon<'_> {
         self.db.id_list(&query, params![term])
     }
 
-    pub(crate) fn has_term_starting(&self, start: &str) -> Result<bool> {
+    /// The languages that it has stems of.
+    pub(crate) fn languages(&self) -> Result<Vec<Language>> {
         let query = format!("SELECT term FROM {} WHERE term >= ? LIMIT 1", self.table);
-        let next: Vec<String> = self.db.sql.column(&query, params![start])?;
-        Ok(next.iter().any(|term| term.starts_with(start)))
+        let (mut languages, mut from) = (Vec::new(), Language::MARK.to_string());
+        while let Some(term) =
+            self.db.sql.row(&query, params![from.as_str()], |row| row.get::<String>(0))?
+            && let Some(language) = Language::all().find(|it| term.starts_with(&it.mark()))
+        {
+            from = format!("{}{}", language.mark(), char::MAX);
+            languages.push(language);
+        }
+        Ok(Language::all().filter(|it| languages.contains(it)).collect())
     }
 
     /// The terms that begin with `start`. In a very large store, only the first of them.

@@ -1,11 +1,11 @@
-// 32 clients search and store through `waybook serve`, over REST and MCP, in a new home. Then the
-// server is killed, and every acknowledged write must be in the export. From tests/e2e:
+// 32 clients search and store through `waybook serve`, over REST and MCP, in a new home or a copy of
+// one. Then the server is killed, and every acknowledged write must be in the export. From tests/e2e:
 //
-//   WAYBOOK_PROGRAMS=../../target/release npm run --silent bench:http [SECONDS]
+//   WAYBOOK_PROGRAMS=../../target/release npm run --silent bench:http [SECONDS [HOME]]
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 
 import { deviceWithModel, Served } from "../e2e/serving.ts";
 import { waybook } from "../e2e/support.ts";
@@ -21,6 +21,7 @@ const phrase = (length: number): string =>
   Array.from({ length }, () => words[Math.floor(Math.random() * words.length)]).join(" ");
 
 const device = deviceWithModel();
+if (process.argv[3]) cpSync(process.argv[3], device.home, { recursive: true });
 const served = await Served.start({ after: () => undefined }, device);
 process.on("exit", () => served.process.kill("SIGKILL"));
 
@@ -60,7 +61,7 @@ async function client(number: number, deadline: number): Promise<void> {
 }
 
 // This waits for the model to load.
-await served.call("GET", "/api/health/detailed");
+await rest.search(phrase(5));
 const deadline = performance.now() + seconds * 1000;
 await Promise.all(Array.from({ length: CLIENTS }, (_, number) => client(number, deadline)));
 if (served.process.kill("SIGKILL")) await once(served.process, "exit");
@@ -69,10 +70,11 @@ const exported = execFileSync(waybook, ["export"], { env: device.env, encoding: 
 const kept = new Set(exported.trim().split("\n").map((line) => JSON.parse(line).content));
 const lost = acknowledged.filter((content) => !kept.has(content)).length;
 
-for (const [kind, times] of Object.entries(latencies)) {
-  times.sort((a, b) => a - b);
-  const [p50, p99] = [0.5, 0.99].map((share) => times[Math.floor(times.length * share)]?.toFixed(1));
-  console.log(`${kind}: ${times.length} calls, ${(times.length / seconds).toFixed(0)}/s, p50 ${p50} ms, p99 ${p99} ms`);
-}
-console.log(`${CLIENTS} clients for ${seconds} s: ${errors.length} errors, ${lost} lost writes`, ...errors.slice(0, 3));
+const spread = (times: number[]): object => {
+  const [p50, p99] = [0.5, 0.99].map((share) => times.sort((a, b) => a - b)[Math.floor(times.length * share)]);
+  return { calls: times.length, p50: p50?.toFixed(1), p99: p99?.toFixed(1) };
+};
+const { search, store } = latencies;
+const figures = { search: spread(search), store: spread(store), all: spread([...search, ...store]) };
+console.log(JSON.stringify({ ...figures, errors: errors.map(String).slice(0, 3), lost }));
 process.exitCode = errors.length + lost > 0 ? 1 : 0;

@@ -12,6 +12,7 @@ import hooks
 import languages
 import page
 import recall
+import release
 import scale
 import speed
 import syncing
@@ -25,6 +26,7 @@ PARTS = {
     "recall": recall.run,
     "rerank": recall.run_reranked,
     "languages": languages.run,
+    "release": release.run,
     "speed": speed.run,
     "page": page.run,
     "sync": syncing.run,

@@ -11,6 +11,7 @@ mod public_url;
 mod refusal;
 mod route;
 mod routes;
+mod turns;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
@@ -32,6 +33,7 @@ use refusal::Refusal;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
+use turns::Turns;
 use waybook_core::limits;
 
 use crate::mcp::Server;
@@ -82,6 +84,7 @@ fn router(shelf: &Arc<Shelf>, mcp: Server, access: Access) -> Result<Router> {
         let (route, call) = (Arc::new(route), Call::new(shelf, caller.clone()));
         router = router.route(path, on(method, |request| dispatch::answer(route, call, request)));
     }
+    router = router.route_layer(from_fn_with_state(Turns::new(), turns::take));
     let access = Arc::new(access);
     if let Some(url) = &access.public_url {
         router = router.merge(oauth::router(&access, url));

@@ -10,7 +10,7 @@ const LIBRARY: &[&[&str]] = &[
     &["key"],
     &["error"],
     &["model", "progress"],
-    &["ambient", "files", "heap", "json", "text"],
+    &["ambient", "files", "heap", "idle", "json", "text", "threads"],
     &["lease"],
     &["record", "embed"],
     &["summary"],

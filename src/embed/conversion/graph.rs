@@ -61,7 +61,7 @@ pub(super) struct Attribute {
     as_float: Option<f32>,
     #[prost(int64, optional, tag = 3)]
     as_integer: Option<i64>,
-    #[prost(int64, repeated, tag = 8)]
+    #[prost(int64, repeated, packed = "false", tag = 8)]
     as_integers: Vec<i64>,
     #[prost(int32, tag = 20)]
     kind: i32,
@@ -69,7 +69,7 @@ pub(super) struct Attribute {
 
 #[derive(Clone, Message)]
 struct Tensor {
-    #[prost(int64, repeated, tag = 1)]
+    #[prost(int64, repeated, packed = "false", tag = 1)]
     shape: Vec<i64>,
     #[prost(int32, tag = 2)]
     element: i32,
@@ -149,7 +149,9 @@ impl Graph {
     pub(super) fn signed_bytes_in_file(&mut self, shape: &[usize], file: &str) -> Name {
         let name = self.signed_bytes(shape, Vec::new());
         if let Some(tensor) = self.constants.last_mut() {
-            tensor.external.insert("location".into(), file.into());
+            let length = shape.iter().product::<usize>().to_string();
+            let place = [("location", file), ("offset", "0"), ("length", &length)];
+            tensor.external.extend(place.map(|(key, value)| (key.into(), value.into())));
             tensor.is_external = true;
         }
         name

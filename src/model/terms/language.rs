@@ -7,9 +7,6 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use super::fold;
 
-/// Starts the term for a stem. It is no letter, so no word or identifier can be taken for one.
-const MARK: char = '§';
-
 /// The code, the stemmer and some letters that give a language away. The earlier wins a tie.
 const LANGUAGES: [(&str, Algorithm, &str); 11] = [
     ("ru", Algorithm::Russian, ""),
@@ -47,6 +44,8 @@ static STOP_WORDS: LazyLock<HashMap<&str, u16>> = LazyLock::new(|| {
 pub(crate) struct Language(usize);
 
 impl Language {
+    /// Starts the term for a stem. It is no letter, so no word or identifier can be taken for one.
+    pub(crate) const MARK: char = '§';
     /// Told by the script of each word, and so whatever the rest of a text is in.
     pub(super) const RUSSIAN: Self = Self(0);
 
@@ -78,7 +77,7 @@ impl Language {
 
     /// What the terms of all its stems start with.
     pub(crate) fn mark(self) -> String {
-        format!("{MARK}{}", self.code())
+        format!("{}{}", Self::MARK, self.code())
     }
 
     /// The term that a lowercase word shares with its other forms.
@@ -112,7 +111,7 @@ impl Language {
 }
 
 pub(super) fn is_stem(term: &str) -> bool {
-    term.starts_with(MARK)
+    term.starts_with(Language::MARK)
 }
 
 pub(super) fn is_cyrillic(word: &str) -> bool {
