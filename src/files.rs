@@ -56,6 +56,13 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
     options.create(true).truncate(false).write(true).open(path).at(path)
 }
 
+pub(crate) fn remove_if_there(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome.at(path),
+    }
+}
+
 pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);

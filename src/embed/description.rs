@@ -40,6 +40,8 @@ pub(super) struct Source {
     pub(super) commit: Option<String>,
     pub(super) tokenizer: Part,
     pub(super) quantized: Part,
+    /// The SHA-256 that names it, where an equal network was once written in another way.
+    named_by: Option<String>,
     /// The same network unquantized, which the first release fetched for its built-in engine.
     pub(super) full: Option<Part>,
     /// Set where the files above are not downloaded, but made from the publisher's.
@@ -92,6 +94,7 @@ impl Source {
             commit: None,
             tokenizer: Part::unpinned(&["tokenizer.json"]),
             quantized: Part::unpinned(&NETWORK_PATHS),
+            named_by: None,
             full: None,
             conversion: None,
             ..KNOWN.embedders[0].source
@@ -105,6 +108,6 @@ impl Source {
 
     /// Both of a known model's networks have this id: their vectors agree, and may be mixed.
     pub(super) fn pinned_id(&self) -> Option<ModelId> {
-        ModelId::from_sha256(self.quantized.sha256.as_ref()?)
+        ModelId::from_sha256(self.named_by.as_ref().or(self.quantized.sha256.as_ref())?)
     }
 }

@@ -1,5 +1,6 @@
 //! What a long-running process does between calls.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -8,6 +9,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::Replica;
 use super::embedding::Job;
+use crate::model::ModelId;
 use crate::store::{Revision, Texts};
 use crate::{Error, Progress, Result};
 
@@ -54,6 +56,7 @@ impl Replica {
     /// Starts to fetch the model, fill in missing vectors, sync, follow chats, and consolidate on
     /// schedule. While nothing needs the model and the search index, it frees them. It returns at once.
     pub fn run_in_background(&self) -> Background {
+        self.0.embedder.never_wait_for_downloads();
         let stop = Arc::<Stop>::default();
         let duties: &[fn(&Self, &Stop)] =
             &[Self::keep_embedded, Self::keep_synced, Self::keep_house, Self::keep_small];
@@ -65,7 +68,7 @@ impl Replica {
     }
 
     fn keep_embedded(&self, stop: &Stop) {
-        let mut embedded_up_to = [0; 2];
+        let mut embedded_up_to = HashMap::new();
         while self.0.embedder.options.is_some() && !stop.is_cancelled() {
             // The pause keeps the first look through all memories from delaying the first call.
             let outcome =
@@ -91,8 +94,14 @@ impl Replica {
         self.pull_model(stop)
     }
 
-    fn embed_news(&self, embedded_up_to: &mut [Revision; 2], stop: &Stop) -> Result<()> {
+    /// A model in the user's own folder may be another each time that it is loaded.
+    fn embed_news(
+        &self,
+        embedded_up_to: &mut HashMap<ModelId, [Revision; 2]>,
+        stop: &Stop,
+    ) -> Result<()> {
         let (embedder, model) = (&self.0.embedder, self.0.embedder.id()?);
+        let embedded_up_to = embedded_up_to.entry(model).or_default();
         for (texts, embedded_up_to) in Texts::ALL.into_iter().zip(embedded_up_to) {
             let since = *embedded_up_to;
             let (mut ids, revision) = self
@@ -115,9 +124,13 @@ impl Replica {
     }
 
     fn keep_small(&self, stop: &Stop) {
+        let mut last_stamp = None;
         while stop.sleep(REST_EVERY) {
             self.0.embedder.rest();
-            if self.0.searcher.rest() {
+            // An import or a sync needs its caches.
+            let stamp = self.storage().stamp().ok();
+            let is_quiet = std::mem::replace(&mut last_stamp, stamp) == stamp;
+            if self.0.searcher.rest() && is_quiet {
                 self.storage().rest();
                 crate::heap::trim();
             }

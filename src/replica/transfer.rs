@@ -120,7 +120,10 @@ impl Replica {
 
     fn refuse_own_file(&self, path: &Path) -> Result<()> {
         let is_own = |name| is_same_file(&self.folder().join(name), path);
-        if ["replica.db", "replica.db-wal", "replica.db-shm", "sync.json"].into_iter().any(is_own) {
+        if ["replica.db", "replica.db-wal", "replica.db-shm", "replica.db-index", "sync.json"]
+            .into_iter()
+            .any(is_own)
+        {
             return Err(Error::invalid("file", "it is part of the replica; name another"));
         }
         Ok(())

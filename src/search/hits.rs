@@ -121,7 +121,7 @@ impl Question<'_> {
     }
 
     fn rerank(&self, embedder: &Embedder, hits: &mut [Hit]) -> Result<()> {
-        let reranker = embedder.reranker(&())?;
+        let reranker = embedder.reranker()?;
         let read = |Hit { memory, passage, .. }: &Hit| {
             let text = &memory.content
                 [if memory.content.len() > RERANKED_BYTES { passage.start } else { 0 }..];

@@ -36,7 +36,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 pub use catalog::Counts;
@@ -89,6 +89,7 @@ pub(crate) struct Store {
     idle_readers: Mutex<Vec<Database>>,
     /// SQLite's count of commits means something only on the connection that gave it.
     watcher: Mutex<Option<Database>>,
+    has_failed_to_save: AtomicBool,
 }
 
 /// A consistent view of the replica.
@@ -157,7 +158,7 @@ impl Store {
                 tx.derive_memories().and_then(|()| tx.derive_marks())
             })
         })?;
-        let (waiting, idle_readers, watcher) = Default::default();
+        let (waiting, idle_readers, watcher, has_failed_to_save) = Default::default();
         Ok(Self {
             path: path.into(),
             identity,
@@ -168,6 +169,7 @@ impl Store {
             waiting,
             idle_readers,
             watcher,
+            has_failed_to_save,
         })
     }
 

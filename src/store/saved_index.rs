@@ -6,13 +6,14 @@
 use std::fs::File;
 use std::io::{BufWriter, Read, Write};
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 
 use waybook_sql::params;
 
 use super::{Flags, Revision, Setting, Snapshot, Store, Transaction};
 use crate::Result;
 use crate::error::AtPath;
-use crate::files::{FileLock, open_private, with_suffix};
+use crate::files::{FileLock, open_private, remove_if_there, with_suffix};
 
 type Token = [u8; 16];
 
@@ -27,12 +28,15 @@ impl Store {
     }
 
     /// `write` gives the state at `revision`. It is dropped if anything has been erased since, and
-    /// not called while another process saves.
+    /// not called while another process saves, or once it has failed, as on a full disk.
     pub(crate) fn save_index(
         &self,
         revision: Revision,
         write: impl FnOnce(&mut BufWriter<&File>) -> std::io::Result<()>,
     ) -> Result<()> {
+        if self.has_failed_to_save.load(Ordering::Relaxed) {
+            return Ok(());
+        }
         let Some(_alone) = FileLock::try_acquire(&self.index_file(".lock"))? else { return Ok(()) };
         let (partial, token) = (self.index_file(".partial"), self.ambient.random::<16>());
         let fill = |file: File| {
@@ -53,6 +57,7 @@ impl Store {
         };
         let outcome = fill(open_private(&partial)?)
             .at(&partial)
+            .inspect_err(|_| self.has_failed_to_save.store(true, Ordering::Relaxed))
             .and_then(|()| self.write_in_passing(publish));
         let _unless_it_was_published = std::fs::remove_file(partial);
         outcome
@@ -60,11 +65,15 @@ impl Store {
 
     /// It has the vectors of memories that have been erased since.
     pub(super) fn remove_saved_index(&self) -> Result<()> {
-        let files = ["", ".partial"].map(|suffix| self.index_file(suffix));
-        files.iter().filter(|it| it.exists()).try_for_each(|it| std::fs::remove_file(it).at(it))
+        remove_if_there(&self.index_file("")).and_then(|()| self.remove_partial_index())
+    }
+
+    /// A process that was ended while it saved has left one.
+    pub(super) fn remove_partial_index(&self) -> Result<()> {
+        remove_if_there(&self.index_file(".partial"))
     }
 
     fn index_file(&self, suffix: &str) -> PathBuf {
-        with_suffix(&self.path.with_extension("index"), suffix)
+        with_suffix(&self.path, &format!("-index{suffix}"))
     }
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use waybook_sql::{Connection, Database, params};
 
-use crate::error::AtPath;
-use crate::files::{create_private_folder, write_atomically};
+use crate::files::{create_private_folder, remove_if_there, write_atomically};
 use crate::{Error, Result};
 
 /// "WAYB", which tells a replica from any other SQLite file.
@@ -52,10 +51,7 @@ pub(super) fn remove_backups(backups: &Path) -> Result<()> {
     let entries = backups.read_dir().into_iter().flatten().flatten();
     let made_here =
         entries.filter(|it| it.file_name().to_string_lossy().starts_with(BACKUP_PREFIX));
-    made_here.map(|it| it.path()).try_for_each(|path| match std::fs::remove_file(&path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-        outcome => outcome.at(&path),
-    })
+    made_here.into_iter().try_for_each(|it| remove_if_there(&it.path()))
 }
 
 /// Fails if a later release has migrated the file since it was opened.

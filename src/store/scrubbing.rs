@@ -54,6 +54,8 @@ impl Store {
         let Some(rewrite) = self.read(|db| db.setting(UNFLUSHED))? else { return Ok(true) };
         let is_flushed = self.writer(patience)?.checkpoint_within(ONE_TRY)?;
         if is_flushed {
+            // One of the readers that it has waited for may have begun to save what it saw.
+            self.remove_partial_index()?;
             self.write_within(patience, |tx| tx.clear_setting_if(UNFLUSHED, &rewrite))?;
         }
         Ok(is_flushed)

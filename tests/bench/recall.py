@@ -91,6 +91,7 @@ def run_reranked(bench: Bench) -> None:
 
 
 def reranked(home: Home, corpus: Corpus, metric: Metric) -> list[tuple[float, float]]:
+    home.run("search", "A command waits for the download", "--rerank")
     with home.mcp() as ours:
         scores: list[float] = []
         taken = times(

@@ -74,26 +74,31 @@ def idling(both: list[Bench], questions: list[str]) -> Figures:
         f"The same {IDLE_SECONDS} s after a search, MiB",
         "Their next search, ms",
     )
-    return dict(zip(names, map(list, zip(*map(measure, copies(both, SIZE)))), strict=True))
+    columns = [measure(home) for home in copies(both, SIZE)]
+    return {name: [it[row] for it in columns] for row, name in enumerate(names)}
+
+
+def starts_at(size: int, both: list[Bench], questions: list[str]) -> Figures:
+    homes = copies(both, size)
+    peaks: dict[Path, float] = {}
+
+    def start(home: Home, turn: int) -> float:
+        with home.mcp() as server:
+            server.search(questions[turn])
+            age, peaks[home.folder] = server.age_ms(), server.peak_mib()
+            return age
+
+    # The very first has no saved index to start from.
+    firsts = [start(home, -1) for home in homes]
+    return {
+        f"Start to first answer at {size:,}, ms": in_turns(homes, 7, start),
+        f"Peak memory then at {size:,}, MiB": [peaks[it.folder] for it in homes],
+        f"The very first start at {size:,}, ms": firsts,
+    }
 
 
 def starts(both: list[Bench], questions: list[str]) -> Figures:
-    figures = {}
-    for size in sorted({SIZE, both[0].largest}):
-        peaks = {}
-
-        def start(home: Home, turn: int, peaks: dict[Path, float] = peaks) -> float:
-            with home.mcp() as server:
-                server.search(questions[turn])
-                age, peaks[home.folder] = server.age_ms(), server.peak_mib()
-                return age
-
-        homes = copies(both, size)
-        for home in homes:
-            home.run("search", "The first search after a copy saves the index")
-        figures[f"Start to first answer at {size:,}, ms"] = in_turns(homes, 7, start)
-        figures[f"Peak memory then at {size:,}, MiB"] = [peaks[it.folder] for it in homes]
-    return figures
+    return starts_at(SIZE, both, questions) | starts_at(both[0].largest, both, questions)
 
 
 def imports(both: list[Bench], _: list[str]) -> Figures:

@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -86,4 +88,15 @@ test("a tilde means the home folder wherever a path is given", () => {
   delete device.env.WAYBOOK_MODEL;
   writeFileSync(join(device.home, "config.toml"), 'model = "~/no-model"');
   assert.equal(JSON.parse(device.run("health", "--json")).model, join(home, "no-model"));
+});
+
+test("calls whose bodies never end keep no other from its turn", async (t) => {
+  const served = await Served.start(t, deviceWithoutModel());
+  const headers = { "X-API-Key": served.key, "Content-Length": "100" };
+  for (let count = 0; count < 4 * availableParallelism(); count += 1) {
+    const stalled = request(`${served.url}/api/search`, { method: "POST", headers }).on("error", () => undefined);
+    t.after(() => stalled.destroy());
+    await new Promise((sent) => stalled.write("{", sent));
+  }
+  assert.match(await served.store("The ferry leaves at six"), /^\w{64}$/);
 });

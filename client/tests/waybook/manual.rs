@@ -77,26 +77,33 @@ fn the_tool_reference_is_what_the_server_lists() {
 
 /// `tests/install` runs the lines that install, and `tests/e2e` those that serve.
 #[test]
-fn the_readmes_commands_lead_to_two_synced_devices() {
+fn the_readmes_commands_lead_to_a_chat_found_on_a_second_device() {
     let readme = std::fs::read_to_string(fixture("../../README.md")).unwrap();
-    let (devices, server) = ([Home::new().with_user(), Home::new().with_user()], Server::ours());
-    devices[0].write_user_file(".claude.json", "{}");
+    let ([first, second], server) = ([(); 2].map(|()| Home::new().with_user()), Server::ours());
+    [&first, &second].iter().for_each(|it| it.write_user_file(".claude.json", "{}"));
+    let chat = std::fs::read(fixture("chats/claude-code.jsonl")).unwrap();
+    first.write_user_file(".claude/projects/-tidepool/one.jsonl", chat);
     let path = format!("{}:/usr/bin:/bin", Path::new(WAYBOOK).parent().unwrap().display());
-    let (mut device, mut printed) = (&devices[0], String::new());
-    let commands = readme.lines().filter(|it| it.starts_with("waybook "));
-    for line in commands.filter(|it| !it.starts_with("waybook serve")) {
-        let mut line =
-            line.replace("libsql://memory-you.turso.io", &server.url).replace("TOKEN", TOKEN);
-        if line.contains("sync join") {
-            (device, line) = (&devices[1], format!("echo {} | {line}", printed.trim()));
+    let blocks = Vec::from_iter(readme.split("```sh").skip(1));
+    let mut printed = String::new();
+    for (block, device) in [(0, &first), (0, &second), (1, &first), (2, &second), (3, &second)] {
+        let commands = blocks[block].lines().filter(|it| it.starts_with("waybook "));
+        for line in commands.filter(|it| !it.starts_with("waybook serve")) {
+            let mut line =
+                line.replace("libsql://memory-you.turso.io", &server.url).replace("TOKEN", TOKEN);
+            if line.contains("sync join") {
+                line = format!("echo {} | {line}", printed.trim());
+            }
+            let output = device.program("sh", &["-c", &line]).env("PATH", &path).output().unwrap();
+            assert!(output.status.success(), "{line}: {output:?}");
+            printed = text(&output.stdout);
+            let found = if line.contains("--source chats") { "tide table" } else { "beagle" };
+            assert!(!line.contains(" search ") || printed.contains(found), "{line}: {printed}");
         }
-        let output = device.program("sh", &["-c", &line]).env("PATH", &path).output().unwrap();
-        assert!(output.status.success(), "{line}: {output:?}");
-        printed = text(&output.stdout);
-        assert!(!line.contains(" search ") || printed.contains("beagle"), "{line}: {printed}");
     }
-    assert_eq!(devices[1].contents("live"), ["Our beagle gets sick in cars"]);
-    assert!(devices[0].run(&["setup", "--dry-run"]).contains("already in"));
+    first.run(&["sync"]);
+    assert_eq!(first.contents("live"), ["Our beagle gets sick in cars"]);
+    assert!(first.run(&["setup", "--dry-run"]).contains("already in"));
 }
 
 #[test]

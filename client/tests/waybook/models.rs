@@ -217,6 +217,60 @@ fn without_pip_the_builtin_engine_finds_by_meaning_what_either_engine_embedded()
     let same = home.json(&["search", BEAGLE]);
     assert!(same["hits"][0]["parts"]["similarity"].as_f64().unwrap() > 0.98, "{same}");
     assert!(home.run(&["doctor"]).contains("built-in engine"));
+    eventually("it reranks too", || {
+        let reply = mcp.call("memory_search", json!({"query": QUESTION, "rerank": true}));
+        reply.contains(BEAGLE) && !reply.contains("not reranked")
+    });
+}
+
+#[test]
+fn a_server_does_not_wait_for_the_reranker_to_download() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let home = home_with_hub(&listener);
+    std::thread::scope(|scope| {
+        scope.spawn(|| serve_model(&listener, |_| {}));
+        home.add(BEAGLE);
+    });
+    let reply = home.mcp().call("memory_search", json!({"query": QUESTION, "rerank": true}));
+    assert!(reply.contains(BEAGLE) && reply.contains("still being downloaded"), "{reply}");
+}
+
+#[test]
+fn a_prepared_model_that_is_damaged_is_made_anew() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let home = home_with_hub(&listener);
+    std::thread::spawn(move || serve_model(&listener, |_| {}));
+    home.add(BEAGLE);
+    let prepared = |name: &str| {
+        let folder = home.file("cache/models/Xenova--all-MiniLM-L6-v2").read_dir().unwrap();
+        folder.map(|entry| entry.unwrap().path().join(name)).find(|path| path.is_file()).unwrap()
+    };
+    for name in ["network.onnx", "weights.bin"] {
+        let whole = std::fs::read(prepared(name)).unwrap();
+        std::fs::write(prepared(name), &whole[..whole.len() / 2]).unwrap();
+        for _ in 0..2 {
+            let found = home.json(&["search", BEAGLE]);
+            assert!(found["hits"][0]["parts"]["similarity"].as_f64() > Some(0.99), "{found}");
+        }
+        assert_eq!(prepared(name).metadata().unwrap().len(), whole.len() as u64);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_idle_server_lets_go_of_the_model_and_then_answers_with_what_came_meanwhile() {
+    let home = Home::new();
+    home.add("Invoices are due on Friday");
+    let mut mcp = home.mcp();
+    let maps = format!("/proc/{}/maps", mcp.process.0.id());
+    let has_model = || std::fs::read_to_string(&maps).unwrap().contains("weights.bin");
+    eventually("the prepared model is in use", || {
+        !mcp.search(json!({"query": format!("bills {:?}", std::time::Instant::now())})).is_empty()
+            && has_model()
+    });
+    eventually("the model is let go", || !has_model());
+    let beagle = home.add(BEAGLE);
+    assert_eq!(mcp.search(json!({"query": QUESTION, "mode": "semantic"}))[0], beagle);
 }
 
 #[test]

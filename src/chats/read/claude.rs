@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::json::{items, string, texts, time};
-use super::{Reader, Sink, Source};
+use super::{Reader, Sink, Source, read_chat_per_row};
 use crate::Result;
 use crate::chats::{Client, Transcript};
 
@@ -18,13 +18,7 @@ impl Reader for Claude {
     }
 
     fn read(&self, source: &mut Source<'_>, sink: &mut dyn Sink) -> Result<()> {
-        while let Some(row) = source.next_row()? {
-            match chat(&row) {
-                Some(chat) => sink.take(chat)?,
-                None => source.count_unknown(),
-            }
-        }
-        Ok(())
+        read_chat_per_row(source, sink, chat)
     }
 }
 

@@ -17,9 +17,11 @@ use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use serde_json::Value;
 use source::Source;
 pub(crate) use source::{Sink, Tally};
 
+use crate::chats::Transcript;
 use crate::error::AtPath;
 use crate::{Error, Result, text};
 
@@ -90,6 +92,20 @@ pub(crate) fn read_ends(path: &Path, sink: &mut dyn Sink) -> Result<Tally> {
 
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+fn read_chat_per_row(
+    source: &mut Source<'_>,
+    sink: &mut dyn Sink,
+    chat: fn(&Value) -> Option<Transcript>,
+) -> Result<()> {
+    while let Some(row) = source.next_row()? {
+        match chat(&row) {
+            Some(chat) => sink.take(chat)?,
+            None => source.count_unknown(),
+        }
+    }
+    Ok(())
 }
 
 fn read_source(mut source: Source<'_>, sink: &mut dyn Sink) -> Result<Tally> {

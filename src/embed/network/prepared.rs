@@ -1,6 +1,6 @@
 //! A copy of a network that ONNX Runtime has optimised, with its weights packed for this processor.
 //!
-//! It loads in a quarter of the time, and its weights are mapped, so all processes share them.
+//! It loads in a third of the time, and its weights are mapped, so all processes share them.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -28,14 +28,25 @@ pub(super) fn copy_of(
         let _alone = FileLock::try_acquire(&folder.join("prepare.lock"))?
             .ok_or("another process is at it")?;
         let partial = folder.join(format!("{PREFIX}partial"));
-        std::fs::create_dir_all(&partial)?;
-        save(original, &partial, builder).map_err(|error| error.to_string())?;
-        for name in [NETWORK, WEIGHTS] {
-            File::options().write(true).open(partial.join(name))?.sync_all()?;
-        }
-        std::fs::rename(partial, &copy)?;
+        let outcome = if copy.exists() { Ok(()) } else { make(original, &partial, &copy, builder) };
+        let _left_only_by_a_failure = std::fs::remove_dir_all(partial);
+        outcome?;
     }
     Ok(copy.join(NETWORK))
+}
+
+fn make(
+    original: &Path,
+    partial: &Path,
+    copy: &Path,
+    builder: SessionBuilder,
+) -> Result<(), Failure> {
+    std::fs::create_dir_all(partial)?;
+    save(original, partial, builder).map_err(|error| error.to_string())?;
+    for name in [NETWORK, WEIGHTS] {
+        File::options().write(true).open(partial.join(name))?.sync_all()?;
+    }
+    Ok(std::fs::rename(partial, copy)?)
 }
 
 fn save(original: &Path, target: &Path, builder: SessionBuilder) -> ort::Result<()> {

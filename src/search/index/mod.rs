@@ -70,18 +70,26 @@ impl Scope {
 
 impl Follower for Index {
     fn is_current(&self, db: &Snapshot<'_>, space: Option<Space>) -> Result<bool> {
-        Ok(db.revision()? == self.revision && (space.is_none() || space == self.space))
+        let has_vectors = (space.is_none() || space == self.space) && !self.vectors.is_damaged();
+        Ok(db.revision()? == self.revision && has_vectors)
     }
 
     fn refresh(&mut self, store: &Store, db: &Snapshot<'_>, space: Option<Space>) -> Result<()> {
         let is_stale = (space.is_some() && space != self.space) || db.revision()? < self.revision;
-        if self.revision > 0 && !is_stale {
-            return self.catch_up(db);
+        let is_kept = self.revision > 0 && !is_stale;
+        if !is_kept {
+            let saved = Self::resumed(store, db, space, LEFT_IN_FILE_FROM_ROWS);
+            *self = saved.unwrap_or_else(|| Self::empty(space));
         }
-        let saved = space.and_then(|space| Self::resumed(store, db, space, LEFT_IN_FILE_FROM_ROWS));
-        *self = saved.unwrap_or_else(|| Self::empty(space));
-        let saved_at = self.revision;
-        self.catch_up(db)?;
+        let mut saved_at = self.revision;
+        let caught_up = self.catch_up(db);
+        if self.vectors.is_damaged() {
+            tracing::warn!("the saved search index is damaged, and is made anew");
+            (*self, saved_at) = (Self::empty(self.space), 0);
+            self.catch_up(db)?;
+        } else if caught_up.is_err() || is_kept {
+            return caught_up;
+        }
         let (rows, changes) = (self.vectors.row_count(), self.revision - saved_at);
         if rows >= SAVED_FROM_ROWS && changes > (rows / SAVED_AGAIN_AT_ONE_IN) as u64 {
             let outcome = store.save_index(self.revision, |file| self.write(file));
@@ -96,7 +104,7 @@ impl Index {
     fn resumed(
         store: &Store,
         db: &Snapshot<'_>,
-        space: Space,
+        space: Option<Space>,
         left_in_file_from: usize,
     ) -> Option<Self> {
         let mut index = Self::read(store.saved_index(db)?, space).ok()?;

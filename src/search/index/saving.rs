@@ -29,9 +29,11 @@ impl Index {
         self.vectors.write(to)
     }
 
-    pub(super) fn read(mut file: File, space: Space) -> Result<Self> {
+    /// Without a space, its vectors are not read.
+    pub(super) fn read(mut file: File, space: Option<Space>) -> Result<Self> {
         let from = &mut file;
-        if read_one::<(_, _)>(from)? != (FORMAT, Some(space.model)) {
+        let (format, model): (u32, _) = read_one(from)?;
+        if format != FORMAT || space.is_some_and(|space| Some(space.model) != model) {
             return Err(ErrorKind::Unsupported.into());
         }
         let (revision, total_terms) = read_one(from)?;
@@ -44,13 +46,13 @@ impl Index {
         Ok(Self {
             revision,
             total_terms,
-            space: Some(space),
+            space,
             entries: read_list(from, entry)?,
             timeline: read_list(from, |it| it)?,
-            bonds: read_list(from, |it| it)?,
+            bonds: read_list(from, |bond: Option<f32>| space.and(bond))?,
             summaries: read_list(from, |it| it)?,
             belongings: Belongings::read(from)?,
-            vectors: Vectors::read(file)?,
+            vectors: if space.is_some() { Vectors::read(file)? } else { Vectors::default() },
         })
     }
 }

@@ -37,7 +37,7 @@ fn saved(device: &Device, index: Index) -> Index {
 
 fn resumed(device: &Device) -> Option<Index> {
     let store = device.storage();
-    store.read(|db| Ok(Index::resumed(store, db, space(), 0))).unwrap()
+    store.read(|db| Ok(Index::resumed(store, db, Some(space()), 0))).unwrap()
 }
 
 fn fresh() -> Index {
@@ -45,7 +45,7 @@ fn fresh() -> Index {
 }
 
 fn file(device: &Device) -> PathBuf {
-    device.folder().join("replica.index")
+    device.folder().join("replica.db-index")
 }
 
 /// All that a search reads of it.
@@ -98,14 +98,31 @@ fn a_file_that_is_damaged_or_another_replicas_is_not_used() {
     let whole = std::fs::read(file(&device)).unwrap();
     std::fs::write(file(&copy), &whole).unwrap();
     assert!(resumed(&copy).is_none());
-    for at in 0..whole.len() - 3 * 16 {
+    let expected = shown(&catch_up(&device, fresh()));
+    for at in 0..whole.len() {
         let mut damaged = whole.clone();
         damaged[at] ^= 1;
         for bytes in [&damaged, &whole[..at]] {
             std::fs::write(file(&device), bytes).unwrap();
-            assert!(resumed(&device).is_none(), "{at}");
+            // Rows that stay in the file show their damage when they are read.
+            let Some(mut index) = resumed(&device) else { continue };
+            assert!(index.write(&mut Vec::new()).is_err(), "{at}");
+            let store = device.storage();
+            assert!(!store.read(|db| index.is_current(db, None)).unwrap());
+            store.read(|db| index.refresh(store, db, None)).unwrap();
+            assert_eq!(shown(&index), expected);
         }
     }
+}
+
+#[test]
+fn without_a_model_all_but_the_vectors_is_resumed() {
+    let (device, numbers) = (Device::new(1), 0..3);
+    numbers.for_each(|number| drop(add(&device, number)));
+    saved(&device, fresh());
+    let store = device.storage();
+    let resumed = store.read(|db| Ok(Index::resumed(store, db, None, 0))).unwrap().unwrap();
+    assert_eq!(shown(&resumed), shown(&catch_up(&device, Index::empty(None))));
 }
 
 #[test]
@@ -113,7 +130,6 @@ fn the_first_format_is_read_as_it_was_written() {
     let device = Device::new(1);
     (0..3).for_each(|number| drop(add(&device, number)));
     let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/search-index-1.bin");
-    catch_up(&device, fresh()).write(&mut File::create(fixture).unwrap()).unwrap(); //WRITE
-    let frozen = Index::read(File::open(fixture).unwrap(), space()).unwrap();
+    let frozen = Index::read(File::open(fixture).unwrap(), Some(space())).unwrap();
     assert_eq!(shown(&frozen), shown(&catch_up(&device, fresh())));
 }

@@ -1,7 +1,11 @@
 //! The components of all vectors, one row after another.
 
 use std::fs::File;
-use std::io::{Read, Result, Seek, Write};
+use std::io::{BufReader, ErrorKind, Read, Result, Seek, SeekFrom, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// In a file, it follows each row, since most are never read.
+const CHECKSUM_BYTES: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Rows {
@@ -16,32 +20,46 @@ struct Saved {
     file: File,
     start: u64,
     count: usize,
+    is_damaged: AtomicBool,
 }
 
 impl Rows {
     /// Leaves them in `file`, where they start at its present position.
     pub(super) fn in_file(mut file: File, width: usize, count: usize) -> Result<Self> {
         let start = file.stream_position()?;
-        if file.metadata()?.len() != start + (width * count) as u64 {
-            return Err(std::io::ErrorKind::UnexpectedEof.into());
+        if file.metadata()?.len() != start + ((width + CHECKSUM_BYTES) * count) as u64 {
+            return Err(ErrorKind::UnexpectedEof.into());
         }
-        Ok(Self { width, saved: Some(Saved { file, start, count }), own: Vec::new() })
+        let saved = Saved { file, start, count, is_damaged: false.into() };
+        Ok(Self { width, saved: Some(saved), own: Vec::new() })
     }
 
     /// Takes all into memory, for work on all of them.
     pub(super) fn read_in(&mut self) -> Result<()> {
-        let Some(Saved { file, start, count }) = &mut self.saved else { return Ok(()) };
-        let mut bytes = Vec::with_capacity(*count * self.width + self.own.len());
-        file.seek(std::io::SeekFrom::Start(*start))?;
-        file.read_to_end(&mut bytes)?;
-        let mut all = signed(bytes);
+        let Some(Saved { file, start, count, is_damaged }) = &mut self.saved else { return Ok(()) };
+        file.seek(SeekFrom::Start(*start))?;
+        let (mut from, mut row) = (BufReader::new(file), vec![0; self.width + CHECKSUM_BYTES]);
+        let mut all = Vec::with_capacity(*count * self.width + self.own.len());
+        for _ in 0..*count {
+            let parts = from.read_exact(&mut row).and(checked(&row));
+            all.extend(parts.inspect_err(|_| *is_damaged.get_mut() = true)?);
+        }
         all.append(&mut self.own);
         (self.own, self.saved) = (all, None);
         Ok(())
     }
 
     pub(super) fn write(&self, row: usize, to: &mut impl Write) -> Result<()> {
-        self.with(row, |parts| to.write_all(&Vec::from_iter(parts.iter().map(|&it| it as u8))))
+        let bytes = self.with(row, |parts| Vec::from_iter(parts.iter().map(|&it| it as u8)));
+        if self.is_damaged() {
+            return Err(ErrorKind::InvalidData.into());
+        }
+        to.write_all(&bytes).and_then(|()| to.write_all(&crc32fast::hash(&bytes).to_le_bytes()))
+    }
+
+    /// Whether one could not be read, and was taken for a vector that is like no other.
+    pub(super) fn is_damaged(&self) -> bool {
+        self.saved.as_ref().is_some_and(|saved| saved.is_damaged.load(Ordering::Relaxed))
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {
@@ -75,22 +93,26 @@ impl Rows {
 
 impl Saved {
     /// The system's cache has the file once for all processes. Mapped, a few searches would touch
-    /// all of its pages. A row that cannot be read is like no other.
+    /// all of its pages.
     #[cold]
     fn read(&self, row: usize, width: usize) -> Vec<i8> {
-        let (mut bytes, at) = (vec![0; width], self.start + (row * width) as u64);
+        let mut bytes = vec![0; width + CHECKSUM_BYTES];
+        let at = self.start + (row * bytes.len()) as u64;
         #[cfg(unix)]
         let outcome = std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut bytes, at);
         #[cfg(windows)]
         let outcome = std::os::windows::fs::FileExt::seek_read(&self.file, &mut bytes, at);
-        if let Err(error) = outcome {
-            tracing::debug!("a saved vector was not read: {error}");
-        }
-        signed(bytes)
+        outcome.and(checked(&bytes)).map(Vec::from_iter).unwrap_or_else(|_| {
+            self.is_damaged.store(true, Ordering::Relaxed);
+            vec![0; width]
+        })
     }
 }
 
-/// In place.
-fn signed(bytes: Vec<u8>) -> Vec<i8> {
-    bytes.into_iter().map(|byte| byte as i8).collect()
+fn checked(row: &[u8]) -> Result<impl Iterator<Item = i8>> {
+    let is_whole = |&(parts, sum): &(&[u8], &[u8; CHECKSUM_BYTES])| {
+        crc32fast::hash(parts) == u32::from_le_bytes(*sum)
+    };
+    let (parts, _) = row.split_last_chunk().filter(is_whole).ok_or(ErrorKind::InvalidData)?;
+    Ok(parts.iter().map(|&byte| byte as i8))
 }

@@ -35,6 +35,10 @@ impl Vectors {
         Ok(Self { components, info, sketches, rows, centre, rows_when_centred, unrelated })
     }
 
+    pub(in crate::search) fn is_damaged(&self) -> bool {
+        self.components.is_damaged()
+    }
+
     /// Takes the components into memory, for work on all of them.
     pub(in crate::search) fn read_in(&mut self) -> Result<()> {
         self.components.read_in()
