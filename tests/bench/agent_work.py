@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import urllib.request
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -162,6 +163,21 @@ def worth_of_signals(bench: Bench, work: Json, home: Home) -> dict[str, list[flo
     return {name: [100 * mean(it) for it in zip(*of, strict=True)] for name, of in marks.items()}
 
 
+def reviewed(work: Json, home: Home) -> list[int]:
+    """The pairs that the review calls outdated, the labelled changes among them, and all those."""
+    with home.serving("--anonymous") as address:
+        doubts = json.load(urllib.request.urlopen(f"{address}api/review"))["doubts"]
+    outdated = (it["memories"] for it in doubts if it["kind"] == "outdated")
+    pairs = [{it["content_hash"] for it in pair} for pair in outdated]
+    keys = [key(it["content"]) for it in work["memories"]]
+    is_held = [
+        any({keys[old], keys[new]} in pairs for old in it["stale"] for new in it["answers"])
+        for it in work["questions"]
+        if it.get("stale")
+    ]
+    return [len(pairs), sum(is_held), len(is_held)]
+
+
 def run(bench: Bench) -> None:
     work = json.loads((bench.data / "agentwork/set.json").read_text())
     now = ours(bench, work, "now", PROGRAMS)
@@ -185,3 +201,5 @@ def run(bench: Bench) -> None:
     plain, documented = (worth_of_signals(bench, work, it) for it in (now, among_docs))
     heads = ["", "First", "In five", "First, among docs", "In five, among docs"]
     table("Signals", heads, ([it, *plain[it], *documented[it]] for it in plain))
+
+    table("The review", ["Pairs", "Changes among them", "Of"], [reviewed(work, now)])

@@ -9,7 +9,8 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -116,6 +117,16 @@ class Home:
             file.writelines(json.dumps({"kind": "memory", **it}) + "\n" for it in memories)
             file.flush()
             self.run("import", file.name, has_model=has_model)
+
+    @contextmanager
+    def serving(self, *arguments: str) -> Iterator[str]:
+        """Gives the page's address."""
+        with self.start("serve", "--listen", "127.0.0.1:0", *arguments) as server:
+            try:
+                assert server.stdout
+                yield server.stdout.readline().split()[1].decode()
+            finally:
+                server.kill()
 
     def mcp(self, has_model: bool = True) -> Mcp:
         return self.mcp_in(self.folder, has_model)

@@ -24,15 +24,7 @@ def filed(number: int) -> Json:
 
 
 def run(bench: Bench) -> None:
-    server = bench.copy(stores.of_size(bench, SIZE, filed)).start(
-        "serve", "--listen", "127.0.0.1:0"
-    )
-    try:
-        assert server.stdout
-        address = server.stdout.readline().split()[1].decode()
+    with bench.copy(stores.of_size(bench, SIZE, filed)).serving() as address:
         command = ["node", "--import", "tsx", "../bench/page.mts", address]
         rows = json.loads(subprocess.check_output(command, cwd=ROOT / "tests/e2e"))
-    finally:
-        server.terminate()
-        server.communicate()
     table("The page", ["Median ms", "From another view", "On a reload"], rows)

@@ -83,12 +83,7 @@ def searches_a_second(address: str, clients: int) -> float:
 def throughputs(homes: list[Home]) -> dict[str, list[float]]:
     """Over REST, with every build and number of clients in each turn."""
     with ExitStack() as stack:
-        addresses = []
-        for home in homes:
-            server = home.start("serve", "--anonymous", "--listen", "127.0.0.1:0")
-            stack.callback(server.kill)
-            assert server.stdout
-            addresses.append(server.stdout.readline().decode().split("/")[2])
+        addresses = [stack.enter_context(it.serving("--anonymous")).split("/")[2] for it in homes]
         cases = [(address, clients) for address in addresses for clients in (1, 4)]
         turns = [{case: searches_a_second(*case) for case in cases} for _ in range(11)]
     return {
